@@ -1,0 +1,1 @@
+"""Things that run plates, each behind `agent.labs.Lab`."""

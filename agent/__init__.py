@@ -1,0 +1,1 @@
+"""The campaign engine: spec, space, chemistry, surrogates, annealer, proposer and store."""

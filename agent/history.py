@@ -1,0 +1,43 @@
+"""What a campaign knows when it proposes a plate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from agent.conditions import Condition
+from agent.spec import Substance
+
+
+class Outcome(StrEnum):
+    """What a result says about its value."""
+
+    MEASURED = "measured"
+    BELOW = "below"
+    ABOVE = "above"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A current result that may train a surrogate. A failed well is never one."""
+
+    condition: Condition
+    target: str
+    value: float
+    outcome: Outcome = Outcome.MEASURED
+
+
+@dataclass(frozen=True)
+class History:
+    """The proposer's whole view of the store.
+
+    `taken` holds the conditions that must not be proposed: measured or pending.
+    `retired` gives, by factor and name, the substances that left the campaign file.
+    `next_plate` is the number of the plate to propose. `plates_used` counts against the budget.
+    """
+
+    observations: Sequence[Observation] = ()
+    taken: Sequence[Condition] = ()
+    retired: Mapping[str, Mapping[str, Substance]] = field(default_factory=dict)
+    next_plate: int = 1
+    plates_used: int = 0

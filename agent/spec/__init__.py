@@ -1,0 +1,21 @@
+"""The campaign file, as frozen values that are checked when built."""
+
+from agent.spec.campaign import LabSpec, MethodSpec, Spec
+from agent.spec.factors import FactorSpec, Substance
+from agent.spec.forbid import Clause
+from agent.spec.plate import PlateSpec
+from agent.spec.section import Section, faults_of
+from agent.spec.targets import TargetSpec
+
+__all__ = [
+    "Clause",
+    "FactorSpec",
+    "LabSpec",
+    "MethodSpec",
+    "PlateSpec",
+    "Section",
+    "Spec",
+    "Substance",
+    "TargetSpec",
+    "faults_of",
+]

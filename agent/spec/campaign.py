@@ -1,0 +1,62 @@
+"""The whole campaign file."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from agent.errors import InputError
+from agent.spec.factors import FactorSpec
+from agent.spec.forbid import MAX_RULES, Rule
+from agent.spec.plate import PlateSpec
+from agent.spec.section import Count, Name, Section, faults_of
+from agent.spec.targets import TargetSpec, with_usual_unit
+
+FILE_NAME = "campaign.toml"
+MAX_FACTORS = 50
+MAX_TARGETS = 8
+
+Options = TypeVar("Options", bound=Section)
+
+
+class LabSpec(BaseModel):
+    """`[lab]`: its kind, and keys that only that kind of lab understands."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    kind: str = "folder"
+
+    def options(self, model: type[Options]) -> Options:
+        """The other keys, checked against the lab's own section."""
+        try:
+            return model.model_validate(self.model_extra)
+        except ValidationError as error:
+            raise InputError(FILE_NAME, faults_of(error, "lab")) from None
+
+
+class MethodSpec(Section):
+    """`[method]`: the surrogate, and the annealer or dimod sampler with its parameters."""
+
+    surrogate: str = "gp"
+    annealer: str = "slots"
+    sampler_options: dict[str, Any] = {}
+
+
+class Spec(Section):
+    """A campaign file with its reagent lists read in, so that it stands alone."""
+
+    name: Name = "campaign"
+    seed: Count = Field(default=0, lt=2**63)
+    plates: Count | None = Field(default=None, ge=1)
+    plate: PlateSpec = Field(default_factory=PlateSpec)
+    factors: dict[Name, FactorSpec] = Field(min_length=1, max_length=MAX_FACTORS)
+    targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)
+    forbid: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES)
+    lab: LabSpec = Field(default_factory=LabSpec)
+    method: MethodSpec = Field(default_factory=MethodSpec)
+
+    @field_validator("targets", mode="before")
+    @classmethod
+    def _usual_units(cls, targets: Any) -> Any:
+        if not isinstance(targets, dict):
+            return targets
+        return {name: with_usual_unit(name, target) for name, target in targets.items()}

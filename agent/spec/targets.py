@@ -1,0 +1,58 @@
+"""`[targets.NAME]`: something measured."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from agent.spec.section import Number, Section
+
+_PERCENT = re.compile(r"yield|conversion|purity|%|percent|(^|[\W_])(pct|lcap|ay)($|[\W_])", re.I)
+_EXCESS = re.compile(r"(^|[\W_])(ee|de)($|[\W_])", re.I)
+
+
+class TargetSpec(Section):
+    """A goal, a unit, and the `bounds` of what is physically possible, if there are any."""
+
+    goal: Literal["max", "min"] = "max"
+    unit: str = ""
+    bounds: tuple[Number, Number] | None = None
+
+    @property
+    def percent(self) -> bool:
+        return self.unit == "%"
+
+    @property
+    def sign(self) -> int:
+        """Multiply by this, and more is better."""
+        return 1 if self.goal == "max" else -1
+
+    @property
+    def accepted(self) -> tuple[float, float]:
+        """The results that are kept. An assay can put a percentage outside its bounds."""
+        if self.bounds is None:
+            return -1e15, 1e15
+        low, high = self.bounds
+        return (low - 10, high + 25) if self.percent else (low, high)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _percent_bounds(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("unit") == "%":
+            return {"bounds": (0, 100), **data}
+        return data
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.bounds is not None and self.bounds[0] >= self.bounds[1]:
+            raise ValueError("write bounds as [lowest, highest]")
+        return self
+
+
+def with_usual_unit(name: str, target: Any) -> Any:
+    """A target's table, with the unit that its name implies if it states none."""
+    if not isinstance(target, dict) or target.get("unit", "%") != "%":
+        return target
+    if _EXCESS.search(name):
+        return {"unit": "%", "bounds": (-100, 100), **target}
+    return {"unit": "%", **target} if _PERCENT.search(name) else target

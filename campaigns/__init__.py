@@ -1,0 +1,1 @@
+"""Ready-made campaign files, the dataset catalogue and the benchmarks."""

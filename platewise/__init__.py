@@ -1,0 +1,1 @@
+"""A closed-loop optimizer of reaction conditions, a plate at a time."""
