@@ -1,1 +1,39 @@
 """A closed-loop optimizer of reaction conditions, a plate at a time."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agent.errors import InputError as InputError
+    from agent.errors import PlatewiseError as PlatewiseError
+    from agent.errors import SpaceExhaustedError as SpaceExhaustedError
+    from agent.labs import Lab as Lab
+    from agent.plates import Plate as Plate
+    from agent.plates import PlateState as PlateState
+    from agent.plates import Well as Well
+
+# Each name is imported when first used, so that the command line starts at once.
+_HOMES = {
+    "Campaign": "agent.loop",
+    "InputError": "agent.errors",
+    "Lab": "agent.labs",
+    "Plate": "agent.plates",
+    "PlateState": "agent.plates",
+    "PlatewiseError": "agent.errors",
+    "SpaceExhaustedError": "agent.errors",
+    "Well": "agent.plates",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("platewise")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'platewise' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

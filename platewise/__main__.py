@@ -1,0 +1,6 @@
+"""`python -m platewise`."""
+
+from platewise.cli import main
+
+if __name__ == "__main__":
+    main()
