@@ -1,0 +1,84 @@
+"""Sheets from text: CSV with any usual separator and encoding, and JSON records."""
+
+import csv
+import io
+import json
+import re
+from itertools import chain, islice
+
+from agent.tables.numbers import is_number
+from agent.tables.sheet import Sheet, Unreadable, cell_text, gather
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SEPARATORS = ",\t;|"
+_DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t]*(?=[\r\n])', re.I)
+_ESCAPED = re.compile(r"'+[=+\-@]")
+_AS_TEXT = re.compile(r'="([^"]*)"')
+
+
+def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # SMILES look like noise to the detector, so nothing is turned down for that.
+    match = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise Unreadable("is not a table; save it as CSV UTF-8 or as .xlsx")
+    return text.lstrip("\ufeff").rstrip("\x1a")
+
+
+def read_delimited(text: str) -> Sheet:
+    if declared := _DECLARED.match(text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda mark: _fit(text[:50_000], mark))
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    guarded = "'" in text or '="' in text
+    start = 1
+
+    def rows():  # type: ignore[no-untyped-def]
+        nonlocal start
+        for row in reader:
+            yield [_unguard(cell) for cell in row] if guarded else row
+            start = reader.line_num + 1
+
+    try:
+        return Sheet(gather(rows()), separator=separator)
+    except csv.Error:
+        raise Unreadable(
+            f'line {start} has a quote (") that is not closed, or a cell over 128 kB; correct it'
+        ) from None
+
+
+def _fit(sample: str, separator: str) -> float:
+    """How cleanly a separator cuts the lines: into numbers, and text without the others."""
+    others = re.compile(f'["{re.escape(_SEPARATORS.replace(separator, ""))}]')
+    rows = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
+    return sum(
+        sum(not others.search(cell) or is_number(cell) for cell in row) / len(row)
+        for row in islice(filter(None, rows), 200)
+        if len(row) > 1
+    )
+
+
+def _unguard(cell: str) -> str:
+    """Undo what keeps a spreadsheet from reading text as a formula or a number."""
+    if _ESCAPED.match(cell):
+        return cell[1:]
+    return match[1] if (match := _AS_TEXT.fullmatch(cell)) else cell
+
+
+def read_records(text: str) -> Sheet:
+    """A JSON list with an object for each row."""
+    try:
+        records = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"is not valid JSON ({error}); correct it") from None
+    if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):
+        raise Unreadable('should be a list with an object for each row, such as [{"well": "A1"}]')
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+    rows = ([cell_text(record.get(name)) for name in names] for record in records)
+    return Sheet(gather(chain([names], rows)))

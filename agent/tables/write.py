@@ -1,0 +1,110 @@
+"""Tables out, in a form that spreadsheets and programs both read rightly."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import math
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent.errors import PlatewiseError
+from agent.tables.read import frame_cells
+from agent.tables.sheet import cell_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMATS = (".csv", ".tsv", ".xlsx", ".json")
+
+_FORMULA = re.compile(r"'*[=+\-@]")
+_HARMLESS = re.compile(r"[+-][\d.]*(e[+-]?\d+)?( ?(°C|%))?")
+
+
+def write_table(frame: pd.DataFrame, path: Path | str) -> None:
+    """Write a frame without its index, in the format that the extension names."""
+    path = Path(path)
+    if path.suffix.lower() not in FORMATS:
+        raise PlatewiseError(f"{path}: cannot write this format; end it in {', '.join(FORMATS)}")
+    write_atomically(path, table_bytes(frame, path.suffix.lower()))
+
+
+def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
+    """What `write_table` puts in a file with this extension, one of `FORMATS`."""
+    if suffix == ".xlsx":
+        return _workbook(frame)
+    if suffix == ".json":
+        names = [cell_text(name) for name in frame.columns]
+        records = [dict(zip(names, row, strict=True)) for row in _typed_rows(frame)]
+        return json.dumps(records, indent=1).encode() + b"\n"
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter={".csv": ",", ".tsv": "\t"}[suffix])
+    writer.writerow(_guard(cell_text(name)) for name in frame.columns)
+    writer.writerows(zip(*(map(_guard, column) for column in frame_cells(frame)), strict=True))
+    # Excel shows ° and µ rightly only after a byte-order mark, which plain readers trip over.
+    text = out.getvalue()
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replace a file in one step, so that nobody reads half of it. Makes its folder."""
+    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        remedy = "close it if it is open in Excel, and check the folder"
+        raise PlatewiseError(f"{path}: cannot be written ({error.strerror}); {remedy}") from None
+
+
+def _guard(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. The reader takes it off."""
+    bare = text.lstrip()
+    return f"'{bare}" if _FORMULA.match(bare) and not _HARMLESS.fullmatch(bare) else text
+
+
+def _typed_rows(frame: pd.DataFrame) -> Iterator[tuple[str | float | None, ...]]:
+    columns = [
+        [_typed(value, text) for value, text in zip(series.tolist(), texts, strict=True)]
+        for (_, series), texts in zip(frame.items(), frame_cells(frame), strict=True)
+    ]
+    return zip(*columns, strict=True)
+
+
+def _typed(value: object, text: str) -> str | float | None:
+    if isinstance(value, str | int):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return int(value) if value.is_integer() and abs(value) < 1e15 else float(text)
+    return text or None
+
+
+def _workbook(frame: pd.DataFrame) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("table")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+        text.data_type, text.number_format = "s", "@"  # never a formula, even once it is edited
+        return text
+
+    sheet.append([cell(cell_text(name)) for name in frame.columns])
+    for row in _typed_rows(frame):
+        sheet.append([cell(value) for value in row])
+    out = io.BytesIO()
+    book.save(out)
+    return out.getvalue()
