@@ -35,6 +35,13 @@ class TargetSpec(Section):
         low, high = self.bounds
         return (low - 10, high + 25) if self.percent else (low, high)
 
+    def text(self, value: float) -> str:
+        """A value for a sentence: three figures, and the unit."""
+        number = (
+            f"{float(f'{value:.3g}'):g}" if abs(value) > 1 or not self.percent else f"{value:.1f}"
+        )
+        return number + self.unit if self.percent else f"{number} {self.unit}".strip()
+
     @model_validator(mode="before")
     @classmethod
     def _percent_bounds(cls, data: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Structures, and how alike they are."""

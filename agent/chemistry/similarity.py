@@ -1,0 +1,58 @@
+"""Similarity matrices over substances."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from rdkit import Chem, DataStructs
+from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors, rdPartialCharges
+
+from agent.chemistry.structures import parse
+
+_MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, includeChirality=True)
+
+
+def tanimoto(smiles: Sequence[str]) -> np.ndarray:
+    """Tanimoto similarity of count fingerprints, shape (substances, substances)."""
+    prints = [_fingerprint(one) for one in smiles]
+    matrix = np.array([DataStructs.BulkTanimotoSimilarity(one, prints) for one in prints])
+    np.fill_diagonal(matrix, 1.0)  # RDKit gives 0 for a molecule with no atoms
+    return matrix
+
+
+def descriptors(smiles: Sequence[str]) -> np.ndarray:
+    """Size, shape, polarity and charge, shape (substances, descriptors)."""
+    return np.array([_descriptors(one) for one in smiles])
+
+
+@lru_cache(maxsize=16384)
+def _fingerprint(smiles: str) -> DataStructs.ULongSparseIntVect:
+    return _MORGAN.GetSparseCountFingerprint(parse(smiles))
+
+
+@lru_cache(maxsize=16384)
+def _descriptors(smiles: str) -> np.ndarray:
+    molecule: Chem.Mol = parse(smiles)
+    rdPartialCharges.ComputeGasteigerCharges(molecule)
+    charges = np.nan_to_num(
+        [atom.GetDoubleProp("_GasteigerCharge") for atom in molecule.GetAtoms()] or [0.0],
+        posinf=0,
+        neginf=0,
+    )
+    elements = [atom.GetAtomicNum() for atom in molecule.GetAtoms()] or [0]
+    log_p, refractivity = rdMolDescriptors.CalcCrippenDescriptors(molecule)
+    counts = [
+        rdMolDescriptors.CalcExactMolWt(molecule),
+        molecule.GetNumHeavyAtoms(),
+        abs(refractivity),
+        rdMolDescriptors.CalcTPSA(molecule, includeSandP=True),
+        rdMolDescriptors.CalcNumHBD(molecule),
+        rdMolDescriptors.CalcNumHBA(molecule),
+        rdMolDescriptors.CalcNumRotatableBonds(molecule),
+        rdMolDescriptors.CalcNumAromaticRings(molecule),
+        rdMolDescriptors.CalcNumAliphaticRings(molecule),
+        rdMolDescriptors.CalcNumHeteroatoms(molecule),
+        max(elements),
+    ]
+    fraction_sp3 = rdMolDescriptors.CalcFractionCSP3(molecule)
+    return np.array([*np.log1p(counts), log_p, fraction_sp3, charges.min(), charges.max()])

@@ -1,0 +1,75 @@
+"""The fitted surrogates of a campaign, as one thing to maximize."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent import plugins
+from agent.annealer import Qubos
+from agent.history import History, Observation, Outcome
+from agent.space import Space
+from agent.spec import Spec, TargetSpec
+from agent.surrogates import Belief, Model, Prediction, Training
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """A model for each target that has results. Targets count equally."""
+
+    trainings: Mapping[str, Training]
+    models: Mapping[str, Model]
+
+    @classmethod
+    def fit(
+        cls, spec: Spec, space: Space, history: History, rng: np.random.Generator
+    ) -> "Objective":
+        trainings = {}
+        for name, target in spec.targets.items():
+            if found := [seen for seen in history.observations if seen.target == name]:
+                rows = space.encode([seen.condition for seen in found])
+                values = np.array([_value(seen, target) for seen in found])
+                order = np.lexsort((values, *rows.T))  # the order of arrival changes nothing
+                trainings[name] = Training(space, target, rows[order], values[order])
+        surrogate = plugins.load("surrogate", spec.method.surrogate)
+        return cls(trainings, {name: surrogate(one, rng) for name, one in trainings.items()})
+
+    def _weighted(self) -> list[tuple[int, Model]]:
+        return [(self.trainings[name].target.sign, model) for name, model in self.models.items()]
+
+    def predict(self, rows: np.ndarray) -> dict[str, Prediction]:
+        return {name: model.predict(rows) for name, model in self.models.items()}
+
+    def belief(self, rows: np.ndarray) -> Belief:
+        """Higher is better."""
+        parts = [(weight, model.belief(rows)) for weight, model in self._weighted()]
+        return Belief(
+            mean=np.sum([weight * part.mean for weight, part in parts], axis=0),
+            sd=np.sqrt(np.sum([(weight * part.sd) ** 2 for weight, part in parts], axis=0)),
+            covariance=lambda at: np.sum([w**2 * part.covariance(at) for w, part in parts], axis=0),
+        )
+
+    def draws(self, count: int, rng: np.random.Generator) -> Qubos:
+        """Lower is better."""
+        parts = [(weight, model.draws(count, rng)) for weight, model in self._weighted()]
+        return Qubos(
+            np.sum([-weight * part.linear for weight, part in parts], axis=0),
+            np.sum([-weight * part.quadratic for weight, part in parts], axis=0),
+        )
+
+    def leaders(self, count: int) -> np.ndarray:
+        """The rows of each target's `count` best results."""
+        best = [
+            one.rows[np.argsort(-one.target.sign * one.values, kind="stable")[:count]]
+            for one in self.trainings.values()
+        ]
+        return np.vstack(best)
+
+
+def _value(seen: Observation, target: TargetSpec) -> float:
+    """A result such as `<5` trains as the middle of what it leaves possible."""
+    if seen.outcome is Outcome.MEASURED or target.bounds is None:
+        return seen.value
+    low, high = target.bounds
+    end = min(low, seen.value) if seen.outcome is Outcome.BELOW else max(high, seen.value)
+    return (seen.value + end) / 2

@@ -1,0 +1,58 @@
+"""Whether another plate is likely to pay."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent.conditions import Condition
+from agent.history import History
+from agent.proposer.situation import situation
+from agent.spec import Spec
+from agent.surrogates import Prediction, Training
+
+MARGIN = 0.03  # of the target's range: a smaller gain is not worth a plate
+DEAD = 0.1  # of the range between a target's bounds: below this nothing has worked
+FEW_RESULTS = 20
+CANDIDATES = 1000
+
+
+@dataclass(frozen=True)
+class Outlook:
+    worthwhile: bool
+    advice: str
+
+
+def outlook(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Outlook:
+    """Worthwhile while some untried condition's 90% interval reaches clearly past the best."""
+    with situation(spec, history, offered) as now:
+        if not len(now.frontier.sample(1, now.rng)):
+            return Outlook(False, "Every allowed condition has been measured or is on a plate.")
+        if not now.objective.models:
+            return Outlook(True, "There are no results yet to judge by.")
+        predictions = now.objective.predict(now.pool().rows[:CANDIDATES])
+        each = [_judge(n, one, predictions[n]) for n, one in now.objective.trainings.items()]
+    return max(each, key=lambda one: one.worthwhile)
+
+
+def _judge(name: str, training: Training, prediction: Prediction) -> Outlook:
+    target = training.target
+    _, group, counts = np.unique(training.rows, axis=0, return_inverse=True, return_counts=True)
+    means = np.bincount(group.ravel(), training.values) / counts
+    best = target.sign * (target.sign * means).max()
+    hope = prediction.high.max() if target.sign > 0 else prediction.low.min()
+    low, high = target.bounds or (training.values.min(), training.values.max())
+    worst = low if target.sign > 0 else high
+    if low == high or (target.bounds and target.sign * (best - worst) < DEAD * (high - low)):
+        return Outlook(True, "Nothing has worked yet, so the next plate explores widely.")
+    if len(means) < FEW_RESULTS:
+        return Outlook(True, "There are too few results to judge by, so keep going.")
+    reach = f"the best {name} so far is {target.text(best)}"
+    if target.sign * (hope - best) > MARGIN * (high - low):
+        could = f"untried conditions could reach {target.text(hope)}"
+        return Outlook(True, f"Another plate may pay: {reach}, and {could}.")
+    return Outlook(
+        False,
+        f"More plates are unlikely to pay: {reach}, and no untried condition is likely to beat it "
+        "clearly. Stop here, or add new levels.",
+    )

@@ -1,0 +1,66 @@
+"""The pool: a few thousand promising conditions out of a space too large to list."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent.annealer import Annealer
+from agent.proposer.frontier import Frontier
+from agent.proposer.objective import Objective
+from agent.space import distinct, row_keys
+
+EXPLORATION = 2.0
+DRAWS = 32
+REPLICAS = 16
+COEFFICIENTS = 40_000_000  # in all draws together, which bounds their memory
+LEADERS = 10
+CLIMBS = 3
+NEIGHBOURS = 1200
+AT_RANDOM = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Different open rows, best first, with the mean plus `EXPLORATION` sd of each."""
+
+    rows: np.ndarray
+    promise: np.ndarray
+
+
+def find_pool(
+    objective: Objective,
+    frontier: Frontier,
+    annealer: Annealer,
+    size: int,
+    rng: np.random.Generator,
+) -> Pool:
+    """Candidates for a plate of `size`: the minima of QUBO draws, and conditions near the best."""
+    spare = frontier.sample(max(AT_RANDOM, 2 * size), rng)
+    pool = Pool(spare[:0], np.empty(0))
+    if not len(spare):
+        return pool
+    layout = frontier.layout
+    qubos = objective.draws(int(np.clip(COEFFICIENTS // sum(layout.sizes) ** 2, 2, DRAWS)), rng)
+    replicas = max(REPLICAS, 4 * size // len(qubos))
+    minima = distinct(np.vstack(list(annealer(layout, qubos, replicas, rng))))
+    if frontier.remaining is not None and 2 * len(frontier.remaining) < layout.census.size:
+        # Most minima are not in a sparse list, so take the list's own.
+        lowest = np.argsort(qubos.energies(layout, frontier.remaining), axis=1)[:, : 4 * replicas]
+        minima = np.vstack([minima, frontier.remaining[np.unique(lowest)]])
+    count = max(NEIGHBOURS, 4 * size)
+    near = frontier.neighbours(np.vstack([minima, objective.leaders(LEADERS)]), count, rng)
+    pool = _with(pool, np.vstack([frontier.keep(minima), near, spare]), objective)
+    # The draws lack the higher interactions, so climb from the best under the full model.
+    for _ in range(CLIMBS):
+        pool = _with(pool, frontier.neighbours(pool.rows[:size], count, rng), objective)
+    return pool
+
+
+def _with(pool: Pool, rows: np.ndarray, objective: Objective) -> Pool:
+    rows = distinct(rows, set(row_keys(pool.rows)))
+    if not len(rows):
+        return pool
+    belief = objective.belief(rows)
+    promise = np.append(pool.promise, belief.mean + EXPLORATION * belief.sd)
+    order = np.argsort(-promise, kind="stable")
+    return Pool(np.vstack([pool.rows, rows])[order], promise[order])

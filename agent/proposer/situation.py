@@ -1,0 +1,69 @@
+"""What proposing, predicting and advising all start from."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg  # noqa: F401 (its BLAS must be loaded before threads can be limited)
+from threadpoolctl import ThreadpoolController
+
+from agent.annealer import open_annealer
+from agent.conditions import Condition
+from agent.history import History
+from agent.proposer.frontier import Frontier
+from agent.proposer.objective import Objective
+from agent.proposer.pool import Pool, find_pool
+from agent.space import Space, distinct, row_keys
+from agent.spec import Spec
+
+RESULTS_FOR_THREADS = 1500  # below this, a second thread only slows the algebra down
+
+_THREADS = ThreadpoolController()
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """A campaign's state as rows of integers. Models are fitted when first asked for."""
+
+    spec: Spec
+    history: History
+    space: Space
+    frontier: Frontier
+    seed: int
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    @cached_property
+    def objective(self) -> Objective:
+        rng = np.random.default_rng(self.spec.seed)  # the same results give the same model
+        return Objective.fit(self.spec, self.space, self.history, rng)
+
+    @property
+    def pending(self) -> np.ndarray:
+        """The rows that are taken but have no result."""
+        measured = {key for one in self.objective.trainings.values() for key in row_keys(one.rows)}
+        return distinct(self.frontier.taken, measured)
+
+    def pool(self, frontier: Frontier | None = None) -> Pool:
+        """Candidates for the next plate, within a narrower frontier if one is given."""
+        annealer, size = open_annealer(self.spec.method), self.spec.plate.size
+        return find_pool(self.objective, frontier or self.frontier, annealer, size, self.rng)
+
+
+@contextmanager
+def situation(
+    spec: Spec,
+    history: History,
+    offered: Sequence[Condition] | None = None,
+    asked: Sequence[Condition] = (),
+) -> Iterator[Situation]:
+    """The situation before the next plate, in a space that can also encode the `asked`."""
+    measured = [seen.condition for seen in history.observations]
+    space = Space.of(spec, [*measured, *history.taken, *(offered or ()), *asked], history.retired)
+    seed = int(np.random.SeedSequence([spec.seed, history.next_plate]).generate_state(1)[0] >> 1)
+    with _THREADS.limit(limits=1 if len(measured) < RESULTS_FOR_THREADS else None):
+        yield Situation(spec, history, space, Frontier.of(space, history, offered), seed)

@@ -1,0 +1,73 @@
+"""Where names and SMILES stop: conditions to rows of integers, and back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent.conditions import Condition, Level
+from agent.space.factor import Factor
+from agent.space.layout import Layout
+from agent.spec import Spec, Substance
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The factors, and the `layout` of the conditions that may be proposed."""
+
+    factors: tuple[Factor, ...]
+    layout: Layout
+
+    @classmethod
+    def of(
+        cls,
+        spec: Spec,
+        seen: Sequence[Condition] = (),
+        retired: Mapping[str, Mapping[str, Substance]] | None = None,
+    ) -> "Space":
+        """The spec's space, able to encode the conditions in `seen` as well."""
+        factors, slots = [], []
+        for name, factor in spec.factors.items():
+            levels = {condition[name] for condition in seen}
+            factors.append(Factor.of(name, factor, levels, (retired or {}).get(name, {})))
+            slots.append(max([0, *(len(level) for level in levels if isinstance(level, tuple))]))
+        index = {factor.name: number for number, factor in enumerate(factors)}
+
+        def mask(name: str, matches: Callable[[Level], bool]) -> np.ndarray:
+            factor = factors[index[name]]
+            return np.array([matches(level) for level in factor.levels[: factor.offered]])
+
+        layout = Layout(
+            sizes=tuple(factor.offered for factor in factors),
+            fewest=tuple(factor.choose[0] for factor in factors),
+            most=tuple(factor.choose[1] for factor in factors),
+            forbidden=tuple(
+                {index[name]: mask(name, clause.matches) for name, clause in rule.items()}
+                for rule in spec.forbid
+            ),
+            spare=tuple(max(n - f.choose[1], 0) for f, n in zip(factors, slots, strict=True)),
+        )
+        return cls(tuple(factors), layout)
+
+    @property
+    def size(self) -> int:
+        """How many conditions are allowed."""
+        return self.layout.census.size
+
+    @property
+    def exact(self) -> bool:
+        """False if the rules are so entangled that `size` is an estimate."""
+        return self.layout.census.exact
+
+    def encode(self, conditions: Sequence[Condition]) -> np.ndarray:
+        """Rows of shape (conditions, slots)."""
+        parts = []
+        for factor, width in zip(self.factors, self.layout.widths, strict=True):
+            levels = [condition[factor.name] for condition in conditions]
+            codes = {level: factor.encode(level, width) for level in set(levels)}
+            parts.append(np.array([codes[level] for level in levels], dtype=int).reshape(-1, width))
+        return np.hstack(parts)
+
+    def decode(self, rows: np.ndarray) -> list[Condition]:
+        places = list(zip(self.factors, self.layout.slots, strict=True))
+        return [{f.name: f.decode(row[slots]) for f, slots in places} for row in rows.tolist()]

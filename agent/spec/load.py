@@ -1,0 +1,91 @@
+"""Reading a campaign file, and reporting everything that is wrong with it at once."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from agent.errors import InputError, PlatewiseError
+from agent.spec.campaign import FILE_NAME, Spec
+from agent.spec.consistency import factor_faults, method_faults, name_faults
+from agent.spec.factors import FactorSpec
+from agent.spec.forbid import Rule, rule_faults
+from agent.spec.reagent_list import read_reagent_list
+from agent.spec.section import faults_of
+
+MAX_FILE_BYTES = 2_000_000
+
+
+def load_spec(folder: Path) -> Spec:
+    """The spec of the campaign in a folder, named after the folder unless it says otherwise."""
+    path = folder / FILE_NAME
+    if not path.is_file():
+        raise PlatewiseError(f"{folder} has no {FILE_NAME}; start one with `platewise init`")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(str(path), ["is larger than 2 MB; move long lists to reagent lists"])
+    try:
+        raw = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(str(path), ["is not UTF-8 text; save it with that encoding"]) from None
+    except RecursionError:
+        raise InputError(str(path), ["nests its brackets too deeply; flatten it"]) from None
+    except ValueError as error:
+        remedy = "put text in straight quotes, and a SMILES with a backslash in single quotes"
+        raise InputError(str(path), [f"is not valid TOML: {error}; {remedy}"]) from None
+    return parse_spec({"name": folder.resolve().name.strip() or "campaign", **raw}, folder)
+
+
+def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
+    """Check the tables of a campaign file. Reagent lists are looked for in `folder`."""
+    faults: list[str] = []
+    tables = _table(raw.get("factors"))
+    tables = {name: _with_reagents(name, table, folder, faults) for name, table in tables.items()}
+    spec = None
+    try:
+        spec = Spec.model_validate({**raw, "factors": tables} if tables else raw)
+    except ValidationError as error:
+        faults += faults_of(error)
+    # What parsed is checked further even if the rest did not, so that one run finds every fault.
+    factors = spec.factors if spec else {name: _factor(table) for name, table in tables.items()}
+    faults += name_faults([*factors], [*_table(raw.get("targets"))])
+    faults += factor_faults(factors)
+    faults += _forbid_faults(raw.get("forbid"), factors)
+    faults += method_faults(_table(raw.get("lab")), _table(raw.get("method")))
+    if faults or spec is None:
+        raise InputError(str(folder / FILE_NAME), faults)
+    return spec
+
+
+def _table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _with_reagents(name: str, table: Any, folder: Path, faults: list[str]) -> Any:
+    """A factor's table with its reagent list read in."""
+    if not isinstance(source := _table(table).get("substances"), str):
+        return table
+    try:
+        substances, found = read_reagent_list(folder / source.replace("\\", "/"))
+    except PlatewiseError as error:
+        substances, found = {}, [str(error)]
+    faults += [f"factors.{name}: {fault}" for fault in found]
+    return {**table, "substances": substances}
+
+
+def _factor(table: Any) -> FactorSpec | None:
+    with suppress(ValidationError):
+        return FactorSpec.model_validate(table)
+    return None
+
+
+def _forbid_faults(rules: Any, factors: Mapping[str, FactorSpec | None]) -> Iterator[str]:
+    if not isinstance(rules, list | tuple):
+        return
+    adapter = TypeAdapter(Rule)
+    for number, table in enumerate(rules, start=1):
+        with suppress(ValidationError):
+            for fault in rule_faults(adapter.validate_python(table), factors):
+                yield f"forbid (item {number}): {fault}"

@@ -1,0 +1,60 @@
+"""The covariance of two conditions: a product with one term for each factor."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from agent.space import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """`constant + matrix[a, b]` for levels a and b. For sets, `matrix` is summed over members."""
+
+    factor: int
+    slots: slice
+    constant: float
+    matrix: np.ndarray
+
+    @cached_property
+    def _padded(self) -> np.ndarray:
+        return np.pad(self.matrix, (0, 1))  # an empty slot, -1, reads the zeros
+
+    def towards(self, rows: np.ndarray) -> np.ndarray:
+        """What each level, and last an empty slot, adds with each row: shape (levels + 1, n)."""
+        first, *others = rows[:, self.slots].T
+        return sum((self._padded[:, slot] for slot in others), self._padded[:, first])
+
+    def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        towards = np.ascontiguousarray(self.towards(right))
+        first, *others = left[:, self.slots].T
+        return sum((towards[slot] for slot in others), (towards + self.constant)[first])
+
+    def diagonal(self, rows: np.ndarray) -> np.ndarray:
+        part = rows[:, self.slots]
+        return self.constant + self._padded[part[:, :, None], part[:, None, :]].sum(axis=(1, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """`variance` times the product of the terms, which holds interactions of every order."""
+
+    variance: float
+    noise: float
+    terms: tuple[Term, ...]
+
+    def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """Shape (left, right)."""
+        product = np.full((len(left), len(right)), self.variance)
+        for term in self.terms:
+            product *= term.between(left, right)
+        return product
+
+    def diagonal(self, rows: np.ndarray) -> np.ndarray:
+        return self.variance * np.prod([term.diagonal(rows) for term in self.terms], axis=0)
+
+
+def term_factors(space: Space) -> list[int]:
+    """The factor of each term. A set has two, so that its members can interact."""
+    return [f for f, most in enumerate(space.layout.most) for _ in range(1 + (most > 1))]

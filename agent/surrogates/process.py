@@ -1,0 +1,87 @@
+"""The default surrogate: a Gaussian process whose cost depends on the results, not on the space."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, solve_triangular
+
+from agent.annealer import Qubos
+from agent.space import Layout
+from agent.surrogates.draws import qubo_draws
+from agent.surrogates.kernel import Kernel
+from agent.surrogates.protocol import Belief, Prediction, Training
+from agent.surrogates.scale import Scale
+from agent.surrogates.weights import Family
+
+MAX_FOR_WEIGHTS = 700
+MAX_RESULTS = 6000
+CHUNK = 1024
+
+
+def fit(training: Training, rng: np.random.Generator) -> "Process":
+    scale = Scale.of(training.target, training.values)
+    rows, scaled = training.rows, scale.forward(training.values)
+    family = Family(training.space)
+    some = _subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
+    kernel = family.kernel(family.fit(rows[some], scaled[some]))
+    kept = _subset(scaled * training.target.sign, MAX_RESULTS, rng)
+    return Process.of(training.space.layout, scale, kernel, rows[kept], scaled[kept])
+
+
+def _subset(merit: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """At most `most` results: a quarter of them the best, and the others at random."""
+    order = np.argsort(-merit, kind="stable")
+    return np.sort(np.append(order[: most // 4], rng.permutation(order[most // 4 :]))[:most])
+
+
+@dataclass(frozen=True, eq=False)
+class Process:
+    """The posterior, given results `scaled` at `rows`. `root` factors their covariance."""
+
+    layout: Layout
+    scale: Scale
+    kernel: Kernel
+    rows: np.ndarray
+    scaled: np.ndarray
+    root: np.ndarray
+
+    @classmethod
+    def of(
+        cls, layout: Layout, scale: Scale, kernel: Kernel, rows: np.ndarray, scaled: np.ndarray
+    ) -> "Process":
+        covariance = kernel.between(rows, rows)
+        covariance[np.diag_indices(len(rows))] += kernel.noise
+        root = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+        return cls(layout, scale, kernel, rows, scaled, root)
+
+    def _whitened(self, columns: np.ndarray) -> np.ndarray:
+        return solve_triangular(self.root, columns, lower=True, check_finite=False)
+
+    def _explained(self, rows: np.ndarray) -> np.ndarray:
+        return self._whitened(self.kernel.between(rows, self.rows).T)
+
+    def belief(self, rows: np.ndarray) -> Belief:
+        mean, variance = np.empty(len(rows)), self.kernel.diagonal(rows)
+        results = self._whitened(self.scaled)
+        for start in range(0, len(rows), CHUNK):
+            part = slice(start, start + CHUNK)
+            explained = self._explained(rows[part])
+            mean[part] = results @ explained
+            variance[part] -= np.einsum("ij,ij->j", explained, explained)
+
+        def covariance(indices: np.ndarray) -> np.ndarray:
+            explained = self._explained(rows[indices])
+            return self.kernel.between(rows[indices], rows[indices]) - explained.T @ explained
+
+        return Belief(mean, np.sqrt(variance.clip(1e-12)), covariance)
+
+    def predict(self, rows: np.ndarray) -> Prediction:
+        belief = self.belief(rows)
+        return self.scale.prediction(belief.mean, np.sqrt(belief.sd**2 + self.kernel.noise))
+
+    def draws(self, count: int, rng: np.random.Generator) -> Qubos:
+        def solve(residuals: np.ndarray) -> np.ndarray:
+            return cho_solve((self.root, True), residuals, check_finite=False)
+
+        boldness = np.linspace(1, 0, count)
+        return qubo_draws(self.kernel, self.layout, self.rows, solve, self.scaled, boldness, rng)

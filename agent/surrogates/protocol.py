@@ -1,0 +1,59 @@
+"""What the proposer asks of a surrogate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from agent.annealer import Qubos
+from agent.space import Space
+from agent.spec import TargetSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """At least one result: `rows` of shape (results, slots), and `values` in the target's unit."""
+
+    space: Space
+    target: TargetSpec
+    rows: np.ndarray
+    values: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Expected measurements and their 90% intervals, in the target's unit, each of shape (n,)."""
+
+    predicted: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """The noise-free target at n conditions, on a scale where results have a spread of about 1.
+
+    `covariance(indices)` gives the matrix among those of the n.
+    """
+
+    mean: np.ndarray
+    sd: np.ndarray
+    covariance: Callable[[np.ndarray], np.ndarray]
+
+
+class Model(Protocol):
+    """A fitted surrogate. Its scale rises with the target, whatever the goal."""
+
+    def predict(self, rows: np.ndarray) -> Prediction: ...
+
+    def belief(self, rows: np.ndarray) -> Belief: ...
+
+    def draws(self, count: int, rng: np.random.Generator) -> Qubos:
+        """Plausible second-order forms of the target, on the belief's scale."""
+
+
+class Surrogate(Protocol):
+    """What the entry point group `platewise.surrogates` holds."""
+
+    def __call__(self, training: Training, rng: np.random.Generator) -> Model: ...

@@ -1,0 +1,85 @@
+"""Fitting the kernel's few weights: the posterior's mode, by exact gradients."""
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
+
+from agent.space import Space
+from agent.surrogates.kernel import Kernel, Term, term_factors
+
+MIN_NOISE = 1e-4
+
+
+class Family:
+    """Kernels over a space, by a vector of weights.
+
+    The vector holds the log variance and log noise, then for each term the logit of how much the
+    factor matters, and the logits that mix its similarities.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.layout = space.layout
+        self.factors = term_factors(space)
+        self.stacks = [
+            np.stack(list(space.factors[f].similarities.values())) / self.layout.most[f]
+            for f in self.factors
+        ]
+        # With many factors each must matter less, or no two conditions would be alike.
+        matters = min(-0.5, float(np.log(2.0 / max(len(self.factors) - 2.0, 1))))
+        prior, self.places = [0.5, -3.0], []
+        for stack in self.stacks:
+            self.places.append(slice(len(prior), len(prior) + 1 + len(stack)))
+            prior += [matters] + [0.0] * len(stack)
+        self.prior = np.array(prior)
+
+    def kernel(self, weights: np.ndarray) -> Kernel:
+        terms = []
+        for factor, stack, place in zip(self.factors, self.stacks, self.places, strict=True):
+            matters, mix = expit(weights[place][0]), softmax(weights[place][1:])
+            matrix = np.tensordot(matters * mix, stack, 1)
+            terms.append(Term(factor, self.layout.slots[factor], 1 - matters, matrix))
+        return Kernel(np.exp(weights[0]), np.exp(weights[1]) + MIN_NOISE, tuple(terms))
+
+    def fit(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
+        """The most probable weights, given results on the model's scale."""
+        members = []
+        for factor, stack in zip(self.factors, self.stacks, strict=True):
+            part = rows[:, self.layout.slots[factor], None]
+            members.append((part == np.arange(stack.shape[1])).sum(axis=1, dtype=float))
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            kernel = self.kernel(weights)
+            parts = [term.between(rows, rows) for term in kernel.terms]
+            gram = kernel.variance * np.prod(parts, axis=0)
+            value, slope = _evidence(gram + kernel.noise * np.eye(len(rows)), scaled)
+            gradient = weights - self.prior
+            value += 0.5 * gradient @ gradient
+            gradient[1] += np.trace(slope) * (kernel.noise - MIN_NOISE)
+            slope *= gram
+            gradient[0] += slope.sum()
+            for part, held, stack, place in zip(
+                parts, members, self.stacks, self.places, strict=True
+            ):
+                matters, mix = expit(weights[place][0]), softmax(weights[place][1:])
+                by_term = slope / part
+                each = np.tensordot(stack, held.T @ by_term @ held, 2)
+                gradient[place.start] += matters * (1 - matters) * (mix @ each - by_term.sum())
+                gradient[place][1:] += matters * mix * (each - mix @ each)
+            return value, gradient
+
+        bounds = [(mean - 7, mean + 7) for mean in self.prior]
+        options = {"maxfun": 40, "ftol": 1e-4}
+        return minimize(
+            loss, self.prior, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x
+
+
+def _evidence(covariance: np.ndarray, scaled: np.ndarray) -> tuple[float, np.ndarray]:
+    """The negative log likelihood, and its gradient with respect to the covariance."""
+    factor, _ = lapack.dpotrf(covariance, lower=True)
+    half, _ = lapack.dpotri(factor, lower=True)
+    inverse = half + np.tril(half, -1).T
+    solved = inverse @ scaled
+    value = 0.5 * scaled @ solved + np.log(np.diag(factor)).sum()
+    return value, 0.5 * (inverse - np.outer(solved, solved))
