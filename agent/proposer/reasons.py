@@ -13,7 +13,7 @@ def reasons(training: Training, rows: np.ndarray, prediction: Prediction) -> lis
     """A sentence for each row, from its prediction and the results at its levels."""
     target, space = training.target, training.space
     merit = target.sign * training.values
-    # A well is a good bet if it should come within a quarter of the way from the best to the median.
+    # A good bet is expected in the top quarter of the way from the median to the best.
     bar = merit.max() - (merit.max() - np.median(merit)) / 4 if np.ptp(merit) else np.inf
     records = {}
     for f, slots in enumerate(space.layout.slots):

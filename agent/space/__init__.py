@@ -1,7 +1,7 @@
 """All allowed conditions: counted and sampled, never listed."""
 
-from agent.space.factor import Factor
 from agent.space.census import EMPTY
+from agent.space.factor import Factor
 from agent.space.layout import Layout, distinct, row_keys
 from agent.space.space import Space
 
