@@ -14,7 +14,9 @@ from platewise.terminal.progress import display
 
 # `module:name` under platewise.commands, in the order of the help page. A name is a function,
 # or a `typer.Typer` that holds a group.
-COMMANDS: list[str] = []
+COMMANDS: list[str] = [
+    "benchmark:benchmark",
+]
 
 
 class _Commands(TyperGroup):

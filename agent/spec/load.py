@@ -13,7 +13,7 @@ from agent.spec.campaign import FILE_NAME, Spec
 from agent.spec.consistency import factor_faults, method_faults, name_faults
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import Rule, rule_faults
-from agent.spec.reagent_list import read_reagent_list
+from agent.spec.reagent_list import look_up_reagents, read_reagent_list
 from agent.spec.section import faults_of
 
 MAX_FILE_BYTES = 2_000_000
@@ -64,11 +64,14 @@ def _table(value: Any) -> dict[str, Any]:
 
 
 def _with_reagents(name: str, table: Any, folder: Path, faults: list[str]) -> Any:
-    """A factor's table with its reagent list read in."""
-    if not isinstance(source := _table(table).get("substances"), str):
+    """A factor's table with its reagent list read in, or its reagents' names looked up."""
+    if not isinstance(source := _table(table).get("substances"), str | list):
         return table
     try:
-        substances, found = read_reagent_list(folder / source.replace("\\", "/"))
+        if isinstance(source, list):
+            substances, found = look_up_reagents(source)
+        else:
+            substances, found = read_reagent_list(folder / source.replace("\\", "/"))
     except PlatewiseError as error:
         substances, found = {}, [str(error)]
     faults += [f"factors.{name}: {fault}" for fault in found]

@@ -1,32 +1,50 @@
-"""A factor's substances, from a table with the columns name and smiles."""
+"""A factor's substances, from a table with the columns name and smiles, or from names alone."""
 
-import re
 from pathlib import Path
+from typing import Any
 
+from agent.chemistry.reagents import smiles_of
 from agent.spec.factors import Substance
 from agent.tables import read_table
 
 _NAMES = ("name", "substance", "reagent", "compound")
-_NOTHING = re.compile(r"(none|no|nothing|without|blank|neat|n/?a|-+)(\W.*)?", re.I)
 
 
 def read_reagent_list(path: Path) -> tuple[dict[str, Substance], list[str]]:
     """The substances by name, and the faults of the rows that could not be used."""
     table = read_table(path, expect=("name", "smiles"))
-    name_at, smiles_at = table.require(*_NAMES), table.require("smiles")
+    name_at, smiles_at = table.require(*_NAMES), table.find("smiles")
     others = [i for i, text in enumerate(table.header) if text and i not in (name_at, smiles_at)]
     substances: dict[str, Substance] = {}
     faults = []
     for number, row in enumerate(table.rows):
-        name, smiles = row[name_at], row[smiles_at]
+        name, smiles = row[name_at], "" if smiles_at is None else row[smiles_at]
         place = f"{table.source}, {table.place(number)}"
         if not name:
             faults.append(f"{place}: has no name; add one")
         elif name in substances:
             faults.append(f"{place}: {name} is a duplicate; keep one of its rows")
-        elif not smiles and not _NOTHING.fullmatch(name):
-            faults.append(f"{place}: {name} has no SMILES; add it, or call an empty level None")
         else:
             columns = {table.header[i]: row[i] for i in others if row[i]}
-            substances[name] = Substance(smiles=smiles, columns=columns)
+            try:
+                substances[name] = Substance(smiles=smiles or smiles_of(name), columns=columns)
+            except ValueError as error:
+                faults.append(f"{place}: {error} in a column 'smiles'")
+    return substances, faults
+
+
+def look_up_reagents(items: list[Any]) -> tuple[dict[str, Any], list[str]]:
+    """The same for a list of built-in names, among which `{ name = "SMILES" }` may stand."""
+    substances: dict[str, Any] = {}
+    faults = []
+    for item in items:
+        try:
+            found = item if isinstance(item, dict) else {item: smiles_of(item)}
+        except TypeError:
+            faults.append(f"{item!r} should be a name in quotes")
+        except ValueError as error:
+            faults.append(f'{error} as {{ "{item}" = "SMILES" }} in the list')
+        else:
+            faults += [f"lists {name} twice; keep one" for name in found if name in substances]
+            substances |= found
     return substances, faults

@@ -1,0 +1,10 @@
+"""The measurements behind the manual's figures, each run by `platewise benchmark NAME`.
+
+To add one, write a function that returns a `Report`, and give it a line in `BENCHMARKS`. Its
+parameters become options, as in any typer command, and `--out` and `--json` are added for it.
+A module is imported only when its benchmark is asked for.
+"""
+
+BENCHMARKS: dict[str, tuple[str, str]] = {
+    # name: ("module:function" in this package, its line on the help page)
+}
