@@ -4,6 +4,7 @@ from agent.spec.campaign import LabSpec, MethodSpec, Spec
 from agent.spec.factors import FactorSpec, Substance
 from agent.spec.forbid import Clause
 from agent.spec.plate import PlateSpec
+from agent.spec.results import PeakSpec, ResultsSpec
 from agent.spec.section import Section, faults_of
 from agent.spec.targets import TargetSpec
 
@@ -12,7 +13,9 @@ __all__ = [
     "FactorSpec",
     "LabSpec",
     "MethodSpec",
+    "PeakSpec",
     "PlateSpec",
+    "ResultsSpec",
     "Section",
     "Spec",
     "Substance",

@@ -8,6 +8,7 @@ from agent.errors import InputError
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import MAX_RULES, Rule
 from agent.spec.plate import PlateSpec
+from agent.spec.results import ResultsSpec
 from agent.spec.section import Count, Name, Section, faults_of
 from agent.spec.targets import TargetSpec, with_usual_unit
 
@@ -51,6 +52,7 @@ class Spec(Section):
     factors: dict[Name, FactorSpec] = Field(min_length=1, max_length=MAX_FACTORS)
     targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)
     forbid: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES)
+    results: ResultsSpec = Field(default_factory=ResultsSpec)
     lab: LabSpec = Field(default_factory=LabSpec)
     method: MethodSpec = Field(default_factory=MethodSpec)
 

@@ -3,8 +3,9 @@
 import re
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
+from agent.spec.measures import Measure, measure_named
 from agent.spec.section import Number, Section
 
 _PERCENT = re.compile(r"yield|conversion|purity|%|percent|(^|[\W_])(pct|lcap|ay)($|[\W_])", re.I)
@@ -17,6 +18,12 @@ class TargetSpec(Section):
     goal: Literal["max", "min"] = "max"
     unit: str = ""
     bounds: tuple[Number, Number] | None = None
+    measure: Measure | None = None
+
+    def label(self, name: str) -> str:
+        """The target as people are shown it: `yield (area %)`."""
+        unsaid = self.measure is not None and self.measure != measure_named(name)
+        return f"{name} ({self.measure})" if unsaid else name
 
     @property
     def percent(self) -> bool:
@@ -42,6 +49,11 @@ class TargetSpec(Section):
         )
         return number + self.unit if self.percent else f"{number} {self.unit}".strip()
 
+    @field_validator("measure", mode="before")
+    @classmethod
+    def _any_spelling(cls, measure: Any) -> Any:
+        return (measure_named(measure) or measure) if isinstance(measure, str) else measure
+
     @model_validator(mode="before")
     @classmethod
     def _percent_bounds(cls, data: Any) -> Any:
@@ -57,7 +69,12 @@ class TargetSpec(Section):
 
 
 def with_usual_unit(name: str, target: Any) -> Any:
-    """A target's table, with the unit that its name implies if it states none."""
+    """A target's table, with the unit and measure that its name implies if it states none."""
+    if isinstance(target, dict) and isinstance(said := target.get("measure", name), str):
+        if (measure := measure_named(said)) == "ratio to standard":
+            return {"measure": measure, **target}
+        if measure and (said != name or _PERCENT.search(name)):
+            target = {"measure": measure, "unit": "%", **target}
     if not isinstance(target, dict) or target.get("unit", "%") != "%":
         return target
     if _EXCESS.search(name):
