@@ -10,6 +10,10 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.A)
 _GROUPED = re.compile(
     r"([+-]?[1-9]\d{0,2}([., '])(?:\d{3}\2|\d{2}(?=,)\2)*\d{3})(?:(?!\2)([.,])(\d+))?", re.A
 )
+_MONTH = "(jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
+_DATE = re.compile(
+    rf"\d{{4}}-\d\d-\d\d|\d\d?([/.])\d\d?\1\d{{4}}|\d\d?[-. ]+{_MONTH}|{_MONTH}[- ]\d\d", re.I
+)
 _TYPESET = str.maketrans("−–‒‐‑’％\u00a0\u202f\u2009", "-----'%   ")
 _LONGEST = 64
 
@@ -69,10 +73,15 @@ def is_number(text: str) -> bool:
     return any(form.fullmatch(bare) for form in (_PLAIN, _COMMA, _GROUPED))
 
 
+def is_date(text: str) -> bool:
+    """Whether it is a date as a spreadsheet saves one."""
+    return _DATE.fullmatch(text) is not None
+
+
 def _why_not(text: str) -> str:
     shown = repr(text if len(text) <= 40 else text[:40] + "...")
     if text.startswith("="):
         return f"{shown} is a formula with no saved value; open the file in Excel and save it"
-    if re.match(r"\d{4}-\d\d-\d\d|\d\d?[-. ]+[A-Za-z]{3}$|[A-Za-z]{3}[- ]\d\d$", text):
+    if is_date(text):
         return f"{shown} is a date, which a spreadsheet may have made of a number; type it again"
     return f"{shown} is not a number; correct it"

@@ -120,6 +120,8 @@ def _from_frame(frame: pd.DataFrame) -> Table:
         raise InputError("the table", [f"is a {type(frame).__name__}; give a path or a DataFrame"])
     if any(label is not None and label not in frame.columns for label in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
+    elif frame.index.name is None and frame.index.inferred_type == "string":  # wells, or rows
+        frame = frame.reset_index(names="", allow_duplicates=True)
     header = [cell_text(label) for label in frame.columns]
     try:
         sheet = Sheet(gather(chain([header], zip(*frame_cells(frame), strict=True))))

@@ -33,6 +33,8 @@ class Table:
     sheet: Sheet = field(repr=False)
     top: int = 0
     from_frame: bool = False
+    one_of_several: bool = False
+    kept: tuple[int, ...] | None = field(default=None, repr=False)
 
     @property
     def grid(self) -> tuple[Row, ...]:
@@ -46,6 +48,8 @@ class Table:
     @cached_property
     def lines(self) -> tuple[int, ...]:
         """The index in `grid` of each row."""
+        if self.kept is not None:
+            return self.kept
         if self.from_frame:
             return tuple(range(1, len(self.grid)))
         return layout.body(self.sheet, self.top)
@@ -69,7 +73,8 @@ class Table:
 
     def grid_place(self, line: int) -> str:
         """Where `grid[line]` is. A frame's rows count from 1, without the header."""
-        sheet = f"sheet {self.sheet.name!r}, " if len(self.sheets) > 1 else ""
+        several = self.one_of_several or len(self.sheets) > 1
+        sheet = f"sheet {self.sheet.name!r}, " if several else ""
         return f"{sheet}row {line + (not self.from_frame)}"
 
     def error(self, faults: str | Iterable[str]) -> InputError:
@@ -126,13 +131,21 @@ class Table:
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         return "," if self.sheet.separator == ";" else ""
 
+    def only(self, rows: Iterable[int]) -> Table:
+        """The table with just these rows, which keep their places."""
+        return replace(self, kept=tuple(self.lines[row] for row in rows))
+
     def each_sheet(self) -> list[Table]:
         """A table for each sheet of the file."""
         if len(self.sheets) == 1:
             return [self]
         return [
             replace(
-                self, source=f"{self.source}, sheet {sheet.name!r}", sheets=(sheet,), sheet=sheet
+                self,
+                sheets=(sheet,),
+                sheet=sheet,
+                top=layout.find_header(sheet, set())[0],
+                one_of_several=True,
             )
             for sheet in self.sheets
         ]

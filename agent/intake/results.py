@@ -1,0 +1,165 @@
+"""Reading a file of results: whole, or not at all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agent.conditions import Condition
+from agent.history import Outcome
+from agent.intake.analysis import to_reaction_wells
+from agent.intake.as_run import compare
+from agent.intake.entries import Block, Entry, NoResults
+from agent.intake.grids import read_grids
+from agent.intake.levels import conditions_in
+from agent.intake.listing import headings, read_listing
+from agent.intake.matching import Held, Matcher
+from agent.intake.options import Options, options_for
+from agent.intake.samples import Names
+from agent.plates import Plate
+from agent.spec import Spec
+from agent.tables import Table, TableSource, read_table
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One result, with the cell's text and its place in the file.
+
+    An earlier experiment has a `condition` and no plate or well; its readings share a `row`.
+    A well has a `condition` only where the file logs one that differs from the plan.
+    """
+
+    plate: int | None
+    well: str | None
+    condition: Condition | None
+    target: str
+    outcome: Outcome
+    value: float | None
+    raw: str
+    place: str
+    row: int = 0
+
+
+def read_results(
+    source: TableSource,
+    spec: Spec,
+    plates: Sequence[Plate],
+    plate: int | None = None,
+    *,
+    held: Held | None = None,
+    correcting: bool = False,
+    **given: Any,
+) -> list[Reading]:
+    """Every result in a file or frame, at most one for each well and target.
+
+    `plate` is the user's word on which plate it is for. Without it, the results `held` so far
+    show which plate awaits these. `given` takes the keys of `Options`.
+    """
+    table = read_table(source)
+    options = options_for(spec, given, table.from_frame)
+    names = Names(plates)
+    blocks = _blocks(read_table(table, sheet=options.sheet), spec, options, names)
+    matcher = Matcher(spec, plates, names, plate, held, correcting)
+    readings: list[Reading] = []
+    for block in blocks:
+        complete = block.factors.keys() == spec.factors.keys()
+        if options.earlier or not block.by_well or (complete and not plates and plate is None):
+            if len(blocks) > 1:
+                raise table.error("has results on several sheets; choose one with --sheet")
+            if plate is not None:
+                raise table.error(
+                    f"has no wells of plate {plate}; add a column 'well', or leave out --plate "
+                    "if these are earlier experiments"
+                )
+            return _earlier(block, block.entries, spec)
+        if complete and block.table.find("plate") is not None:  # as an export lists them
+            earlier = [entry for entry in block.entries if not entry.position and not entry.label]
+            readings += _earlier(block, earlier, spec)
+            block.entries = [entry for entry in block.entries if entry.position or entry.label]
+        entries = to_reaction_wells(block, spec, options)
+        for found, group in matcher.split(block, entries, several=len(blocks) > 1):
+            readings += _on_plate(block, group, found, matcher, options)
+    return _once_each(table, readings)
+
+
+def _blocks(table: Table, spec: Spec, options: Options, names: Names) -> list[Block]:
+    blocks: list[Block] = []
+    reasons = []
+    for sheet in table.each_sheet():
+        sheet = read_table(sheet, expect=headings(spec, options))
+        try:
+            blocks.append(read_listing(sheet, spec, options, names))
+        except NoResults as reason:
+            blocks += read_grids(sheet, spec, options)
+            reasons.append(f"sheet {sheet.sheet.name!r} " * (len(table.sheets) > 1) + str(reason))
+    if not blocks:
+        raise table.error(reasons)
+    if not any(block.entries or (block.columns and block.table.rows) for block in blocks):
+        raise table.error("has no results in it; fill them in and save it again")
+    return [block for block in blocks if block.entries]
+
+
+def _earlier(block: Block, entries: Sequence[Entry], spec: Spec) -> list[Reading]:
+    conditions = conditions_in(block.table, spec, block.factors, [entry.row for entry in entries])
+    return [
+        reading
+        for entry, condition in zip(entries, conditions, strict=True)
+        for reading in _readings(block, entry, None, condition)
+    ]
+
+
+def _on_plate(
+    block: Block, entries: Sequence[Entry], plate: Plate, matcher: Matcher, options: Options
+) -> list[Reading]:
+    wells = {well.name for well in plate.wells}
+    faults = [
+        f"{entry.place}: {entry.position} is not a filled well of plate {plate.number}; "
+        f"correct it, or give --ignore {entry.position}"
+        for entry in entries
+        if entry.position not in wells and not entry.blank
+    ]
+    entries = [entry for entry in entries if entry.position in wells]
+    found = compare(block, entries, plate, matcher.spec)
+    faults += found.faults
+    if found.swapped and not options.as_run:
+        remedy = "check --plate, or give --as-run if so dosed, or --earlier for other experiments"
+        faults += [f"{difference}; {remedy}" for difference in found.swapped]
+    elif found.run and not options.as_run and (other := matcher.planned_on(block, entries)):
+        faults.append(
+            f"lists the conditions of plate {other.number}, not of plate {plate.number}; "
+            "check --plate, or give --as-run if they were run again"
+        )
+    if faults:
+        raise block.table.error(faults)
+    return [
+        reading
+        for entry in entries
+        for reading in _readings(block, entry, plate.number, found.run.get(entry.row))
+    ]
+
+
+def _readings(
+    block: Block, entry: Entry, plate: int | None, condition: Condition | None
+) -> Iterator[Reading]:
+    well = None if plate is None else entry.position
+    for target, value in entry.values.items():
+        place = entry.place + block.columns.get(target, "")
+        yield Reading(plate, well, condition, target, *value, place, entry.row)
+
+
+def _once_each(table: Table, readings: Sequence[Reading]) -> list[Reading]:
+    """A well listed twice must agree with itself, unless one injection failed."""
+    kept: dict[object, Reading] = {}
+    faults = []
+    for index, new in enumerate(readings):
+        key = index if new.well is None else (new.plate, new.well, new.target)
+        old = kept.get(key)
+        if old is None or (old.value is None and new.raw):
+            kept[key] = new
+        elif new.value is not None and (new.outcome, new.value) != (old.outcome, old.value):
+            faults.append(
+                f"{new.place}: {new.well} has {new.raw} here and {old.raw} in {old.place}; keep one"
+                + (", or choose a sheet with --sheet" if len(table.sheets) > 1 else "")
+            )
+    if faults:
+        raise table.error(faults)
+    return list(kept.values())
