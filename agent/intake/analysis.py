@@ -75,6 +75,6 @@ def _check_is_larger(block: Block, spec: Spec, quadrant: str) -> None:
         (r % 2, c % 2) != corner for r, c in at
     ):
         raise block.table.error(
-            f"lists wells of a plate of {spec.plate.format}, not of quadrant {quadrant} of a larger "
-            "one; name the samples as the sample list does, or remove the quadrant"
+            f"lists wells of a plate of {spec.plate.format}, not of quadrant {quadrant} of a "
+            "larger one; name the samples as the sample list does, or remove the quadrant"
         )

@@ -91,19 +91,19 @@ def heading_fault(heading: str, name: str, target: TargetSpec, told: str | None 
     if _SCALED_TO_BEST.fullmatch(heading):
         return "is scaled to the best well, so it is no measurement; use the peak areas"
     measure = measure_named(heading)
-    unstated_yield = target.measure is None and measure in ("assay yield", "isolated yield")
-    if measure not in (None, target.measure) and not unstated_yield:
-        if target.measure or (target.percent and "yield" in name.casefold()):
-            return (
-                f"holds {measure}, which is never pooled with {target.measure or 'a yield'}; "
-                f'give it a target with measure = "{measure}"'
-            )
-    unit = split_unit(heading)[1]
+    is_yield = target.percent and "yield" in name.casefold()
+    allowed = [target.measure] if target.measure else ["assay yield", "isolated yield"]
+    if measure and measure not in allowed and (target.measure or is_yield):
+        return (
+            f"holds {measure}, which is never pooled with {target.measure or 'a yield'}; "
+            f'give it a target with measure = "{measure}"'
+        )
     if fault := unit_fault(heading, name, target.unit):
         return fault
-    if unit and target.percent and not told and not measure and _QUALIFIER.sub("", unit):
-        if not re.search(r"%", unit) and heading_key(heading) != heading_key(name):
-            return f"may not be {name} in %; if it is, give --column '{name}={heading}'"
+    unit = split_unit(heading)[1]
+    strange = _QUALIFIER.sub("", unit) and "%" not in unit and unit not in name
+    if strange and target.percent and not told and not measure:
+        return f"may not be {name} in %; if it is, give --column '{name}={heading}'"
     return ""
 
 

@@ -66,8 +66,8 @@ class Matcher:
     def _check(self, block: Block, plate: Plate, entry: Entry) -> None:
         if self.told not in (None, plate.number):
             raise block.table.error(
-                f"{entry.place} is for plate {plate.number} by the name of its sample, plate, sheet "
-                f"or file, not for plate {self.told}; leave out --plate, or correct the name"
+                f"{entry.place} is for plate {plate.number} by the name of its sample, plate, "
+                f"sheet or file, not for plate {self.told}; leave out --plate, or correct the name"
             )
         if plate.state is PlateState.CANCELLED:
             raise block.table.error(

@@ -100,9 +100,10 @@ class CellReader:
         if self._unit is None and self._target.percent and _could_be_fractions(numbers):
             first = next(i for i, text in enumerate(cells) if self._unitless.get(text))
             faults.append(
-                f"{place(first)}: the values of {self._name} lie between 0 and 1, so {cells[first]} "
-                f"could be a fraction or a percentage; head them '{self._name} (%)' or "
-                f"'{self._name} (fraction)', or give --unit percent or --unit fraction"
+                f"{place(first)}: the values of {self._name} lie between 0 and 1, so "
+                f"{cells[first]} could be a fraction or a percentage; head them "
+                f"'{self._name} (%)' or '{self._name} (fraction)', or give --unit percent or "
+                "--unit fraction"
             )
         return [known.get(text) for text in cells], faults
 

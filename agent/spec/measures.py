@@ -7,8 +7,8 @@ Measure = Literal["assay yield", "isolated yield", "area %", "ratio to standard"
 
 _STANDARD = r"(is|istd|std|(int(ernal)?\.? ?)?(standard|std))"
 _SPELLINGS: dict[Measure, str] = {
-    "ratio to standard": rf"ratio (to|vs\.?) {_STANDARD}|(p|prod|pdt|product|area) ?[/:] ?{_STANDARD}"
-    rf"|(area|peak|{_STANDARD}) ratio",
+    "ratio to standard": rf"ratio (to|vs\.?) {_STANDARD}|(area|peak|{_STANDARD}) ratio"
+    rf"|(p|prod|pdt|product|area) ?[/:] ?{_STANDARD}",
     "area %": r"area ?(%|percent|pct)|% ?area|[lg]cap|a%",
     "isolated yield": r"isolated",
     "assay yield": r"assay|ay",
