@@ -2,6 +2,7 @@
 
 import re
 
+from agent.intake.pyparse import SCALED_TO_BEST
 from agent.spec import ResultsSpec, Spec, TargetSpec
 from agent.spec.measures import measure_named
 from agent.tables import Table, heading_key, split_unit
@@ -13,7 +14,6 @@ _QUALIFIER = re.compile(
     re.I,
 )
 _NOT_MEASURED = re.compile(r"(?<![a-z])(predict\w*|pred|expected|theoretical)(?![a-z])", re.I)
-_SCALED_TO_BEST = re.compile(r"corr(P|SM|STD)(area|/STD|/SM\+P)", re.I)  # PyParse's
 _UNITS = {
     spelling: spellings.split()[0]
     for spellings in (
@@ -88,7 +88,7 @@ def heading_fault(heading: str, name: str, target: TargetSpec, told: str | None 
         return ""
     if is_prediction(heading) or heading in (f"{name}_low", f"{name}_high"):
         return "holds predictions, which are never results; give the measured column"
-    if _SCALED_TO_BEST.fullmatch(heading):
+    if SCALED_TO_BEST.fullmatch(heading):
         return "is scaled to the best well, so it is no measurement; use the peak areas"
     measure = measure_named(heading)
     is_yield = target.percent and "yield" in name.casefold()

@@ -12,6 +12,7 @@ from agent.intake.values import CellReader, unit_in
 from agent.intake.wells import well_at, whole
 from agent.spec import Spec
 from agent.tables import Table
+from agent.tables.headings import bare_key, heading_key
 from agent.tables.numbers import is_number
 
 MAX_GRID_ROWS = 5000
@@ -31,6 +32,14 @@ class _Grid:
     line: int
     titles: list[str]
     cells: list[tuple[int, str, str]]
+
+
+def has_grid(table: Table, spec: Spec) -> bool:
+    """Whether there is a grid, and not just rows of a list of conditions that look like one."""
+    lists_conditions = not set(map(heading_key, spec.factors)).isdisjoint(
+        map(bare_key, table.header)
+    )
+    return any(grid.line <= table.top or not lists_conditions for grid in _grids(table))
 
 
 def read_grids(table: Table, spec: Spec, options: Options) -> list[Block]:
@@ -127,7 +136,10 @@ def _grid(
     side = max(start - 1, 0)  # with no corner cell, the numbers start over the letters
     if start and rows[top][side] in down:  # a row of results that happen to count up
         return None
-    cells, seen = [], set()
+    if not start and down is _NUMBERS:  # a list whose columns are called a, b and c
+        return None
+    cells = []
+    seen: set[int] = set()
     for line in range(top + 1, min(top + 200, len(rows))):
         if not any(row := rows[line][side : side + 1 + len(heads)]):
             continue

@@ -7,6 +7,7 @@ from agent.intake.columns import factor_columns, target_column
 from agent.intake.entries import Block, Entry, NoResults
 from agent.intake.options import Options
 from agent.intake.peaks import read_peaks
+from agent.intake.pyparse import without_false_zeros
 from agent.intake.samples import Names
 from agent.intake.values import Value, read_values
 from agent.intake.wells import parse_position, parse_well, well_at
@@ -30,6 +31,13 @@ def headings(spec: Spec, options: Options) -> list[str]:
     return [*spec.targets, *spec.factors, *options.columns.values(), *peaks, *places]
 
 
+def names_its_wells(table: Table, options: Options) -> bool:
+    """Whether a heading says where the samples are from."""
+    keys = set(map(heading_key, table.header))
+    usual = (*_WELL, *_MAYBE_WELL, *_SAMPLE, *_COLUMN, options.columns.get("well", "well"))
+    return not keys.isdisjoint(map(heading_key, usual))
+
+
 def read_listing(table: Table, spec: Spec, options: Options, names: Names) -> Block:
     """The table's entries. Raises `NoResults` if it has no column for any target."""
     columns = {
@@ -48,14 +56,11 @@ def read_listing(table: Table, spec: Spec, options: Options, names: Names) -> Bl
             "has no column of wells or sample names, nor the factors of earlier experiments; "
             "head the wells 'well', or give --column well=HEADING"
         )
-    wanted = [not _is_ignored(entry, options) for entry in entries]
-    table_of_wanted = (
-        table if all(wanted) else table.only([e.row for e in entries if wanted[e.row]])
-    )
-    entries = [entry for entry in entries if wanted[entry.row]]
-    for row, entry in enumerate(entries):
-        entry.row = row
-    table = table_of_wanted
+    entries = [entry for entry in entries if not _is_ignored(entry, options)]
+    if len(entries) < len(table.rows):
+        table = table.only(entry.row for entry in entries)
+        for row, entry in enumerate(entries):
+            entry.row = row
     found = _read_targets(table, spec, options, columns, entries, by_well)
     if not found:
         raise NoResults(_no_target(table, spec))
@@ -76,7 +81,8 @@ def _read_targets(
     entries: list[Entry],
     by_well: bool,
 ) -> dict[str, list[Value | None]]:
-    found, faults = {}, []
+    found = {}
+    faults: list[str] = []
     samples = [(e.label, e.position, e.sample) if by_well else e.row for e in entries]
     for name, target in spec.targets.items():
         try:
@@ -85,7 +91,8 @@ def _read_targets(
                 found[name] = values
                 columns.pop(name, None)
             elif name in columns:
-                found[name] = read_values(table, columns[name], name, target, options)
+                values = read_values(table, columns[name], name, target, options)
+                found[name] = without_false_zeros(table, columns[name], values)
         except InputError as error:
             faults += error.faults
     if faults:

@@ -60,7 +60,7 @@ def read_peaks(
             values[row] = Value(Outcome.FAILED, None, raw)
             continue
         number = product / standard
-        if peaks.standard_equivalents is not None:
+        if product and peaks.standard_equivalents is not None:
             factor = factors if column is None else area((row, column))
             if not isinstance(factor, float) or not factor:
                 faults.append(f"{table.place(row, column)}: has no response factor; give one")

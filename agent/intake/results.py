@@ -9,9 +9,9 @@ from agent.history import Outcome
 from agent.intake.analysis import to_reaction_wells
 from agent.intake.as_run import compare
 from agent.intake.entries import Block, Entry, NoResults
-from agent.intake.grids import read_grids
+from agent.intake.grids import has_grid, read_grids
 from agent.intake.levels import conditions_in
-from agent.intake.listing import headings, read_listing
+from agent.intake.listing import headings, names_its_wells, read_listing
 from agent.intake.matching import Held, Matcher
 from agent.intake.options import Options, options_for
 from agent.intake.samples import Names
@@ -86,6 +86,10 @@ def _blocks(table: Table, spec: Spec, options: Options, names: Names) -> list[Bl
     reasons = []
     for sheet in table.each_sheet():
         sheet = read_table(sheet, expect=headings(spec, options))
+        if not names_its_wells(sheet, options) and has_grid(sheet, spec):
+            blocks += read_grids(sheet, spec, options)
+            reasons.append("has no grid of measured results; write the target's name above one")
+            continue
         try:
             blocks.append(read_listing(sheet, spec, options, names))
         except NoResults as reason:

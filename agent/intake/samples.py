@@ -13,7 +13,7 @@ from agent.plates import Plate
 if TYPE_CHECKING:
     import pandas as pd
 
-_ANY_ID = r"[a-z0-9]{6}[-_]p\d{3,}"
+_ANY_ID = r"[b-df-hj-np-tv-z]{8}[-_]p\d{3,}"
 
 
 def sample_name(plate: Plate, well: str) -> str:

@@ -54,6 +54,8 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     faults += factor_faults(factors)
     faults += _forbid_faults(raw.get("forbid"), factors)
     faults += method_faults(_table(raw.get("lab")), _table(raw.get("method")))
+    if spec is not None:
+        faults += [f"results.{fault}" for fault in spec.results.faults([*factors], spec.targets)]
     if faults or spec is None:
         raise InputError(str(folder / FILE_NAME), faults)
     return spec

@@ -4,12 +4,12 @@ import csv
 import io
 import json
 import re
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from agent.tables.numbers import is_number
 from agent.tables.sheet import Sheet, Unreadable, cell_text, gather
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATORS = ",\t;|"
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t]*(?=[\r\n])', re.I)
 _ESCAPED = re.compile(r"'+[=+\-@]")
@@ -17,13 +17,12 @@ _AS_TEXT = re.compile(r'="([^"]*)"')
 
 
 def decode(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    """By its byte-order mark, else as UTF-8, else as Excel on Windows saves it."""
+    from bs4.dammit import UnicodeDammit
 
-    # SMILES look like noise to the detector, so nothing is turned down for that.
-    match = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in (text := str(match)):
+    # Detectors that go by statistics take a short UTF-8 table for something else.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise Unreadable("is not a table; save it as CSV UTF-8 or as .xlsx")
     return text.lstrip("\ufeff").rstrip("\x1a")
 
@@ -39,7 +38,7 @@ def read_delimited(text: str) -> Sheet:
     guarded = "'" in text or '="' in text
     start = 1
 
-    def rows():  # type: ignore[no-untyped-def]
+    def rows() -> Iterator[list[str]]:
         nonlocal start
         for row in reader:
             yield [_unguard(cell) for cell in row] if guarded else row
