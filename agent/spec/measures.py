@@ -9,7 +9,7 @@ _STANDARD = r"(is|istd|std|(int(ernal)?\.? ?)?(standard|std))"
 _SPELLINGS: dict[Measure, str] = {
     "ratio to standard": rf"ratio (to|vs\.?) {_STANDARD}|(area|peak|{_STANDARD}) ratio"
     rf"|(p|prod|pdt|product|area) ?[/:] ?{_STANDARD}",
-    "area %": r"area ?(%|percent|pct)|% ?area|[lg]cap|a%",
+    "area %": r"area ?(%|percent|pct)|% ?area|[lg]cap|a%|parea",
     "isolated yield": r"isolated",
     "assay yield": r"assay|ay",
 }
