@@ -70,6 +70,8 @@ class LevelReader:
                 known[text] = self.read(text)
             except ValueError as error:
                 wrong[text] = str(error)
+        if isinstance(blank := known.get(""), str) and list(known.values()).count(blank) > 1:
+            wrong[""] = f"is empty, which could mean {blank} or the same as above; fill it in"
         return known, wrong
 
     def read(self, text: str) -> Level:

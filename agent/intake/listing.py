@@ -8,11 +8,12 @@ from agent.intake.entries import Block, Entry, NoResults
 from agent.intake.options import Options
 from agent.intake.peaks import read_peaks
 from agent.intake.pyparse import without_false_zeros
-from agent.intake.samples import Names
+from agent.intake.samples import find_name
 from agent.intake.values import Value, read_values
 from agent.intake.wells import parse_position, parse_well, well_at
 from agent.spec import Spec
 from agent.tables import Table, heading_key
+from agent.tables.layout import is_summary
 
 _WELL = ("well", "well id", "well name", "well position", "wells", "destination well")
 _MAYBE_WELL = ("location", "position", "pos", "vial", "sample position", "vial position")
@@ -38,7 +39,7 @@ def names_its_wells(table: Table, options: Options) -> bool:
     return not keys.isdisjoint(map(heading_key, usual))
 
 
-def read_listing(table: Table, spec: Spec, options: Options, names: Names) -> Block:
+def read_listing(table: Table, spec: Spec, options: Options) -> Block:
     """The table's entries. Raises `NoResults` if it has no column for any target."""
     columns = {
         name: column
@@ -49,7 +50,7 @@ def read_listing(table: Table, spec: Spec, options: Options, names: Names) -> Bl
         raise NoResults(_no_target(table, spec))
     factors = factor_columns(table, spec, options)
     places = _Places(table, spec, options, {*columns.values(), *factors.values()})
-    entries = places.entries(names)
+    entries = places.entries()
     by_well = any(entry.position for entry in entries) or places.has_wells
     if not by_well and not factors:
         raise NoResults(
@@ -62,7 +63,7 @@ def read_listing(table: Table, spec: Spec, options: Options, names: Names) -> Bl
         for row, entry in enumerate(entries):
             entry.row = row
     found = _read_targets(table, spec, options, columns, entries, by_well)
-    if not found:
+    if not found and entries:
         raise NoResults(_no_target(table, spec))
     for name, values in found.items():
         for entry, value in zip(entries, values, strict=True):
@@ -120,7 +121,10 @@ def _is_ignored(entry: Entry, options: Options) -> bool:
     """Blanks, washes and standards, and what the user said to pass over."""
     if options.passes_over(entry.position) or options.passes_over(entry.sample):
         return True
-    return not entry.named and any(map(_NO_REACTION.fullmatch, (entry.position, entry.sample)))
+    if entry.named or not (entry.position or entry.sample):
+        return False
+    texts = (entry.position, entry.sample)
+    return is_summary(entry.position) or any(map(_NO_REACTION.fullmatch, texts))
 
 
 class _Places:
@@ -154,10 +158,10 @@ class _Places:
                     return column
         return None
 
-    def entries(self, names: Names) -> list[Entry]:
+    def entries(self) -> list[Entry]:
         table = self._table
         texts = [self._plate, self._sample, self._well, *range(len(table.header))]
-        ids = next((c for c in texts[1:] if c is not None and self._has_names(c, names)), None)
+        ids = next((c for c in texts[1:] if c is not None and self._has_names(c)), None)
         entries = []
         for index, row in enumerate(table.rows):
             entry = Entry(index, table.place(index))
@@ -166,10 +170,10 @@ class _Places:
             if self._sample is not None:
                 entry.sample = row[self._sample]
             if self._plate is not None and (label := row[self._plate]):
-                entry.label = found[0] if (found := names.find(label)) else label
+                entry.label = found[0] if (found := find_name(label)) else label
             if ids is not None:
                 entry.sample = row[ids]
-                if found := names.find(row[ids]):
+                if found := find_name(row[ids]):
                     entry.label, entry.named = found[0], found[1] is not None
                     entry.position = found[1] or entry.position
                 elif row[ids]:  # another sample of the same run: its position is not our well
@@ -177,12 +181,12 @@ class _Places:
             entries.append(entry)
         return entries
 
-    def _has_names(self, column: int, names: Names) -> bool:
+    def _has_names(self, column: int) -> bool:
         rows = self._table.rows
         if column == self._plate or column in self._used:
             return False
         step = max(1, len(rows) // 2000)
-        return names.find("\n".join(row[column] for row in rows[::step])) is not None
+        return find_name("\n".join(row[column] for row in rows[::step])) is not None
 
     def _position(self, row: tuple[str, ...]) -> tuple[str, str]:
         """The tray and the well, or the text as it is."""

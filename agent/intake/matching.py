@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 
 from agent.intake.as_run import compare
 from agent.intake.entries import Block, Entry
-from agent.intake.samples import Names, is_plate_id
+from agent.intake.samples import find_name
 from agent.intake.wells import whole
 from agent.plates import Plate, PlateState
 from agent.spec import Spec
@@ -15,6 +15,7 @@ from agent.spec import Spec
 Held = Mapping[tuple[int, str, str], float | None]
 """The current results, by plate number, well and target. None is a failed well."""
 
+_COMPARED = 100  # wells that tell plates apart; the one chosen is then compared in full
 _OUR_FILE = re.compile(r"(?<![a-z])plate-(\d{3,6})(?!\d)", re.I)
 _MENTION = re.compile(r"(?<![a-z])plate[\s_#:-]*(?:no\.? ?)?(\d{1,6})(?!\d)", re.I)
 _NUMBERED = re.compile(r"(?:plate[\s_#-]*|p)?(\d{1,4}(?:[.,]0+)?)", re.I)
@@ -26,7 +27,6 @@ class Matcher:
 
     spec: Spec
     plates: Sequence[Plate]
-    names: Names
     told: int | None
     held: Held | None
     correcting: bool
@@ -87,7 +87,7 @@ class Matcher:
         """None for a label that means nothing here, such as a barcode."""
         if plate := next((plate for plate in self.plates if plate.id == label), None):
             return plate
-        if is_plate_id(label):
+        if find_name(label):
             raise block.table.error(
                 f"{entry.place}: {label} is a plate of another campaign; check the file and folder"
             )
@@ -97,7 +97,7 @@ class Matcher:
     def _unlabelled(self, block: Block, entries: list[Entry], several: bool) -> Plate:
         file = PureWindowsPath(block.table.source).name  # which splits at either slash
         for text in (block.caption, file):
-            if (found := self.names.find(text)) and (
+            if (found := find_name(text)) and (
                 plate := self._labelled(block, found[0], entries[0])
             ):
                 return plate
@@ -138,7 +138,7 @@ class Matcher:
         return [plate for plate in plates if self._has(plate, entries)] or plates[-1:]
 
     def _same(self, block: Block, entries: list[Entry], plate: Plate) -> bool:
-        found = compare(block, entries, plate, self.spec)
+        found = compare(block, entries[:_COMPARED], plate, self.spec)
         has_names = any(not self.spec.factors[name].numeric for name in block.factors)
         return found.exact or (has_names and not found.swapped and not found.faults)
 

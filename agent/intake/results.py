@@ -14,7 +14,6 @@ from agent.intake.levels import conditions_in
 from agent.intake.listing import headings, names_its_wells, read_listing
 from agent.intake.matching import Held, Matcher
 from agent.intake.options import Options, options_for
-from agent.intake.samples import Names
 from agent.plates import Plate
 from agent.spec import Spec
 from agent.tables import Table, TableSource, read_table
@@ -56,9 +55,8 @@ def read_results(
     """
     table = read_table(source)
     options = options_for(spec, given, table.from_frame)
-    names = Names(plates)
-    blocks = _blocks(read_table(table, sheet=options.sheet), spec, options, names)
-    matcher = Matcher(spec, plates, names, plate, held, correcting)
+    blocks = _blocks(read_table(table, sheet=options.sheet), spec, options)
+    matcher = Matcher(spec, plates, plate, held, correcting)
     readings: list[Reading] = []
     for block in blocks:
         complete = block.factors.keys() == spec.factors.keys()
@@ -81,7 +79,7 @@ def read_results(
     return _once_each(table, readings)
 
 
-def _blocks(table: Table, spec: Spec, options: Options, names: Names) -> list[Block]:
+def _blocks(table: Table, spec: Spec, options: Options) -> list[Block]:
     blocks: list[Block] = []
     reasons = []
     for sheet in table.each_sheet():
@@ -91,7 +89,7 @@ def _blocks(table: Table, spec: Spec, options: Options, names: Names) -> list[Bl
             reasons.append("has no grid of measured results; write the target's name above one")
             continue
         try:
-            blocks.append(read_listing(sheet, spec, options, names))
+            blocks.append(read_listing(sheet, spec, options))
         except NoResults as reason:
             blocks += read_grids(sheet, spec, options)
             reasons.append(f"sheet {sheet.sheet.name!r} " * (len(table.sheets) > 1) + str(reason))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from agent.formats import ROW_NAMES, well_position
@@ -13,7 +12,10 @@ from agent.plates import Plate
 if TYPE_CHECKING:
     import pandas as pd
 
-_ANY_ID = r"[b-df-hj-np-tv-z]{8}[-_]p\d{3,}"
+_NAME = re.compile(
+    r"(?<![a-z])([b-df-hj-np-tv-z]{8})[-_ ]p(\d{3,6})(?!\d)(?:[-_ ]([a-z]{1,2}\d{1,2})(?!\d))?",
+    re.I | re.A,
+)
 
 
 def sample_name(plate: Plate, well: str) -> str:
@@ -37,28 +39,11 @@ def sample_list(plate: Plate) -> pd.DataFrame:
     )
 
 
-class Names:
-    """Finds plate ids in text, such as the name of a data file made from a sample's name."""
+def find_name(text: str) -> tuple[str, str | None] | None:
+    """A plate's id and the well after it, as in a data file named after a sample.
 
-    def __init__(self, plates: Iterable[Plate]) -> None:
-        self._ids = {self._key(plate.id): plate.id for plate in plates}
-        ours = [re.escape(key).replace("_", "[-_]") for key in self._ids]
-        self._pattern = re.compile(
-            rf"(?<![a-z0-9])({'|'.join([*ours, _ANY_ID])})(?![a-z0-9])"
-            r"(?:[-_ ]([a-z]{1,2}\d{1,2})(?!\d))?",
-            re.I | re.A,
-        )
-
-    def find(self, text: str) -> tuple[str, str | None] | None:
-        """The id of a plate, of this campaign or another, and the well that follows it."""
-        if (match := self._pattern.search(text)) is None:
-            return None
-        return self._ids.get(self._key(match[1]), match[1]), parse_well(match[2] or "")
-
-    @staticmethod
-    def _key(text: str) -> str:
-        return text.lower().replace("-", "_")
-
-
-def is_plate_id(text: str) -> bool:
-    return re.fullmatch(_ANY_ID, text, re.I | re.A) is not None
+    The id is spelt as `Plate.id` is, and may be that of another campaign's plate.
+    """
+    if (match := _NAME.search(text)) is None:
+        return None
+    return f"{match[1].lower()}-P{match[2]}", parse_well(match[3] or "")

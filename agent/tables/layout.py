@@ -9,17 +9,23 @@ from agent.tables.sheet import Row, Sheet
 
 _SEARCHED_ROWS = 200
 _SUMMARY = re.compile(
-    r"((grand |sub)?totals?|sum|summe|mean|average|avg|median|min(imum)?|max(imum)?|count"
-    r"|st(d|andard)?\.? ?dev(iation)?|sd|%? ?rsd|mittelwert|gesamt|moyenne)( yield)?\W*",
+    r"(?:(?P<sure>(grand |sub)?totals?|sum|summe|mean|mittelwert|gesamt|moyenne"
+    r"|st(d|andard)\.? ?dev(iation)?|stdev|%? ?rsd)"
+    r"|average|avg|median|min(imum)?|max(imum)?|count|sd)( yield)?\W*",
     re.I,
+)
+_STAMP = re.compile(
+    r"(exported|generated|printed|created|reported|signed|approved|reviewed) ", re.I
 )
 _REMARK = re.compile(
-    r"[#*]|-{3}|={3}|(exported|generated|printed|created|reported|signed|approved|reviewed|notes?"
-    r"|comments?|source|operator|end|page|total|confidential)\b|\(?\d+ (rows|records|samples)",
+    r"#(?![A-Z\d])|[*]|={3}|(notes?|comments?|source|operator|end|page|total|confidential)\b"
+    r"|\(?\d+ (rows|records|samples|wells)",
     re.I,
 )
+_DECORATION = re.compile(r"# \D.*|```\w*|:?-{3,}:?", re.S)
 _UNIT = re.compile(
-    r"[(\[].{1,12}[)\]]|%|percent|°\s?C|h|min|s|m?M|equiv\.?|eq\.?|mol ?%|[mµu]?(L|g|mol)|g/mol|-"
+    r"[(\[]?((?P<sure>(mol|area|wt)? ?%|percent|fraction|°\s?C|[$€£](/\w+)?|equiv\.?|g/mol)"
+    r"|h|min|s|K|m?M|eq\.?|[mµμu]?(L|g|mol)|-)[)\]]?"
 )
 
 
@@ -65,18 +71,25 @@ def _starts_table(rows: dict[int, Row], line: int, top: int) -> bool:
     )
 
 
+def is_summary(text: str) -> bool:
+    """Whether it is a word such as `Total` or `Mean`."""
+    return _SUMMARY.fullmatch(text) is not None
+
+
 def _is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith("# ")
+    """A line that starts with `# `, a rule, or the fence around a table pasted from a page."""
+    first = row[0] or next(filter(None, row), " ")
+    if first[0] not in "#`:-" or not _DECORATION.fullmatch(first):
+        return False
+    return first[0] == "#" or all(map(_DECORATION.fullmatch, filter(None, row)))
 
 
 def _has_unit_row(sheet: Sheet, top: int) -> bool:
     below = sheet.cells[top + 1] if top + 1 < len(sheet.cells) else ()
-    units = [cell for cell in below if cell]
-    return (
-        all(map(_UNIT.fullmatch, units))
-        and any(re.search(r"[%°(\[]", u) for u in units)
-        and (not below[0] or (len(units) > 1 and all(u[0] in "([" for u in units)))
-    )
+    units = [_UNIT.fullmatch(cell) for cell in below if cell]
+    if not units or not all(units):
+        return False
+    return not below[0] or any(unit and unit["sure"] for unit in units)
 
 
 def header(sheet: Sheet, top: int) -> Row:
@@ -85,8 +98,8 @@ def header(sheet: Sheet, top: int) -> Row:
     A workbook's cell cannot slip into the next column, so there a column needs no heading.
     """
     names = sheet.cells[top]
-    if sheet.separator != ",":
-        names += ("",) * (max(map(len, sheet.cells[top:])) - len(names)) * (not sheet.separator)
+    if not sheet.separator:
+        names += ("",) * (max(map(len, sheet.cells[top:])) - len(names))
     if not _has_unit_row(sheet, top):
         return names
     units = [unit.strip("()[]-") for unit in sheet.cells[top + 1]] + [""] * len(names)
@@ -103,21 +116,30 @@ def body(sheet: Sheet, top: int) -> tuple[int, ...]:
         for line in range(top + 1 + _has_unit_row(sheet, top), len(cells))
         if any(row := cells[line]) and row != names and not _is_comment(row)
     ]
-    while lines and _is_footer(sheet, lines, _filled(names)):
+    width = _filled(names)
+    for _ in range(_SEARCHED_ROWS):
+        if not lines or not _is_footer(sheet, lines, width):
+            break
         lines.pop()
     return tuple(lines)
 
 
 def _is_footer(sheet: Sheet, lines: list[int], width: int) -> bool:
     """Whether the last line is a summary or a remark. In doubt it is data, and gets checked."""
-    first, *rest = filter(None, sheet.cells[lines[-1]])
+    row = sheet.cells[lines[-1]]
+    first, *rest = filter(None, row)
     tail = lines[-12:]
-    apart = tail[-1] - tail[0] >= len(tail) and len(lines) > 1
-    if _SUMMARY.fullmatch(first):
-        # `max` or `SD` may be a level, which a full row right under the others would show.
-        sure = apart or len(rest) + 1 < width or len(first) > 3
-        return sure and all(is_number(cell) or cell[0] in "=#" for cell in rest)
-    if _REMARK.match(first) and not re.fullmatch(r"#\S+", first):
-        return not rest or first.endswith(":") or (" " in first and not any(map(is_number, rest)))
-    prose = first.count(" ") >= 3 or ": " in first
-    return width > 1 and ((prose and not rest) or (apart and first.endswith(":")))
+    apart = tail[-1] - tail[0] >= len(tail)
+    aside = apart or len(rest) + 1 < width
+    if summary := _SUMMARY.fullmatch(first):
+        # `max` or `average` may be a level, as a full row right under the others would show.
+        figures = all(is_number(cell) or cell[0] in "=#" for cell in rest)
+        at = row.index(first)
+        is_level = any(first in sheet.cells[line][at : at + 1] for line in lines[-200:-1])
+        return figures and not is_level and (aside or bool(summary["sure"]))
+    if _STAMP.match(first) or (first.endswith(":") and aside):
+        return True
+    if _REMARK.match(first):
+        return (width > 1 or apart) and (not rest or (apart and not any(map(is_number, rest))))
+    prose = first.count(" ") >= (3 if apart else 5) or ": " in first
+    return width > 1 and prose and not rest

@@ -14,7 +14,11 @@ _MONTH = "(jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"\d{{4}}-\d\d-\d\d|\d\d?([/.])\d\d?\1\d{{4}}|\d\d?[-. ]+{_MONTH}|{_MONTH}[- ]\d\d", re.I
 )
-_TYPESET = str.maketrans("−–‒‐‑’％\u00a0\u202f\u2009", "-----'%   ")
+_TYPESET = str.maketrans(
+    "−–‒‐‑－’％．，０１２３４５６７８９\u00a0\u202f\u2009",
+    "------'%.,0123456789   ",
+    "\u200b\ufeff",
+)
 _LONGEST = 64
 
 

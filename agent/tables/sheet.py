@@ -15,6 +15,7 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 20_000_000
 MAX_SHEETS = 100
+TOO_MANY_CELLS = f"has over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; split it"
 
 Row = tuple[str, ...]
 
@@ -50,7 +51,7 @@ def gather(rows: Iterable[Sequence[str]]) -> tuple[Row, ...]:
         if widest > MAX_COLUMNS:
             raise Unreadable(f"has over {MAX_COLUMNS:,} columns; remove those not needed")
         if len(kept) > MAX_ROWS or len(kept) * widest > MAX_CELLS:
-            raise Unreadable(f"has over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells; split it")
+            raise Unreadable(TOO_MANY_CELLS)
     return tuple(kept)
 
 

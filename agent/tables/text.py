@@ -4,11 +4,12 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from agent.tables.numbers import is_number
-from agent.tables.sheet import Sheet, Unreadable, cell_text, gather
+from agent.tables.sheet import MAX_CELLS, TOO_MANY_CELLS, Sheet, Unreadable, cell_text, gather
 
 _SEPARATORS = ",\t;|"
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t]*(?=[\r\n])', re.I)
@@ -21,10 +22,11 @@ def decode(data: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
     # Detectors that go by statistics take a short UTF-8 table for something else.
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise Unreadable("is not a table; save it as CSV UTF-8 or as .xlsx")
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    found = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"])
+    text = found.unicode_markup
+    if text is None or found.contains_replacement_characters or "\0" in text:
+        raise Unreadable("has bytes that are not text; save it as CSV UTF-8 or as .xlsx")
+    return unicodedata.normalize("NFC", text).lstrip("\ufeff").rstrip("\x1a")
 
 
 def read_delimited(text: str) -> Sheet:
@@ -32,6 +34,8 @@ def read_delimited(text: str) -> Sheet:
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda mark: _fit(text[:50_000], mark))
+    if text.count(separator) > MAX_CELLS:
+        raise Unreadable(TOO_MANY_CELLS)
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
     )
@@ -74,6 +78,7 @@ def read_records(text: str) -> Sheet:
     """A JSON list with an object for each row."""
     try:
         records = json.loads(text)
+        json.dumps(records, ensure_ascii=False).encode()  # half a surrogate pair is no text
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"is not valid JSON ({error}); correct it") from None
     if not isinstance(records, list) or not all(isinstance(row, dict) for row in records):

@@ -2,17 +2,20 @@
 
 import io
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
 from functools import cache
 from typing import Any
 
+from agent.tables.numbers import is_number
 from agent.tables.sheet import (
     MAX_CELLS,
     MAX_SHEETS,
     MAX_UNPACKED_BYTES,
+    TOO_MANY_CELLS,
+    Row,
     Sheet,
     Unreadable,
     cell_text,
@@ -20,6 +23,7 @@ from agent.tables.sheet import (
 )
 
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+_MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):\1(\d{1,7})"')
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 
 
@@ -39,41 +43,63 @@ def read_workbook(data: bytes) -> tuple[Sheet, ...]:
 def _sheets(data: bytes) -> tuple[Sheet, ...]:
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise Unreadable(f"unpacks to over {MAX_UNPACKED_BYTES >> 20} MB; save it as CSV")
-        parts = [name for name in archive.namelist() if "worksheets/" in name]
-        has_formulas = any(_FORMULA.search(archive.read(name)) for name in parts)
-        # Programs that write formulas without working them out ask for this, and store a 0.
-        stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-
     def load(values: bool) -> Any:
         return load_workbook(io.BytesIO(data), read_only=True, data_only=values, keep_links=False)
 
-    with closing(load(True)) as book:
-        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        if len(visible) > MAX_SHEETS:
-            raise Unreadable(f"has over {MAX_SHEETS} sheets; save the one you need by itself")
-        written = load(False) if has_formulas else None
-        sheets, cells = [], 0
-        for sheet in visible:
-            unsaved = _unsaved(sheet, written[sheet.title], stale) if written else {}
-            sheets.append(Sheet(gather(_rows(sheet, unsaved)), sheet.title))
-            cells += sum(map(len, sheets[-1].cells))
-            if cells > MAX_CELLS:
-                raise Unreadable(f"has over {MAX_CELLS:,} cells; save one sheet by itself")
-        return tuple(sheets)
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise Unreadable(f"unpacks to over {MAX_UNPACKED_BYTES >> 20} MB; save it as CSV")
+    # Programs that write formulas without working them out ask for this, and store a 0.
+    stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    visible = [sheet for sheet in load(True).worksheets if sheet.sheet_state == "visible"]
+    if len(visible) > MAX_SHEETS:
+        raise Unreadable(f"has over {MAX_SHEETS} sheets; save the one you need by itself")
+    sheets, written, budget = [], None, _Budget()
+    for sheet in visible:
+        xml, unsaved = archive.read(sheet._worksheet_path), {}
+        if _FORMULA.search(xml):
+            written = written or load(False)
+            unsaved = _unsaved(sheet, written[sheet.title], stale)
+        cells = gather(_rows(budget.rows(sheet), unsaved))
+        sheets.append(Sheet(_unmerged(cells, xml), sheet.title))
+    return tuple(sheets)
 
 
-def _cells(sheet: Any) -> Iterator[Any]:
-    sheet.reset_dimensions()  # the stated size is often wrong, and would cut rows off
-    return sheet.iter_rows()
+class _Budget:
+    """Counts empty cells too: a few bytes can stand for a row of 16,384 of them."""
+
+    def __init__(self) -> None:
+        self._left = MAX_CELLS
+
+    def rows(self, sheet: Any) -> Iterator[Any]:
+        sheet.reset_dimensions()  # the stated size is often wrong, and would cut rows off
+        for row in sheet.iter_rows():
+            self._left -= len(row) + 1
+            if self._left < 0:
+                raise Unreadable(TOO_MANY_CELLS)
+            yield row
+
+
+def _unmerged(cells: tuple[Row, ...], xml: bytes) -> tuple[Row, ...]:
+    """Repeat a name merged over several rows in each. A merged number may be their mean."""
+    from openpyxl.utils import column_index_from_string
+
+    rows, left = list(cells), len(cells) * 50
+    for letters, first, last in _MERGED_DOWN.findall(xml):
+        at, top = column_index_from_string(letters.decode()) - 1, int(first) - 1
+        text = "".join(rows[top][at : at + 1]) if top < len(rows) else ""
+        below = range(top + 1, min(int(last), len(rows)))
+        if text and not is_number(text) and (left := left - len(below)) >= 0:
+            for line in below:
+                row = rows[line] + ("",) * (at - len(rows[line]))
+                rows[line] = (*row[:at], text, *row[at + 1 :]) if any(row) else row
+    return tuple(rows)
 
 
 def _unsaved(values: Any, formulas: Any, stale: bool) -> dict[tuple[int, int], str]:
     """The formulas that were never worked out, by row and column."""
     missing, zero, worked_out = {}, {}, False
-    for shown, written in zip(_cells(values), _cells(formulas), strict=False):
+    for shown, written in zip(_Budget().rows(values), _Budget().rows(formulas), strict=False):
         for cell, formula in zip(shown, written, strict=False):
             if formula.data_type != "f":
                 continue
@@ -87,9 +113,9 @@ def _unsaved(values: Any, formulas: Any, stale: bool) -> dict[tuple[int, int], s
     return missing | zero if stale and not worked_out else missing
 
 
-def _rows(sheet: Any, unsaved: dict[tuple[int, int], str]) -> Iterator[list[str]]:
+def _rows(rows: Iterator[Any], unsaved: dict[tuple[int, int], str]) -> Iterator[list[str]]:
     empty = 0
-    for number, cells in enumerate(_cells(sheet), 1):
+    for number, cells in enumerate(rows, 1):
         row = [unsaved.get((number, i)) or _shown(cell) for i, cell in enumerate(cells, 1)]
         while row and not row[-1]:  # formatting often reaches far past the data
             row.pop()
@@ -104,7 +130,7 @@ def _shown(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):
-        return cell_text(value)
+        return unicodedata.normalize("NFC", cell_text(value))
     scale, suffix, digits = _style(cell.number_format or "")
     if scale != 1:
         value = float(f"{value * scale:.15g}")
