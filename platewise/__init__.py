@@ -8,12 +8,15 @@ if TYPE_CHECKING:
     from agent.errors import PlatewiseError as PlatewiseError
     from agent.errors import SpaceExhaustedError as SpaceExhaustedError
     from agent.labs import Lab as Lab
+    from agent.loop import BudgetSpentError as BudgetSpentError
+    from agent.loop import Campaign as Campaign
     from agent.plates import Plate as Plate
     from agent.plates import PlateState as PlateState
     from agent.plates import Well as Well
 
 # Each name is imported when first used, so that the command line starts at once.
 _HOMES = {
+    "BudgetSpentError": "agent.loop",
     "Campaign": "agent.loop",
     "InputError": "agent.errors",
     "Lab": "agent.labs",

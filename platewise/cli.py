@@ -15,6 +15,21 @@ from platewise.terminal.progress import display
 # `module:name` under platewise.commands, in the order of the help page. A name is a function,
 # or a `typer.Typer` that holds a group.
 COMMANDS: list[str] = [
+    "check:check",
+    "propose:propose",
+    "ingest:ingest",
+    "run:run",
+    "status:status",
+    "export:export",
+    "plates:approve",
+    "plates:cancel",
+    "plates:close",
+    "plates:accept",
+    "plates:reject",
+    "corrections:correct",
+    "corrections:retract",
+    "status:history",
+    "backup:backup",
     "benchmark:benchmark",
 ]
 

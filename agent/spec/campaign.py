@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from agent.errors import InputError
+from agent.spec.database import DatabaseUrl
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import MAX_RULES, Rule
 from agent.spec.plate import PlateSpec
@@ -48,6 +49,8 @@ class Spec(Section):
     name: Name = "campaign"
     seed: Count = Field(default=0, lt=2**63)
     plates: Count | None = Field(default=None, ge=1)
+    database: DatabaseUrl | None = None
+    dropped: tuple[Name, ...] = ()
     plate: PlateSpec = Field(default_factory=PlateSpec)
     factors: dict[Name, FactorSpec] = Field(min_length=1, max_length=MAX_FACTORS)
     targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from agent.conditions import SET_JOINER, level_text, snap
+from agent.spec.edits import Column
 from agent.spec.section import Count, Name, Number, Section
 
 MAX_LEVELS = 2001
@@ -32,8 +33,12 @@ class Substance(Section):
         return {"smiles": data.strip()} if isinstance(data, str) else data
 
 
-class FactorSpec(Section):
-    """Exactly one of `substances`, `labels`, `values` and `range` gives the levels."""
+class FactorSpec(Column):
+    """Exactly one of `substances`, `labels`, `values` and `range` gives the levels.
+
+    `renamed` maps old names of levels to new ones. `earlier` is the level that a new factor had
+    in the wells from before it.
+    """
 
     substances: dict[Name, Substance] | None = None
     labels: tuple[Name, ...] | None = None
@@ -42,6 +47,8 @@ class FactorSpec(Section):
     step: Number | None = Field(default=None, gt=0)
     unit: str = ""
     choose: tuple[Count, Count] | None = None
+    renamed: dict[Name, Name] = {}
+    earlier: Name | Number | tuple[Name, ...] | None = None
 
     @property
     def numeric(self) -> bool:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from agent.errors import InputError, PlatewiseError
 from agent.spec.campaign import FILE_NAME, Spec
 from agent.spec.consistency import factor_faults, method_faults, name_faults
+from agent.spec.edits import declaration_faults
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import Rule, rule_faults
 from agent.spec.reagent_list import look_up_reagents, read_reagent_list
@@ -35,6 +36,8 @@ def load_spec(folder: Path) -> Spec:
     except ValueError as error:
         remedy = "put text in straight quotes, and a SMILES with a backslash in single quotes"
         raise InputError(str(path), [f"is not valid TOML: {error}; {remedy}"]) from None
+    if "database" in raw and "name" not in raw:
+        raise InputError(str(path), ["name: a campaign in a shared database needs one; add it"])
     return parse_spec({"name": folder.resolve().name.strip() or "campaign", **raw}, folder)
 
 
@@ -56,6 +59,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     faults += method_faults(_table(raw.get("lab")), _table(raw.get("method")))
     if spec is not None:
         faults += [f"results.{fault}" for fault in spec.results.faults([*factors], spec.targets)]
+        faults += declaration_faults(spec)
     if faults or spec is None:
         raise InputError(str(folder / FILE_NAME), faults)
     return spec

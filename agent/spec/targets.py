@@ -5,14 +5,15 @@ from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from agent.spec.edits import Column
 from agent.spec.measures import Measure, measure_named
-from agent.spec.section import Number, Section
+from agent.spec.section import Number
 
 _PERCENT = re.compile(r"yield|conversion|purity|%|percent|(^|[\W_])(pct|lcap|ay)($|[\W_])", re.I)
 _EXCESS = re.compile(r"(^|[\W_])(ee|de)($|[\W_])", re.I)
 
 
-class TargetSpec(Section):
+class TargetSpec(Column):
     """A goal, a unit, and the `bounds` of what is physically possible, if there are any."""
 
     goal: Literal["max", "min"] = "max"

@@ -10,3 +10,6 @@ import typer
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="The campaign's folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON for another program to read.")]
+PlateNumber = Annotated[int, typer.Option("--plate", metavar="N", help="The plate's number.")]
+AnyPlate = Annotated[int | None, typer.Option("--plate", metavar="N", help="The plate's number.")]
+Note = Annotated[str, typer.Option(help="Why. It is kept in the campaign's history.")]

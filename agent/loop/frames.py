@@ -1,0 +1,94 @@
+"""A campaign as pandas frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from agent.conditions import Level, level_text
+from agent.history import Outcome
+from agent.intake import read_conditions
+from agent.loop.experiments import Experiment
+from agent.loop.state import State
+from agent.plates import Role
+from agent.store import Action, Result
+from agent.tables import TableSource, read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def results(state: State, details: bool = False) -> pd.DataFrame:
+    """A row per well. A column beyond the factors and targets appears only if it has content."""
+    import pandas as pd
+
+    spec, rows = state.spec, state.experiments
+    plates = [experiment.well.plate for experiment in rows]
+    columns: dict[str, Any] = {
+        "plate": pd.array(plates, dtype="Int64" if state.imported else "int64"),
+        "well": [None if e.well.plate is None else e.well.name for e in rows],
+    }
+    for name in spec.factors:
+        columns[name] = _cells(experiment.condition.get(name) for experiment in rows)
+    for name in dict.fromkeys([*spec.targets, *(name for e in rows for name in e.results)]):
+        columns[name] = pd.Series([experiment.number(name) for experiment in rows], dtype=float)
+    for name, cells in _remarks(state, rows, details):
+        if any(cell not in (None, "") for cell in cells):
+            columns.setdefault(name, cells)
+    return pd.DataFrame(columns)
+
+
+def predictions(state: State, source: TableSource) -> pd.DataFrame:
+    """A table of conditions, with each target's estimate and 90% interval added."""
+    import pandas as pd
+
+    from agent.proposer import predict
+
+    table = read_table(source, expect=state.spec.factors)
+    found = predict(state.spec, state.history, read_conditions(table, state.spec))
+    frame = source.copy() if isinstance(source, pd.DataFrame) else table.to_frame()
+    for name, prediction in found.items():
+        for part in ("predicted", "low", "high"):
+            frame[f"{name}_{part}"] = getattr(prediction, part)
+    return frame
+
+
+def _cells(levels: Iterable[Level | None]) -> list[Any]:
+    return [level_text(level) if isinstance(level, tuple) else level for level in levels]
+
+
+def _remarks(
+    state: State, rows: Sequence[Experiment], details: bool
+) -> Iterable[tuple[str, list[Any]]]:
+    for name in dict.fromkeys(name for e in rows for name in e.former):
+        yield name, _cells(experiment.former.get(name) for experiment in rows)
+    for name in dict.fromkeys(name for e in rows for name in e.actuals):
+        yield f"{name}_actual", _cells(experiment.actuals.get(name) for experiment in rows)
+    for name, target in state.spec.targets.items():
+        current = [e.results[name][-1] if name in e.results else None for e in rows]
+        yield f"{name}_bound", [_BOUNDS.get(r.outcome, "") if r else "" for r in current]
+        yield f"{name}_measure", [target.measure] * len(rows)
+        if details:
+            yield f"{name}_status", [_status(result) for result in current]
+            yield f"{name}_raw", [result.raw if result else "" for result in current]
+            yield f"{name}_source", [result.source.name if result else "" for result in current]
+    if any(experiment.well.role is not Role.EXPERIMENT for experiment in rows):
+        yield "role", [str(experiment.well.role) for experiment in rows]
+    yield "set_aside", [state.set_aside(experiment.well.plate) for experiment in rows]
+    if state.simulated:
+        yield "origin", [_origin(experiment) for experiment in rows]
+
+
+_BOUNDS = {Outcome.BELOW: "below", Outcome.ABOVE: "above"}
+
+
+def _status(result: Result | None) -> str:
+    if result is None:
+        return "unmeasured"
+    return str(result.outcome if result.action is Action.RECORDED else result.action)
+
+
+def _origin(experiment: Experiment) -> str:
+    if any(result.source.simulated for result in experiment.well.results):
+        return "simulated"
+    return "entered" if experiment.results else ""

@@ -1,0 +1,63 @@
+"""Choosing the next plate, and storing it."""
+
+import secrets
+
+from agent import progress
+from agent.errors import PlatewiseError
+from agent.loop import files
+from agent.loop.state import State
+from agent.loop.workspace import Proposer, Workspace
+from agent.plates import Plate, PlateState
+
+# Without vowels or digits, an id spells no word and looks like no well.
+_ID_LETTERS = "bcdfghjkmnpqrstvwxz"
+
+
+class BudgetSpentError(PlatewiseError):
+    """The campaign has had all the plates that its file allows."""
+
+
+def preview(work: Workspace) -> Plate:
+    """The plate that would come next. Nothing is stored."""
+    state = work.read()
+    work.check_lab(state)
+    return _draft(work, state, "preview")
+
+
+def _draft(work: Workspace, state: State, prefix: str) -> Plate:
+    if state.plates_left == 0:
+        spent = f"the budget of {work.spec.plates} plates is spent"
+        raise BudgetSpentError(f"{spent}; raise `plates` in {work.file} to go on")
+    number = state.history.next_plate
+    with progress.task(f"Choosing plate {number}"):
+        proposal = (work.proposer or _usual_proposer())(
+            work.spec, state.history, work.lab.offered()
+        )
+    return Plate(
+        number=number,
+        id=f"{prefix}-P{number:03}",
+        state=PlateState.PROPOSED,
+        spec=work.spec,
+        seed=proposal.seed,
+        wells=tuple(proposal.wells),
+        note=proposal.note,
+    )
+
+
+def propose(work: Workspace, state: State) -> Plate:
+    """Store the next plate, then write its files. The caller holds the lock."""
+    plate = _draft(work, state, "".join(secrets.choice(_ID_LETTERS) for _ in range(6)))
+    if work.folder:
+        files.check_unused(work.folder, plate)
+        files.restore_files(work.folder, state.ledger)
+    with work.write(state) as writer:
+        writer.add_plate(plate)
+    if work.folder:
+        files.write_files(work.folder, plate)
+    return plate
+
+
+def _usual_proposer() -> Proposer:
+    from agent import proposer
+
+    return proposer.propose

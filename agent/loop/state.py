@@ -1,0 +1,133 @@
+"""A campaign at one moment: what is stored, seen through today's campaign file."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+from agent.conditions import Condition, condition_key
+from agent.errors import PlatewiseError
+from agent.history import History, Observation
+from agent.loop.experiments import Experiment
+from agent.loop.references import failed_references
+from agent.loop.translation import Translation
+from agent.plates import Plate, PlateState
+from agent.spec import Spec, Substance
+from agent.store import Ledger, StoredPlate, Verdict
+
+MOST_FAILURES = 2
+"""A condition whose wells have failed this often is not tried again."""
+
+
+class State:
+    """`on_plate` leaves out cancelled plates. `names` translates from each stored version."""
+
+    def __init__(self, spec: Spec, ledger: Ledger) -> None:
+        self.spec = spec
+        self.ledger = ledger
+        specs = [*(version.spec for version in ledger.versions.values()), spec]
+        self.names = {
+            row: Translation(specs[i], specs[i + 1 :]) for i, row in enumerate(ledger.versions)
+        }
+        self.imported = [Experiment.of(well, spec, self.names) for well in ledger.imported]
+        self.on_plate = {
+            number: [Experiment.of(well, spec, self.names) for well in plate.wells]
+            for number, plate in ledger.plates.items()
+            if plate.state is not PlateState.CANCELLED
+        }
+
+    @cached_property
+    def experiments(self) -> list[Experiment]:
+        """The imported ones, then plate by plate."""
+        return [*self.imported, *(e for wells in self.on_plate.values() for e in wells)]
+
+    @property
+    def open_plates(self) -> list[StoredPlate]:
+        return [plate for plate in self.ledger.plates.values() if plate.open]
+
+    @property
+    def plates_left(self) -> int | None:
+        """How many more the budget allows, if there is one."""
+        return None if self.spec.plates is None else max(0, self.spec.plates - len(self.on_plate))
+
+    @cached_property
+    def simulated(self) -> bool:
+        """Whether any result came from a simulated lab."""
+        return any(source.simulated for source in self.ledger.sources)
+
+    @cached_property
+    def rejected(self) -> set[int]:
+        return {n for n, plate in self.ledger.plates.items() if plate.verdict is Verdict.REJECTED}
+
+    @cached_property
+    def held(self) -> dict[int, str]:
+        """The plates that wait for a person's verdict, each with the reason."""
+        verdicts = {number: plate.verdict for number, plate in self.ledger.plates.items()}
+        return failed_references(self.spec, self.imported, self.on_plate, verdicts)
+
+    @cached_property
+    def trusted(self) -> list[Experiment]:
+        """The experiments with a result to learn from."""
+        aside = self.rejected | self.held.keys()
+        return [e for e in self.experiments if e.values and e.well.plate not in aside]
+
+    @cached_property
+    def history(self) -> History:
+        """What the proposer is told."""
+        observations = [
+            Observation(experiment.as_run, target, result.value, result.outcome)
+            for experiment in self.trusted
+            for target, result in experiment.values.items()
+            if result.value is not None
+        ]
+        next_plate = max(self.ledger.plates, default=0) + 1
+        return History(observations, self._taken(), self.retired, next_plate, len(self.on_plate))
+
+    @cached_property
+    def retired(self) -> dict[str, dict[str, Substance]]:
+        """The substances that have left the file, by factor and name, as last described."""
+        retired: dict[str, dict[str, Substance]] = {}
+        for names in self.names.values():
+            for old, factor in names.old.factors.items():
+                if (today := self.spec.factors.get(names.factors[old])) is None:
+                    continue
+                offered = set(today.levels)
+                for level, substance in (factor.substances or {}).items():
+                    if (name := names.level(old, level)) not in offered:
+                        retired.setdefault(names.factors[old], {})[str(name)] = substance
+        return retired
+
+    def set_aside(self, plate: int | None) -> str:
+        """Why a plate's results are not learnt from: "held", "rejected", or the empty text."""
+        return "held" if plate in self.held else "rejected" if plate in self.rejected else ""
+
+    def wells(self, plate: int) -> list[Experiment]:
+        """The experiments on a plate that a user named."""
+        if self.ledger.find(plate).state is PlateState.CANCELLED:
+            raise PlatewiseError(f"plate {plate} was cancelled; check the plate's number")
+        return self.on_plate[plate]
+
+    def plate_today(self, number: int) -> Plate:
+        """A plate in today's names, where `Ledger.plate` gives it as it was proposed."""
+        plate = self.ledger.plate(number)
+        names = self.names[self.ledger.plates[number].version]
+        if names.old == self.spec:
+            return plate
+        wells = [
+            replace(well, condition=names.condition(well.condition)[0]) for well in plate.wells
+        ]
+        return replace(plate, wells=tuple(wells))
+
+    def _taken(self) -> list[Condition]:
+        # A blank on an open plate may only be a result that has yet to come.
+        pending = {plate.number for plate in self.open_plates}
+        taken: dict[tuple, Condition] = {}
+        failures: Counter[tuple] = Counter()
+        for experiment in self.experiments:
+            plate, condition = experiment.well.plate, experiment.nominal
+            key = condition_key(condition)
+            if plate not in pending and plate in self.rejected:
+                continue
+            failures[key] += experiment.failed
+            if experiment.values or plate in pending or failures[key] >= MOST_FAILURES:
+                taken[key] = condition
+        return list(taken.values())

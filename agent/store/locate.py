@@ -1,0 +1,73 @@
+"""Which store a campaign's folder stands for."""
+
+from pathlib import Path
+
+from agent.errors import PlatewiseError
+from agent.spec import Spec
+from agent.store.backup import copy_campaign
+from agent.store.database import Database
+from agent.store.store import Store, new_key
+
+DATABASE_FILE = "campaign.db"
+KEY_FILE = "campaign.id"
+"""Ties a folder to its campaign in a shared database, wherever the folder is moved."""
+
+
+def open_store(folder: Path, spec: Spec) -> Store:
+    """The folder's own file, or its campaign in the database that the spec names.
+
+    On first use of a shared database the campaign is given a key, and what it has stored in its
+    own file moves in. The caller holds the folder's lock.
+    """
+    own, key_file = Store(Database.file(folder / DATABASE_FILE)), folder / KEY_FILE
+    if spec.database is None:
+        if key_file.exists() and not own.key():
+            remedy = f"put `database` back in the campaign file, or delete {KEY_FILE} to start anew"
+            raise PlatewiseError(f"{folder} keeps its results in a shared database; {remedy}")
+        return own
+    database = Database.at(spec.database, folder)
+    if database.path is not None and database.path.resolve() == (folder / DATABASE_FILE).resolve():
+        return own
+    names = Store(database).identities()
+    local = own.key()
+    key = local or _read_key(key_file) or new_key()
+    _check_identity(folder, spec.name, key, names, database)
+    if _read_key(key_file) != key:
+        key_file.write_text(key + "\n", encoding="ascii")
+    shared = Store(database, key)
+    if local:
+        _move_in(own, shared, key, spec.name, known=key in names)
+    return shared
+
+
+def _read_key(file: Path) -> str:
+    return file.read_text("utf-8-sig", errors="replace").strip() if file.exists() else ""
+
+
+def _check_identity(
+    folder: Path, name: str, key: str, names: dict[str, str], database: Database
+) -> None:
+    """Both the name and the key must fit, so that no copy or namesake mixes its plates in."""
+    if names.get(key, name) != name:
+        raise PlatewiseError(
+            f"{folder} is the campaign {names[key]!r} of {database.label}; put that name back, or"
+            f" copy only the campaign file and its reagent lists to start a new one"
+        )
+    for other, other_name in names.items():
+        if other_name == name and other != key:
+            raise PlatewiseError(
+                f"{database.label} already has a campaign called {name!r}; choose another name,"
+                f" or write {other} in {folder / KEY_FILE} if this is that campaign"
+            )
+
+
+def _move_in(own: Store, shared: Store, key: str, name: str, known: bool) -> None:
+    file = own.database.path
+    assert file is not None
+    if not known:
+        shared.create()
+        copy_campaign(own.database, key, shared.database, name)
+    elif own.events() != shared.events()[: len(own.events())]:
+        remedy = "remove `database` from the campaign file to use the first, or move it away"
+        raise PlatewiseError(f"{file} has changes that {shared.database.label} lacks; {remedy}")
+    file.replace(file.with_suffix(".moved.db"))

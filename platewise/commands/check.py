@@ -1,0 +1,23 @@
+"""`platewise check`."""
+
+from platewise.commands import Folder, Json
+from platewise.terminal.output import print_json, say
+
+
+def check(folder: Folder, json: Json = False) -> None:
+    """Report every problem in a campaign at once, and the size of its space."""
+    from agent.loop import Campaign
+    from agent.loop.checking import check
+
+    found = check(Campaign.open(folder).workspace())
+    if json:
+        return print_json(found)
+    about = "" if found.exact else "about "
+    say(f"{found.name}: {about}{found.size:,} allowed conditions", "bold")
+    for name, count in found.levels.items():
+        say(f"  {name}: {count:,} level{'s' * (count != 1)}")
+    lab = f"the {found.lab} lab" + " (simulated)" * found.simulated
+    say(f"  {found.plate_size} wells a plate, in {lab}")
+    for warning in found.warnings:
+        say(f"Warning: {warning}", "yellow")
+    say("No problems found.")

@@ -1,0 +1,50 @@
+"""The commands that change single results."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from platewise.commands import AnyPlate, Folder, Note
+
+Target = Annotated[str | None, typer.Option(metavar="NAME", help="Which of the targets.")]
+
+
+def correct(
+    folder: Folder,
+    well: Annotated[str, typer.Argument(metavar="WELL", help="Such as B7, or earlier-12.")],
+    value: Annotated[
+        str, typer.Argument(metavar="VALUE", help="A number, a bound such as '<5', or failed.")
+    ],
+    plate: AnyPlate = None,
+    target: Target = None,
+    note: Note = "",
+) -> None:
+    """Replace a well's result. The old one stays in the history."""
+    from agent.loop import Campaign
+    from platewise.terminal.campaign import show_done
+
+    campaign = Campaign.open(folder)
+    change = campaign.correct(well, value, plate, target, note)
+    show_done(campaign, change or "That is already its result, so nothing was changed.")
+
+
+def retract(
+    folder: Folder,
+    wells: Annotated[
+        list[str] | None, typer.Argument(metavar="[WELL]...", help="Such as B7, or earlier-12.")
+    ] = None,
+    plate: AnyPlate = None,
+    target: Target = None,
+    file: Annotated[
+        Path | None, typer.Option(metavar="NAME", help="Retract what was read from this file.")
+    ] = None,
+    note: Note = "",
+) -> None:
+    """Withdraw results. They stay in the history, and their conditions are free again."""
+    from agent.loop import Campaign
+    from platewise.terminal.campaign import show_done
+
+    campaign = Campaign.open(folder)
+    count = campaign.retract(wells or (), plate, target, file, note)
+    show_done(campaign, f"Retracted {count} result{'s' * (count != 1)}.")
