@@ -7,4 +7,6 @@ A module is imported only when its benchmark is asked for.
 
 BENCHMARKS: dict[str, tuple[str, str]] = {
     # name: ("module:function" in this package, its line on the help page)
+    "annealer": ("annealer:annealer", "Slot annealing against neal."),
+    "large-space": ("large_space:large_space", "Campaigns on 10^12 conditions."),
 }

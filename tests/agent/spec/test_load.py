@@ -47,8 +47,12 @@ def test_every_fault_is_in_one_report(tmp_path):
         """
         [plate]
         sise = 10
-        [factors.ligand]
-        substances = { ring = "C1CC", valence = "C(C)(C)(C)(C)C", space = "CC O", a = "CO", b = "OC" }
+        [factors.ligand.substances]
+        ring = "C1CC"
+        valence = "C(C)(C)(C)(C)C"
+        space = "CC O"
+        a = "CO"
+        b = "OC"
         [factors.well]
         values = [1, 1.0]
         [targets.yield]
@@ -97,7 +101,31 @@ def test_a_huge_range_is_refused_before_it_is_listed(tmp_path):
 
 
 KEYS = st.sampled_from(
-    ["factors", "targets", "plate", "forbid", "lab", "method", "a", "labels", "values", "range", "step", "choose", "substances", "unit", "size", "format", "goal", "bounds", "above", "below", "kind", "seed", "name"]
+    [
+        "factors",
+        "targets",
+        "plate",
+        "forbid",
+        "lab",
+        "method",
+        "a",
+        "labels",
+        "values",
+        "range",
+        "step",
+        "choose",
+        "substances",
+        "unit",
+        "size",
+        "format",
+        "goal",
+        "bounds",
+        "above",
+        "below",
+        "kind",
+        "seed",
+        "name",
+    ]
 )
 VALUES = st.recursive(
     st.booleans() | st.integers(-2, 2000) | st.floats() | st.sampled_from(["", "a", "C", "%"]),
