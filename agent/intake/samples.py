@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NAME = re.compile(
-    r"(?<![a-z])([b-df-hj-np-tv-z]{8})[-_ ]p(\d{3,6})(?!\d)(?:[-_ ]([a-z]{1,2}\d{1,2})(?!\d))?",
+    r"(?<![a-z])([b-df-hj-np-tv-z]{6})[-_ ]p(\d{3,6})(?!\d)(?:[-_ ]([a-z]{1,2}\d{1,2})(?!\d))?",
     re.I | re.A,
 )
 

@@ -38,7 +38,7 @@ class Bench:
             }
             sets = {n: (condition[n],) for n, f in spec.factors.items() if f.choose}
             wells.append(Well(name, condition | sets))
-        self.plates.append(Plate(number, f"kxqzmtbd-P{number:03d}", state, spec, 0, tuple(wells)))
+        self.plates.append(Plate(number, f"kxqzmt-P{number:03d}", state, spec, 0, tuple(wells)))
         return self.plates[-1]
 
     def move(self, number, state):

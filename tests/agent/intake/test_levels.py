@@ -21,7 +21,7 @@ def test_names_structures_sets_and_numbers(bench):
         "pph3,0012,water + LiCl,60.0\n"
         "C1=CC=CC=C1P(C1=CC=CC=C1)C1=CC=CC=C1,12,licl+water,60 °C\n"
         "None,NA,,61.2\n"
-        ",,none,61.20\n"
+        "none,na,none,61.20\n"
         "PMe₃,1-2,(+)-sparteine+LiCl,25\n",
     )
     assert found[0] == found[1]
@@ -29,6 +29,12 @@ def test_names_structures_sets_and_numbers(bench):
     assert found[2] == found[3]
     assert list(found[2].values()) == ["None", "NA", (), 61.2]
     assert list(found[4].values()) == ["PMe3", "1-2", ("(+)-sparteine", "LiCl"), 25]
+
+
+def test_an_empty_cell_is_none_unless_it_could_be_a_ditto(bench):
+    assert conditions(bench, "PPh3,0012,,60\n,0012,,60\n")[1]["ligand"] == "None"
+    with pytest.raises(InputError, match=r"row 4.*same as above"):
+        conditions(bench, "None,0012,,60\nPPh3,0012,,60\n,0012,,60\n")
 
 
 def test_every_fault_at_once(bench):

@@ -63,7 +63,7 @@ def test_sample_names_find_plate_and_well(two):
 
 
 def test_samples_of_another_campaign_are_refused(bench):
-    text = "sample,well,yield\nbcdfghjk-P001-A01,A1,40\n"
+    text = "sample,well,yield\nbcdfgh-P001-A01,A1,40\n"
     assert "another campaign" in bench.refusal(text, plate=1)
 
 
