@@ -122,7 +122,12 @@ class Table:
 
     def mark_of(self, cells: Row) -> str:
         """The decimal mark that these cells show, or else the sheet. Empty if it is in doubt."""
-        if marks := decimal_marks(cells):
+        marks = decimal_marks(cells)
+        if not self.sheet.separator and any("," in cell for cell in cells):
+            # A typed number has a point whatever the text beside it has, and looks the same here.
+            dotted = any("." in cell and "," not in cell for cell in cells)
+            return min(marks) if len(marks) == 1 and not dotted else ""
+        if marks:
             return min(marks) if len(marks) == 1 else ""
         if not any("," in cell for cell in cells):
             return "" if self.sheet.separator and self.sheet.marks == {","} else "."

@@ -1,10 +1,8 @@
 """A small campaign with two plates, and a way to read text as a file of its results."""
 
-import io
 from dataclasses import dataclass, field, replace
 
 import pytest
-from openpyxl import Workbook
 
 from agent.errors import InputError
 from agent.formats import well_names
@@ -73,23 +71,3 @@ def make_bench():
 @pytest.fixture
 def bench(make_bench):
     return make_bench()
-
-
-@pytest.fixture(scope="session")
-def workbook():
-    """The bytes of a workbook. A cell is a value, or a value and its number format."""
-
-    def build(**sheets):
-        book = Workbook()
-        book.remove(book.active)
-        for title, rows in sheets.items():
-            sheet = book.create_sheet(title.replace("_", " "))
-            for r, row in enumerate(rows, 1):
-                for c, cell in enumerate(row, 1):
-                    value, style = cell if isinstance(cell, tuple) else (cell, "General")
-                    sheet.cell(r, c, value).number_format = style
-        out = io.BytesIO()
-        book.save(out)
-        return out.getvalue()
-
-    return build

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from agent.intake import parse_well, sample_list
+from tests.workbooks import workbook
 
 CLEAN = {"A1": 45.5, "A2": 0, "B1": None, "B2": 12}
 
@@ -86,7 +87,7 @@ def test_a_grid_for_each_target(make_bench):
     assert {r.target for r in bench.read(",1,2\nA,4,5\n", target="ee")} == {"ee"}
 
 
-def test_sheets(make_bench, workbook):
+def test_sheets(make_bench):
     bench, head = make_bench(plates=2), ["well", "yield"]
     notes = [["Notes on the yield"], ["a", "b", "c"], [1, 2, 3]]
     assert bench.values(workbook(notes=notes, data=[head, ["A1", 4]]), plate=1) == {"A1": 4}

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from agent.history import Outcome
+from tests.workbooks import workbook
 
 
 def cell(text, heading="yield"):
@@ -87,12 +88,12 @@ def test_a_frame_is_in_percent_whatever_the_files_are(make_bench):
     assert bench.values(frame) == bench.values(frame.set_index("well")) == {"A1": 0.3, "A2": None}
 
 
-def test_excel_percent_cells(bench, workbook):
+def test_excel_percent_cells(bench):
     rows = [["well", "yield"], ["A1", (0.857, "0%")], ["A2", (0.003, "0.0%")], ["A3", (7, '0"%"')]]
     assert bench.values(workbook(s=rows)) == {"A1": 85.7, "A2": 0.3, "A3": 7}
 
 
-def test_a_formula_without_a_value_is_not_a_failed_well(bench, workbook):
+def test_a_formula_without_a_value_is_not_a_failed_well(bench):
     assert "no saved value" in bench.refusal(workbook(s=[["well", "yield"], ["A1", "=4*5"]]))
 
 
