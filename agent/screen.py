@@ -33,6 +33,11 @@ class Screen:
         """The values of the first target."""
         return self.values[self.target]
 
+    def only(self, target: str) -> Screen:
+        """The same conditions with one of the targets."""
+        spec = self.spec.model_copy(update={"targets": {target: self.spec.targets[target]}})
+        return Screen(spec, self.conditions, {target: self.values[target]})
+
     def merged(self) -> Screen:
         """A row per condition that has a result, holding the mean of its replicates."""
         rows: dict[Any, list[int]] = {}

@@ -15,6 +15,8 @@ from platewise.terminal.progress import display
 # `module:name` under platewise.commands, in the order of the help page. A name is a function,
 # or a `typer.Typer` that holds a group.
 COMMANDS: list[str] = [
+    "demo:demo",
+    "init:init",
     "check:check",
     "propose:propose",
     "ingest:ingest",
@@ -30,6 +32,9 @@ COMMANDS: list[str] = [
     "corrections:retract",
     "status:history",
     "backup:backup",
+    "replay:replay",
+    "catalogues:datasets",
+    "catalogues:reagents",
     "benchmark:benchmark",
 ]
 

@@ -1,7 +1,7 @@
 """The virtual lab's reaction: a palladium-catalysed amination of a base-sensitive aryl chloride.
 
 The yield comes from a catalytic cycle whose slowest step limits it, a catalyst that dies, and
-two side reactions. No surrogate has this form.
+three side reactions. No surrogate has this form.
 """
 
 import math
@@ -47,16 +47,19 @@ def true_yield(condition: Condition, variant: str = "") -> float:
     active = ready + (1 - ready) * needs_base * min(1.0, basicity * dissolved * arrhenius(30))
 
     # Turnovers an hour, for each step of the cycle.
-    addition = 90 * math.exp(7 * (donor - 0.8) + 2 * (bulk - 0.7)) * arrhenius(65)
-    binding = 120 * dissolved * math.exp(9 * (basicity - 0.7) - 9 * max(0.0, bulk - 0.72))
+    addition = 40 * math.exp(7 * (donor - 0.8) + 2 * (bulk - 0.7)) * arrhenius(65)
+    binding = 50 * dissolved * math.exp(9 * (basicity - 0.7) - 9 * max(0.0, bulk - 0.72))
     binding *= arrhenius(45) * math.sqrt(concentration / 0.2) / (1 + 6 * halide * (1 - polarity))
-    elimination = 110 * math.exp(8 * (bulk - 0.7) - 2 * (donor - 0.8)) * arrhenius(80)
+    elimination = 45 * math.exp(8 * (bulk - 0.7) - 2 * (donor - 0.8)) * arrhenius(80)
     cycle = _quirks(levels, variant) / (1 / addition + 1 / binding + 1 / elimination)
     cycle /= 1 + 8 * coordination**2 * (1.2 - grip)
 
     death = 0.3 * math.exp(4 * (0.65 - grip) + 1.5 * water * (1 - grip)) * arrhenius(95)
     lifetime = -math.expm1(-death * hours) / death
-    conversion = -math.expm1(-loading / 100 * active * cycle * lifetime)
+    capacity = loading / 100 * active * cycle * lifetime
+    # A catalyst with life left in it arylates the product a second time, unless it is bulky.
+    again = 0.03 * math.exp(4 * (0.75 - bulk))
+    conversion = -math.expm1(-capacity) * math.exp(-again * capacity)
 
     attack = nucleophilicity**2 * dissolved * (0.3 + polarity + water) * concentration / 0.2
     survives = 1 / (1 + 2.2 * attack * arrhenius(55) * hours / 16)

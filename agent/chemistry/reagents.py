@@ -22,7 +22,7 @@ class Reagent:
     role: str
     aliases: tuple[str, ...]
     formula: str
-    boiling_point: float | None
+    boiling_point: int | None
     smiles: str
 
 
@@ -36,7 +36,7 @@ def reagents() -> tuple[Reagent, ...]:
             role=row["role"],
             aliases=tuple(filter(None, row["aliases"].split("|"))),
             formula=row["formula"],
-            boiling_point=float(row["boiling_point"]) if row["boiling_point"] else None,
+            boiling_point=int(row["boiling_point"]) if row["boiling_point"] else None,
             smiles=row["smiles"],
         )
         for row in csv.DictReader(lines)

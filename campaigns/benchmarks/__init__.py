@@ -7,6 +7,9 @@ A module is imported only when its benchmark is asked for.
 
 BENCHMARKS: dict[str, tuple[str, str]] = {
     # name: ("module:function" in this package, its line on the help page)
+    "campaigns": ("campaigns:campaigns", "Hits, regret and intervals on measured tables."),
+    "chemists": ("chemists:chemists", "Best yield against 50 chemists and EDBO."),
+    "baybe-speed": ("baybe_speed:baybe_speed", "The time for a plate, against BayBE."),
     "annealer": ("annealer:annealer", "Slot annealing against neal."),
     "large-space": ("large_space:large_space", "Campaigns on 10^12 conditions."),
 }

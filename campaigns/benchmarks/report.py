@@ -60,7 +60,7 @@ def mean_of(values: Iterable[float]) -> Mean:
 
 
 def mean_of_groups(groups: Iterable[Iterable[float]]) -> Mean:
-    """The mean of the groups' means, such as tables. Only the spread within each counts as error."""
+    """The mean of the groups' means, such as tables. Only the spread within each is error."""
     import numpy as np
     from scipy.special import stdtrit
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from agent.errors import PlatewiseError, nearest
-from campaigns.datasets import dense
+from campaigns.datasets import dense, hitea
 from campaigns.datasets.columns import read
 
 if TYPE_CHECKING:
@@ -73,7 +73,17 @@ DATASETS = {
     ),
 }
 
-BENCHMARK_TABLES = tuple(DATASETS)[:6]
+DENSE_TABLES = tuple(DATASETS)
+BENCHMARK_TABLES = DENSE_TABLES[:6]
+
+DATASETS |= {
+    f"hitea-{file}-{number}": Dataset(
+        f"hitea/{file}.csv", "King-Smith et al., Nat. Chem. 2024", "MIT", hitea.large_screen
+    )
+    for file, numbers in hitea.SCREENS.items()
+    for number in numbers
+}
+HELD_OUT_TABLES = tuple(DATASETS)[len(DENSE_TABLES) :]
 
 
 @cache

@@ -1,0 +1,123 @@
+"""What a column's cells say about it: structures, numbers or labels."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from agent.chemistry.reagents import means_nothing
+from agent.conditions import snap
+from agent.drafting import headings
+from agent.tables import Table, parse_number, split_unit
+
+NOTHING = "None"
+MOSTLY = 0.8
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?", "none"}
+_WITH_UNIT = re.compile(r"(.*\d)\s*(°\s?C|[CK%]|h|hrs?|min|s|m?M|eq\.?|equiv\.?|mol ?%|bar|nm)")
+_BEYOND_A_WORD = re.compile(r"[()\[\]=#]|c.*\d|^[CNO]{4,}$|^C1.*1")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of the table. `meaning` maps each cell's text to its number, name or SMILES.
+
+    A missing number is None. `faults` holds what is wrong with the cells that have no meaning.
+    """
+
+    index: int
+    heading: str
+    cells: tuple[str, ...]
+    kind: Literal["smiles", "numbers", "labels"]
+    meaning: Mapping[str, str | float | None]
+    unit: str = ""
+    faults: tuple[str, ...] = ()
+
+    @cached_property
+    def values(self) -> tuple[str | float | None, ...]:
+        return tuple(self.meaning.get(cell, cell) for cell in self.cells)
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(set(self.values))
+
+    def follows(self, other: "Column") -> bool:
+        """Whether knowing `other` in a row is enough to know this."""
+        return len(set(zip(self.values, other.values, strict=True))) == other.distinct
+
+
+def read_column(table: Table, index: int) -> Column:
+    """A column as the first kind that fits its cells."""
+    heading, cells = table.header[index], table.column(index)
+    texts = list(dict.fromkeys(cells))
+    if not headings.is_structure(heading) and (numbers := _numbers(table, index, texts)):
+        return Column(index, heading, cells, "numbers", *numbers)
+    given = [text for text in texts if not _absent(text)]
+    if headings.is_structure(heading) or any(map(_BEYOND_A_WORD.search, given)):
+        smiles, faults = _structures(table, index, given)
+        if headings.is_structure(heading) or (len(smiles) >= MOSTLY * len(given) > 0):
+            meaning = {text: "" for text in texts if _absent(text)} | smiles
+            if headings.is_structure(heading) or not faults or len(smiles) >= 8:
+                return Column(index, heading, cells, "smiles", meaning, faults=faults)
+    return Column(index, heading, cells, "labels", _labels(texts))
+
+
+def _absent(text: str) -> bool:
+    return means_nothing(text) or text.casefold() in _MISSING
+
+
+def _numbers(
+    table: Table, index: int, texts: list[str]
+) -> tuple[dict[str, float | None], str, tuple[str, ...]] | None:
+    """The number in each text, their common unit, and the ambiguous ones; None for labels."""
+    heading = table.header[index]
+    numbers: dict[str, float | None] = {t: None for t in texts if t.casefold() in _MISSING}
+    units, faults = set(), []
+    for text in texts:
+        if text in numbers:
+            continue
+        match = _WITH_UNIT.fullmatch(text)
+        units.add(match[2].replace(" ", "") if match else "")
+        if re.match(r"0\d", text):  # `0012` is a name
+            return None
+        try:
+            numbers[text] = snap(
+                parse_number(match[1] if match else text, table.column_mark(index))
+            )
+        except ValueError as error:
+            with suppress(ValueError):
+                parse_number(text)
+                faults.append(f"{table.place(table.column(index).index(text), index)}: {error}")
+                continue
+            return None
+    if len(units - {""}) > 1 or not units or headings.is_code(heading):
+        return None
+    return numbers, max(units) or split_unit(heading)[1], tuple(faults)
+
+
+def _structures(table: Table, index: int, texts: list[str]) -> tuple[dict, tuple[str, ...]]:
+    from agent.chemistry.structures import canonical
+
+    smiles, errors = {}, {}
+    for text in texts:
+        try:
+            smiles[text] = canonical(text)
+        except ValueError as error:
+            errors[text] = error
+    cells = table.column(index)
+    rows = {cells[row]: row for row in reversed(range(len(cells))) if cells[row] in errors}
+    return smiles, tuple(
+        f"{table.place(rows[t], index)}: {e}; correct it" for t, e in errors.items()
+    )
+
+
+def _labels(texts: list[str]) -> dict[str, str]:
+    """One spelling, the first, for `THF` and `thf`. Case still tells `CO` from `Co`."""
+    first: dict[str, str] = {}
+    labels = {}
+    for text in sorted(texts, key=lambda text: not text):
+        name = " ".join(text.split()) or NOTHING
+        labels[text] = first.setdefault(name.casefold() if len(name) > 2 else name, name)
+    return labels

@@ -1,0 +1,156 @@
+"""A campaign drafted from a table, with the table's rows in its terms."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from agent.conditions import Condition, level_text
+from agent.drafting.measured import as_numbers
+from agent.drafting.survey import Survey, survey
+from agent.errors import InputError
+from agent.intake import read_values
+from agent.intake.values import Unit, unit_in
+from agent.screen import Screen
+from agent.spec import ResultsSpec, Spec
+from agent.spec.load import parse_spec
+from agent.spec.measures import measure_named
+from agent.tables import Table, TableSource, heading_key, read_table, split_unit
+from agent.tables.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about a table. `factors` and `ignore` name columns.
+
+    With `may_assume`, two doubts are settled and noted, not refused: yields that all lie between
+    0 and 1 are fractions, and the first of several sheets that fit is the table.
+    """
+
+    target: str | None = None
+    goal: Literal["max", "min"] | None = None
+    factors: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    unit: Unit = None
+    nd: Literal["zero", "failed"] | None = None
+    sheet: str | None = None
+    may_assume: bool = False
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`screen` has a row for each of the table's `rows` in which every factor has a level.
+
+    `target` is the target's table in a campaign file, and `options` say how its cells are read.
+    `notes` tell the user how the table was understood.
+    """
+
+    table: Table
+    survey: Survey
+    rows: Sequence[int]
+    screen: Screen
+    target: dict[str, Any]
+    options: ResultsSpec
+    notes: Sequence[str]
+
+    def results(self) -> Table:
+        """Those rows, to import: under the campaign's names, with the file's hash and lines."""
+        cells: list[tuple[str, ...]] = [()] * len(self.table.grid)
+        cells[self.table.top] = (*self.screen.spec.factors, self.screen.target)
+        for row, condition in zip(self.rows, self.screen.conditions, strict=True):
+            result = self.table.rows[row][self.survey.target_column]
+            cells[self.table.lines[row]] = (*map(level_text, condition.values()), result)
+        sheet = Sheet(tuple(cells), self.table.sheet.name)
+        return replace(self.table, sheets=(sheet,), sheet=sheet)
+
+
+def draft(source: TableSource, hints: Hints | None = None) -> Draft:
+    """The campaign that a table of results describes. Every fault in it is refused at once."""
+    hints = hints or Hints()
+    table, notes = _locate(source, hints)
+    found = survey(table, hints.target, hints.factors, hints.ignore)
+    name, target = _target(table.header[found.target_column], hints)
+    spec = _spec(table, found, name, target)
+    notes += _describe(found)
+    unit = hints.unit or unit_in(table.header[found.target_column])
+    options = ResultsSpec(unit=unit, nd=hints.nd)
+    try:
+        values = read_values(table, found.target_column, name, spec.targets[name], options)
+    except InputError as error:
+        if unit or not hints.may_assume:
+            raise
+        options = ResultsSpec(unit="fraction", nd=hints.nd)
+        try:
+            values = read_values(table, found.target_column, name, spec.targets[name], options)
+        except InputError:
+            raise error from None
+        notes.append(f"Every {name} lies between 0 and 1, so they are read as fractions.")
+    by_row = list(zip(*(factor.levels for factor in found.factors), strict=True))
+    rows = [row for row, levels in enumerate(by_row) if None not in levels]
+    numbers = as_numbers(values)[rows]
+    if not np.isfinite(numbers).any():
+        raise table.error(f"has no row with both a {name} and every factor; fill some in")
+    if gaps := [row for row, levels in enumerate(by_row) if None in levels]:
+        places = "; ".join(map(table.place, gaps[:5])) + "; ..." * (len(gaps) > 5)
+        notes.append(f"Rows left out because a setting is missing: {len(gaps):,} ({places}).")
+    if blanks := int(np.isnan(numbers).sum()):
+        notes.append(f"Rows without a result: {blanks:,}.")
+    conditions: list[Condition] = [dict(zip(spec.factors, by_row[r], strict=True)) for r in rows]
+    screen = Screen(spec, conditions, {name: numbers})
+    return Draft(table, found, rows, screen, target, options, notes)
+
+
+def _locate(source: TableSource, hints: Hints) -> tuple[Table, list[str]]:
+    """The sheet and header that have the target's column."""
+    whole, target = read_table(source, sheet=hints.sheet), hints.target or "yield"
+    sheets = [read_table(sheet, expect=[target]) for sheet in whole.each_sheet()]
+    fitting = [sheet for sheet in sheets if sheet.find(target) is not None]
+    if len(fitting) < 2:
+        return read_table(whole, expect=[target]), []
+    names = ", ".join(repr(table.sheet.name) for table in fitting)
+    if not hints.may_assume:
+        raise whole.error(f"sheets {names} could each be the table; choose one with --sheet")
+    first = read_table(whole, expect=[target], sheet=fitting[0].sheet.name)
+    return first, [f"Read the first of the sheets {names}; choose another with --sheet."]
+
+
+def _target(heading: str, hints: Hints) -> tuple[str, dict[str, Any]]:
+    """The target's name, as the user spelt it, and its table."""
+    name, unit = split_unit(" ".join(heading.split()))
+    if hints.target and heading_key(hints.target) in (heading_key(name), heading_key(heading)):
+        name = hints.target if heading_key(hints.target) == heading_key(name) else name
+    elif name.casefold() == "yield":
+        name = "yield"
+    if hints.target == heading and "(" not in heading and "[" not in heading:
+        name = heading
+    table: dict[str, Any] = {"goal": hints.goal or "max"}
+    if measure := measure_named(heading):
+        table["measure"] = measure
+    elif hints.unit or unit_in(heading):
+        table["unit"] = "%"
+    elif unit:
+        table["unit"] = unit
+    return name, table
+
+
+def _spec(table: Table, found: Survey, name: str, target: dict[str, Any]) -> Spec:
+    factors = {factor.name: factor.table for factor in found.factors}
+    if len(factors) < len(found.factors):
+        raise table.error("has two different columns with one heading; rename one")
+    title = "the table" if table.from_frame else Path(table.source).stem.strip() or "the table"
+    try:
+        return parse_spec({"name": title, "factors": factors, "targets": {name: target}}, Path())
+    except InputError as error:
+        remedy = "to leave a column out, give --ignore with its heading"
+        raise table.error([*error.faults, remedy]) from None
+
+
+def _describe(found: Survey) -> Iterator[str]:
+    for factor in found.factors:
+        also = f", also described by {', '.join(factor.columns[1:])}" * (len(factor.columns) > 1)
+        yield f"Factor {factor.name}: {len(factor.table[factor.kind]):,} {factor.kind}{also}."
+    for reason in dict.fromkeys(found.left_out.values()):
+        headings = [heading for heading, why in found.left_out.items() if why == reason]
+        yield f"No factor ({reason}): {', '.join(headings)}."

@@ -1,0 +1,98 @@
+"""The ways of choosing plates that are compared, each in the form of the loop's proposer."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from agent import plugins
+from agent.conditions import Condition, condition_key
+from agent.errors import PlatewiseError, SpaceExhaustedError, nearest
+from agent.formats import well_names
+from agent.history import History
+from agent.plates import Well
+from agent.proposer import Proposal
+from agent.spec import Spec
+
+OURS, RANDOM, BAYBE = "platewise", "random", "baybe"
+
+
+def check_method(name: str) -> None:
+    """Refuse a method that is unknown or not installed, before any campaign runs."""
+    known = [OURS, RANDOM, BAYBE, *plugins.names("surrogate")]
+    if name not in known:
+        raise PlatewiseError(f"there is no method called {name!r}; {nearest(name, known)}")
+    if name == BAYBE and find_spec("baybe") is None:
+        raise PlatewiseError("BayBE is not installed; run `pip install 'platewise[baybe]'`")
+
+
+def replay_options(name: str) -> dict[str, Any]:
+    """The arguments that make `replay` use a method."""
+    if name == BAYBE:
+        return {"proposer": BaybeProposer()}
+    return {OURS: {}, RANDOM: {"proposer": propose_at_random}}.get(name, {"surrogate": name})
+
+
+def propose_at_random(spec: Spec, history: History, offered: Sequence[Condition]) -> Proposal:
+    """Any conditions that have not been run, all equally likely."""
+    random = np.random.default_rng([spec.seed, history.next_plate])
+    rows = random.permutation(_free_rows(history, offered))[: spec.plate.size]
+    return _proposal(spec, [offered[row] for row in rows])
+
+
+class BaybeProposer:
+    """BayBE with its default recommender and encodings, on the table's rows."""
+
+    def __init__(self) -> None:
+        self._space: Any = None
+
+    def prepare(self, spec: Spec, offered: Sequence[Condition]) -> None:
+        """Encode the table, which BayBE does once in a campaign."""
+        import pandas as pd
+        from baybe import parameters
+        from baybe.searchspace import SearchSpace
+
+        described = []
+        for name, factor in spec.factors.items():
+            smiles = {level: s.smiles for level, s in (factor.substances or {}).items()}
+            if factor.numeric:
+                described.append(parameters.NumericalDiscreteParameter(name, factor.levels))
+            elif smiles and all(smiles.values()) and len(set(smiles.values())) == len(smiles):
+                described.append(parameters.SubstanceParameter(name, smiles))
+            else:  # BayBE refuses an empty SMILES, and one structure under two names
+                described.append(parameters.CategoricalParameter(name, factor.levels))
+        self._space = SearchSpace.from_dataframe(pd.DataFrame(offered), described)
+
+    def __call__(self, spec: Spec, history: History, offered: Sequence[Condition]) -> Proposal:
+        import pandas as pd
+        from baybe import Campaign, Settings
+        from baybe.targets import NumericalTarget
+
+        free = len(_free_rows(history, offered))
+        if self._space is None:
+            self.prepare(spec, offered)
+        name, target = next(iter(spec.targets.items()))
+        objective = NumericalTarget(name, minimize=target.goal == "min").to_objective()
+        campaign = Campaign(self._space, objective)
+        if history.observations:
+            measured = [{**seen.condition, name: seen.value} for seen in history.observations]
+            campaign.add_measurements(pd.DataFrame(measured))
+        if history.taken:
+            campaign.toggle_discrete_candidates(pd.DataFrame(history.taken), exclude=True)
+        seed = int(np.random.SeedSequence([spec.seed, history.next_plate]).generate_state(1)[0])
+        with Settings(random_seed=seed):
+            chosen = campaign.recommend(min(spec.plate.size, free))
+        return _proposal(spec, chosen[list(spec.factors)].to_dict("records"))
+
+
+def _free_rows(history: History, offered: Sequence[Condition]) -> list[int]:
+    taken = set(map(condition_key, history.taken))
+    rows = [row for row, condition in enumerate(offered) if condition_key(condition) not in taken]
+    if not rows:
+        raise SpaceExhaustedError("every condition of the table has been run")
+    return rows
+
+
+def _proposal(spec: Spec, conditions: Sequence[Condition]) -> Proposal:
+    return Proposal(tuple(map(Well, well_names(spec.plate.format), conditions)), spec.seed)

@@ -1,0 +1,97 @@
+"""One replayed campaign of a sweep: its settings, and what is kept of it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+
+from agent.errors import PlatewiseError
+from agent.screen import Screen
+from campaigns.benchmarks.methods import BAYBE, RANDOM, replay_options
+from campaigns.replay import replay, replay_spec
+
+_METHOD_PACKAGES = ("annealer", "chemistry", "proposer", "space", "surrogates")
+
+
+@dataclass(frozen=True)
+class Job:
+    table: str
+    method: str
+    seed: int
+    plate_size: int
+    plates: int
+    noise: float = 0.0
+    failures: float = 0.0
+
+
+@dataclass(frozen=True)
+class Run:
+    """By plate: the table's true values in the order measured, with NaN for a failed well.
+
+    `inside` counts the results within the 90% interval stated before they came, out of `scored`.
+    `seconds` is the CPU time to refit and propose. Recorded runs have values only.
+    """
+
+    job: Job
+    values: list[list[float]]
+    inside: list[int] = field(default_factory=list)
+    scored: list[int] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+
+    def through(self, plates: int) -> list[float]:
+        """The values of the first plates."""
+        return [value for plate in self.values[:plates] for value in plate]
+
+
+def run_job(job: Job, screen: Screen, expected_version: str) -> Run:
+    """Run a campaign here, which may be a worker on another computer."""
+    from threadpoolctl import threadpool_limits
+
+    if method_version(job.method) != expected_version:
+        raise PlatewiseError(
+            f"a worker has another version of {job.method} than this sweep started with; "
+            "install the same one everywhere, and run the sweep again"
+        )
+    options = {"noise": job.noise, "failures": job.failures, **replay_options(job.method)}
+    with threadpool_limits(1):
+        plates = replay(screen, job.plates, job.plate_size, job.seed, **options).plates
+    checks = [
+        [
+            bool(estimate.low <= value <= estimate.high)
+            for well, value in zip(one.plate.wells, one.measured, strict=True)
+            if (estimate := well.estimates.get(screen.target)) and value == value
+        ]
+        for one in plates
+    ]
+    values, seconds = [one.true.tolist() for one in plates], [one.seconds for one in plates]
+    return Run(job, values, [*map(sum, checks)], [*map(len, checks)], seconds)
+
+
+@cache
+def method_version(method: str) -> str:
+    """Changes whenever the code behind a method does, so that old runs are not resumed."""
+    if method in (BAYBE, RANDOM):
+        return version("baybe" if method == BAYBE else "numpy")
+    digest = hashlib.sha256()
+    for package in _METHOD_PACKAGES:
+        for file in sorted(files(f"agent.{package}").iterdir(), key=lambda file: file.name):
+            if file.is_file():
+                digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:12]
+
+
+def table_version(screen: Screen) -> str:
+    """Changes with a table's contents, and with the defaults of a campaign."""
+    spec = replay_spec(screen, plate_size=1, seed=0).model_dump_json()
+    return _digest([spec, list(screen.conditions), screen.yields.tolist()])
+
+
+def run_key(job: Job, table: str) -> str:
+    """A name for everything that a run's outcome depends on, given its `table_version`."""
+    return _digest([asdict(job), table, method_version(job.method)])
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]

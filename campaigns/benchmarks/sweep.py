@@ -1,0 +1,121 @@
+"""Many campaigns, on this computer's cores or a Dask cluster, each saved as it ends."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from dataclasses import asdict
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.errors import PlatewiseError
+from agent.progress import shown_by, silent, track
+from agent.screen import Screen
+from agent.tables import write_atomically
+from campaigns.benchmarks.methods import check_method
+from campaigns.benchmarks.runs import Job, Run, method_version, run_job, run_key, table_version
+
+MAX_SEEDS = 10_000
+CONNECT_SECONDS = 15
+
+Seeds = Annotated[str, typer.Option(metavar="N|A-B", help="A count, or a range such as 100-119.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes; by default, one for a core.")]
+Dask = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+
+_Work = Sequence[tuple[Job, Screen, str]]
+
+
+def parse_seeds(text: str) -> range:
+    """`20` is 0 to 19, and `100-119` is those seeds."""
+    seeds = range(0)
+    if match := re.fullmatch(r"(?:(\d{1,9})-)?(\d{1,9})", text.strip(), re.A):
+        seeds = range(int(match[1]), int(match[2]) + 1) if match[1] else range(int(match[2]))
+    if not 0 < len(seeds) <= MAX_SEEDS:
+        raise PlatewiseError(
+            f"--seeds {text}: give a count up to {MAX_SEEDS:,}, or a range such as 100-119"
+        )
+    return seeds
+
+
+def sweep(
+    jobs: Sequence[Job],
+    screens: Mapping[str, Screen],
+    folder: Path | None = None,
+    workers: int | None = None,
+    dask: str | None = None,
+) -> list[Run]:
+    """A run for each job. Those that `folder` already holds, from the same code, are not rerun."""
+    for method in {job.method for job in jobs}:
+        check_method(method)
+    versions = {name: table_version(screen) for name, screen in screens.items()}
+    paths = {
+        job: folder / "runs" / f"{run_key(job, versions[job.table])}.json" for job in jobs if folder
+    }
+    runs = {job: run for job, path in paths.items() if (run := _saved(job, path))}
+    work = [(j, screens[j.table], method_version(j.method)) for j in jobs if j not in runs]
+    if work:
+        workers = min(workers or os.cpu_count() or 1, len(work), 61)  # Windows allows 61
+        finished = _on_cluster(work, dask) if dask else _on_cores(work, workers)
+        resumed = f" ({len(runs)} done earlier)" if runs else ""
+        for run in track(finished, f"Campaigns{resumed}", len(work)):
+            runs[run.job] = run
+            if folder:
+                write_atomically(paths[run.job], json.dumps(asdict(run)).encode())
+    return [runs[job] for job in jobs]
+
+
+def _saved(job: Job, path: Path) -> Run | None:
+    try:
+        return Run(**{**json.loads(path.read_bytes()), "job": job})
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def _on_cores(work: _Work, workers: int) -> Iterator[Run]:
+    if workers == 1:
+        for arguments in work:
+            with shown_by(silent):
+                run = run_job(*arguments)
+            yield run
+        return
+    # Forking a process that has started torch's or BLAS's threads can hang.
+    pool = ProcessPoolExecutor(workers, mp_context=get_context("spawn"))
+    try:
+        for future in as_completed([pool.submit(run_job, *arguments) for arguments in work]):
+            yield future.result()
+    except BrokenExecutor:
+        raise PlatewiseError(
+            "a worker was killed, perhaps for lack of memory; run again with fewer --workers"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_cluster(work: _Work, address: str) -> Iterator[Run]:
+    try:
+        import distributed
+    except ImportError:
+        raise PlatewiseError("Dask is not installed; run `pip install 'platewise[dask]'`") from None
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise PlatewiseError(f"no Dask scheduler at {address} ({error}); check it") from None
+    with client:
+        # Each table travels once, as a task, so that a worker that joins late gets it too.
+        tables = {job.table: screen for job, screen, _ in work}
+        sent = {name: client.submit(_same, screen, pure=False) for name, screen in tables.items()}
+        futures = [
+            client.submit(run_job, job, sent[job.table], v, pure=False) for job, _, v in work
+        ]
+        for future in distributed.as_completed(futures, loop=client.loop):
+            yield future.result()
+
+
+def _same(screen: Screen) -> Screen:
+    return screen

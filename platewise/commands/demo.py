@@ -1,0 +1,29 @@
+"""`platewise demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from platewise.terminal.output import say
+
+
+def demo(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FOLDER]", help="By default a new one, called platewise-demo."),
+    ] = None,
+    plates: Annotated[int, typer.Option(min=1, help="How many plates to run.")] = 4,
+) -> None:
+    """Run a whole campaign on the built-in virtual lab, offline."""
+    from agent.loop import Campaign
+    from agent.space import Space
+    from campaigns.starting import demo_folder
+    from platewise.terminal.campaign import run_and_show
+
+    folder = demo_folder(folder)
+    campaign = Campaign.open(folder)
+    size = Space.of(campaign.spec).size
+    say(f"Optimizing a simulated amination among {size:,} conditions.", "bold")
+    run_and_show(campaign, plates)
+    say(f"The campaign is in {folder}. Start your own with `platewise init`.")

@@ -1,0 +1,165 @@
+import tomllib
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent.drafting import Hints, campaign_text, draft
+from agent.errors import InputError
+from agent.spec.load import parse_spec
+
+PHOSPHINES = {"L1": "CP(C)C", "L2": "CCP(CC)CC", "L3": "CP(C)c1ccccc1"}
+
+
+@pytest.fixture
+def grid():
+    rows = list(product(PHOSPHINES, ["None", "NA", "0012"], [60, 80, 100]))
+    frame = pd.DataFrame(rows, columns=["ligand", "additive", "Temp (°C)"])
+    return frame.assign(**{"yield": np.random.default_rng(0).uniform(2, 95, len(rows)).round(1)})
+
+
+def kinds(drafted):
+    return {factor.name: factor.kind for factor in drafted.survey.factors}
+
+
+def saved(tmp_path, text):
+    (tmp_path / "old.csv").write_text(text, encoding="utf-8")
+    return tmp_path / "old.csv"
+
+
+def test_kinds_units_and_awkward_labels(grid):
+    drafted = draft(grid)
+    assert kinds(drafted) == {"ligand": "labels", "additive": "labels", "Temp": "values"}
+    assert drafted.screen.spec.factors["additive"].levels == ("None", "NA", "0012")
+    assert drafted.screen.spec.factors["Temp"].unit == "°C"
+    assert drafted.screen.yields.tolist() == grid["yield"].tolist()
+
+
+def test_what_was_not_varied_or_not_set_is_no_factor(grid):
+    noise = np.random.default_rng(1).random(len(grid))
+    extras = {
+        "n": range(1, len(grid) + 1),
+        "ELN": [f"AB-{n // 9}" for n in range(len(grid))],
+        "tag": [f"x{n}" for n in range(len(grid))],
+        "Date": ["2026-01-05", "2026-01-06", "2026-01-07"] * 9,
+        "scale": 0.1,
+        "Conversion (%)": (grid["yield"] / 10).round() * 10,
+        "uv254": grid["yield"] * 37 + noise,
+        "product_smiles": grid["ligand"].map(PHOSPHINES),
+        "yield_high": [50, 60, 70] * 9,
+    }
+    drafted = draft(pd.DataFrame(extras).join(grid))
+    assert list(kinds(drafted)) == ["ligand", "additive", "Temp"]
+    assert list(drafted.survey.left_out) == list(extras)
+
+
+def test_a_name_an_id_and_a_smiles_are_one_factor(grid):
+    grid["Ligand ID"] = grid["ligand"].map({"L1": 7, "L2": 8, "L3": 9})
+    grid["SMILES"] = grid["ligand"].map(PHOSPHINES)
+    grid["ligand_mw"] = grid["ligand"].map({"L1": 76.1, "L2": 118.2, "L3": 138.1})
+    factors = draft(grid).screen.spec.factors
+    assert list(factors) == ["ligand", "additive", "Temp"]
+    assert {name: s.smiles for name, s in factors["ligand"].substances.items()} == PHOSPHINES
+
+
+def test_factors_that_happen_to_move_together_stay_apart(grid):
+    grid["base"] = grid["ligand"].map({"L1": "B1", "L2": "B2", "L3": "B3"})
+    assert list(kinds(draft(grid))) == ["ligand", "additive", "Temp", "base"]
+
+
+def test_continuous_settings_are_factors_and_become_ranges(grid):
+    grid["residence time"] = np.linspace(1.5, 30, len(grid))[::-1]
+    spec = draft(grid).screen.spec
+    written = tomllib.loads(campaign_text([], spec.factors, {}))
+    assert written["factors"]["residence time"] == {"range": [1.5, 30]}
+
+
+def test_the_user_has_the_last_word(grid):
+    grid["batch"] = ["x", "y", "z"] * 9
+    drafted = draft(grid, Hints(factors=["batch"], ignore=["temp"], goal="min"))
+    assert list(kinds(drafted)) == ["ligand", "additive", "batch"]
+    assert drafted.screen.spec.targets["yield"].goal == "min"
+
+
+def test_spellings_of_one_level_are_joined(tmp_path):
+    text = "solvent,amine,T,yield\nMeCN,NCC(C)C,60 °C,5\nacetonitrile,CC(C)CN,60,6\nthf,,80°C,7\n"
+    conditions = draft(saved(tmp_path, text)).screen.conditions
+    assert conditions[0] == conditions[1] == {"solvent": "MeCN", "amine": "NCC(C)C", "T": 60}
+    assert conditions[2] == {"solvent": "thf", "amine": "None", "T": 80}
+
+
+def test_short_labels_are_not_taken_for_smiles(tmp_path):
+    text = "halogen,source,vendor,yield\nF,NBS,B,5\nI,NCS,C,6\nI,NBS,B,7\nF,NCS,B,8\n"
+    assert set(kinds(draft(saved(tmp_path, text), Hints(factors=["source"]))).values()) == {
+        "labels"
+    }
+
+
+def test_replicates_blanks_and_missing_settings(tmp_path):
+    text = "ligand;T;Yield (%)\nA;60;10,5\nA;60;20,5\nB;60;\nB;80;<5\nB;;40\n"
+    drafted = draft(saved(tmp_path, text))
+    assert drafted.screen.merged().yields.tolist() == [15.5, 5]
+    assert "Rows left out because a setting is missing: 1 (row 6)." in drafted.notes
+
+
+def test_fractions_are_refused_unless_stated_or_assumed(tmp_path):
+    path = saved(tmp_path, "ligand,yield\nA,0.25\nB,0.5\n")
+    with pytest.raises(InputError, match="--unit"):
+        draft(path)
+    for hints in (Hints(unit="fraction"), Hints(may_assume=True)):
+        assert draft(path, hints).screen.yields.tolist() == [25, 50]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ligand,yield\n", "no rows"),
+        ("ligand,ee\nA,5\nB,6\n", "--target"),
+        ("ligand,yield\nA,5\nA,6\n", "--factor"),
+        ("ligand,yield\nA,\nB,\n", "no row with both"),
+        ("ligand,yield\nA,5\nB,600\n", "row 3"),
+        ("ligand_smiles,yield\nC1CC,5\nCC(,6\nCCO,7\n", r"(?s)row 2.*row 3"),
+        ("base,base,yield\nA,X,5\nB,X,6\nB,Y,7\nA,Y,8\n", "one heading"),
+    ],
+)
+def test_a_table_that_cannot_be_used_says_why(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        draft(saved(tmp_path, text))
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8"), max_size=6), min_size=2, max_size=5))
+def test_any_labels_survive_the_campaign_file(cells):
+    frame = pd.DataFrame({"ligand": ["first", "second", *cells], "yield": 5.0})
+    try:
+        spec = draft(frame).screen.spec
+    except InputError as refusal:
+        assert "line break, a tab" in str(refusal)  # a control character
+        return
+    text = campaign_text(cells, spec.factors, {"targets": {"yield": {}}})
+    assert parse_spec(tomllib.loads(text), Path()).factors == spec.factors
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "suzuki-3696",
+        "direct-arylation",
+        "ch-arylation",
+        "amide-coupling",
+        "cn-coupling",
+        "arylation-cost",
+    ],
+)
+def test_published_tables_draft_to_the_catalogues_factors(dataset, data_file, name):
+    from campaigns.datasets import DATASETS
+
+    def shape(screen):
+        return sorted(len(factor.levels) for factor in screen.spec.factors.values())
+
+    drafted = draft(data_file(DATASETS[name].file)).screen
+    assert shape(drafted) == shape(dataset(name))
+    assert drafted.yields.tolist() == dataset(name).yields.tolist()

@@ -1,0 +1,149 @@
+"""`demo`, `init` and `replay`, as a user runs them."""
+
+import json
+from itertools import product
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from agent.chemistry.boiling import boiling_warnings
+from campaigns.examples import example_names
+from platewise import Campaign
+from platewise.cli import app
+
+
+@pytest.fixture(autouse=True)
+def _in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def platewise(*arguments, fails=False):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert bool(result.exit_code) == fails, result.output
+    return result.stderr if fails else result.stdout
+
+
+@pytest.fixture
+def old(tmp_path):
+    """A sparse sheet, with a title, a replicate, a blank and a bound."""
+    grid = product(["XPhos", "SPhos", "dppf", "None"], ["B1", "B2", "B3"], [60, 80])
+    rows = [f"{n};A{n};{a};{b};{t};{3 * n},5" for n, (a, b, t) in enumerate(grid) if n % 4]
+    rows += ["30;B1;XPhos;B1;80;5,5", "31;B2;XPhos;B1;60;", "32;B3;XPhos;B3;60;<5"]
+    text = "\n".join(["Screen of May", "", "Entry;Well;Ligand;Base;Temp (°C);Yield (%)", *rows])
+    (tmp_path / "old.csv").write_text(text, encoding="cp1252")
+    return "old.csv"
+
+
+def test_the_demo_learns_and_leaves_an_ordinary_campaign():
+    assert "simulated" in platewise("demo", "--plates", 3)
+    means = Campaign.open("platewise-demo").results().groupby("plate")["yield"].mean()
+    assert list(means.index) == [1, 2, 3]
+    assert means[3] > 1.5 * means[1]
+
+    platewise("demo", "--plates", 1)
+    assert len(Campaign.open("platewise-demo").plates()) == 3
+    platewise("demo", "platewise-demo-2", "--plates", 1)
+    again = Campaign.open("platewise-demo-2").results().groupby("plate")["yield"].mean()
+    assert again.equals(means[:2])
+
+
+@pytest.mark.parametrize("command", [["demo"], ["init"], ["init", "--from-table", "old.csv"]])
+def test_a_users_campaign_is_never_overwritten(tmp_path, old, command):
+    platewise("init", "mine", "--example", "amide")
+    before = {path: path.read_bytes() for path in (tmp_path / "mine").iterdir()}
+    assert "new folder" in platewise(command[0], "mine", *command[1:], fails=True)
+    assert {path: path.read_bytes() for path in (tmp_path / "mine").iterdir()} == before
+
+
+@pytest.mark.parametrize("name", example_names())
+def test_every_example_fills_a_plate_and_boils_nothing(name):
+    platewise("init", "new", "--example", name)
+    campaign = Campaign.open("new")
+    assert len(campaign.propose().wells) == {"starter": 24, "virtual": 48}.get(name, 96)
+    assert not boiling_warnings(campaign.spec)
+
+
+def test_a_dataset_can_be_a_campaigns_lab(dataset):
+    screen = dataset("deoxyfluorination")
+    platewise("init", "new", "--example", "replay-deoxyfluorination")
+    platewise("run", "new", "--plates", 1)
+    table = pd.DataFrame(screen.conditions).assign(**screen.values)
+    assert len(Campaign.open("new").results().merge(table)) == 50
+
+
+def test_a_campaign_is_drafted_from_old_results_and_repeats_none(old):
+    assert "Imported 21" in platewise("init", "new", "--from-table", old, "--target", "yield")
+    campaign = Campaign.open("new")
+    assert list(campaign.spec.factors) == ["Ligand", "Base", "Temp"]
+    assert campaign.spec.factors["Ligand"].substances["None"].smiles == ""
+    earlier = campaign.results()
+    assert earlier["yield"].max() == 69.5 and len(earlier) == 21
+
+    platewise("ingest", "new", old)
+    assert len(campaign.results()) == 21
+    plate = campaign.propose().to_frame()
+    assert len(plate) == 5  # the blank may be run again
+    assert plate.merge(earlier.dropna(subset="yield"), on=["Ligand", "Base", "Temp"]).empty
+
+
+def test_a_refused_table_leaves_no_folder(tmp_path):
+    (tmp_path / "old.csv").write_text("ligand,yield\nA,0.5\nB,0.25\n", encoding="utf-8")
+    assert "--unit" in platewise("init", "new", "--from-table", "old.csv", fails=True)
+    assert not (tmp_path / "new").exists()
+    platewise("init", "new", "--from-table", "old.csv", "--unit", "fraction")
+    assert Campaign.open("new").results()["yield"].tolist() == [50, 25]
+
+
+def test_a_small_table_is_replayed_until_it_runs_out(old):
+    summary = json.loads(platewise("replay", old, "--plate-size", 8, "--out", "out.csv", "--json"))
+    assert [plate["wells"] for plate in summary["plates"]] == [8, 16, 19]
+    assert (summary["hits"], summary["regret"], summary["best"]) == (1, 0, 69.5)
+    wells = pd.read_csv("out.csv", keep_default_na=False).set_index(["Ligand", "Base", "Temp"])
+    assert wells.index.is_unique and wells["plate"].is_monotonic_increasing
+    assert wells.loc[("XPhos", "B1", 80), "yield"] == 4.5  # the mean of two
+
+
+def test_a_replay_sees_no_result_before_it_asks_for_it(tmp_path):
+    table = pd.DataFrame(product("ABCDEFGH", "PQRSTU"), columns=["ligand", "base"])
+    table["yield"] = [(37 * n) % 101 for n in range(48)]
+
+    def wells():
+        table.to_csv("table.csv", index=False)
+        platewise("replay", "table.csv", "--plates", 2, "--plate-size", 10, "--out", "out.csv")
+        return pd.read_csv("out.csv")[["ligand", "base"]]
+
+    chosen = wells()
+    first = (chosen["ligand"] + chosen["base"])[:10]
+    unseen = ~(table["ligand"] + table["base"]).isin(first)
+    table.loc[unseen, "yield"] = 100 - table["yield"]
+    assert wells().equals(chosen)
+
+
+def test_replay_prints_hits_and_regret_and_credits_the_data(dataset):
+    dataset("amide-coupling")
+    output = platewise("replay", "amide-coupling", "--plates", 1)
+    assert all(word in output for word in ("Hits", "Regret", "Simulated", "Wang et al."))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["replay", "buchwald_hartwig"], "did you mean 'buchwald-hartwig'"),
+        (["replay", "absent.csv"], "does not exist"),
+        (["replay", "old.csv", "--target", "yeild"], "did you mean 'Yield"),
+        (["replay", "old.csv", "--out", "old.csv"], "another name"),
+        (["replay", "old.csv", "--out", "out.pdf"], ".csv"),
+        (["init", "new", "--example", "suzki"], "did you mean 'suzuki'"),
+        (["init", "new", "--target", "yield"], "--from-table"),
+        (["init", "old.csv"], "is a file"),
+        (["reagents", "unobtainium"], "SMILES"),
+    ],
+)
+def test_mistakes_name_their_remedy(old, arguments, message):
+    assert message in platewise(*arguments, fails=True)
+
+
+def test_the_catalogues_can_be_listed():
+    assert json.loads(platewise("reagents", "x-phos", "--json"))[0]["name"] == "XPhos"
+    assert "Ahneman" in platewise("datasets")
