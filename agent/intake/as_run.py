@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agent.conditions import Condition, Level, level_text
 from agent.intake.entries import Block, Entry
-from agent.intake.levels import LevelReader
+from agent.intake.levels import LevelReader, level_cells
 from agent.plates import Plate
 from agent.spec import Spec
 from agent.tables.numbers import is_date
@@ -35,42 +35,41 @@ class Comparison:
 def compare(block: Block, entries: Sequence[Entry], plate: Plate, spec: Spec) -> Comparison:
     """An empty cell says nothing, and neither does a name that a spreadsheet made a date of."""
     table, found = block.table, Comparison()
-    planned = {well.name: well.condition for well in plate.wells}
-    for name, column in block.factors.items():
-        # The plate's own spec knows the levels that were retired or renamed since.
+    conditions = {well.name: well.condition for well in plate.wells}
+    wells = {entry.row: entry.position for entry in entries if entry.position in conditions}
+    for name, columns in block.factors.items():
+        # The plate's own spec knows the levels that were retired since.
         factors = [s.factors[name] for s in (plate.spec, spec) if name in s.factors]
-        mark = table.column_mark(column) if factors[0].numeric else "."
-        readers = [LevelReader(name, factor, mark) for factor in factors]
-        for entry in entries:
-            text, plan = table.rows[entry.row][column], planned.get(entry.position, {}).get(name)
-            if not text or plan is None or text == level_text(plan):
-                continue
-            if isinstance(plan, str) and is_date(text) and _BECOMES_A_DATE.fullmatch(plan):
-                continue
-            place = table.place(entry.row, column)
-            try:
-                level = _read(readers, text)
-            except ValueError as error:
-                if not _could_be(readers[0], text, plan):
-                    found.faults.append(f"{place}: {error}")
-                continue
-            if level != plan:
-                condition = found.run.get(entry.row, planned[entry.position])
-                found.run[entry.row] = {**condition, name: level}
-                if not isinstance(level, float):
+        for column, cells in level_cells(table, columns, list(wells)):
+            mark = table.column_mark(column) if factors[0].numeric else "."
+            readers = [LevelReader(name, factor, mark) for factor in factors]
+            for row, text in cells.items():
+                planned = conditions[wells[row]]
+                try:
+                    level = _other_level(readers, text, planned.get(name))
+                except ValueError as error:
+                    found.faults.append(f"{table.place(row, column)}: {error}")
+                    continue
+                if level is not None:
+                    found.run[row] = {**found.run.get(row, planned), name: level}
+                if level is not None and not isinstance(level, float):
                     found.swapped.append(
-                        f"{place}: has {text}, but {entry.position} of plate {plate.number} "
-                        f"has {level_text(plan) or 'none'}"
+                        f"{table.place(row, column)}: has {text}, but {wells[row]} of plate "
+                        f"{plate.number} has {level_text(planned[name]) or 'none'}"
                     )
     return found
 
 
-def _read(readers: Sequence[LevelReader], text: str) -> Level:
+def _other_level(readers: Sequence[LevelReader], text: str, plan: Level | None) -> Level | None:
+    """The level in a cell, or None if it agrees with the plan."""
+    if not text or plan is None or text == level_text(plan):
+        return None
+    if isinstance(plan, str) and (
+        plan in readers[0].matches(text) or (is_date(text) and _BECOMES_A_DATE.fullmatch(plan))
+    ):
+        return None
     try:
-        return readers[0].read(text)
+        level = readers[0].read(text)
     except ValueError:
-        return readers[-1].read(text)
-
-
-def _could_be(reader: LevelReader, text: str, plan: Level) -> bool:
-    return isinstance(plan, str) and plan in reader.matches(text)
+        level = readers[-1].read(text)
+    return None if level == plan else level

@@ -34,6 +34,10 @@ def target_column(table: Table, name: str, spec: Spec, options: ResultsSpec) -> 
         told, column = None, _own_column(table, name, spec)
     if column is not None and (fault := heading_fault(table.header[column], name, target, told)):
         raise table.error(f"column {table.header[column]!r} {fault}")
+    if column is not None and (stated := table.find(f"{name}_measure")) is not None:
+        for measure in set(table.column(stated)):  # as an export labels it
+            if fault := heading_fault(measure, name, target, told=measure):
+                raise table.error(f"column {table.header[column]!r} {fault}")
     return column
 
 
@@ -117,8 +121,11 @@ def unit_fault(heading: str, name: str, unit: str) -> str:
     return f"is in {theirs}, but {name} is in {unit}; convert the column"
 
 
-def factor_columns(table: Table, spec: Spec, options: ResultsSpec) -> dict[str, int]:
-    """The column of each factor that has one. A logged value comes before the planned one."""
+FactorColumns = dict[str, tuple[int, ...]]
+"""For each factor that has any, the column of what was logged and then that of the plan."""
+
+
+def factor_columns(table: Table, spec: Spec, options: ResultsSpec) -> FactorColumns:
     columns = {}
     taken = {heading_key(name) for name in (*spec.factors, *spec.targets)}
     for name, factor in spec.factors.items():
@@ -126,15 +133,17 @@ def factor_columns(table: Table, spec: Spec, options: ResultsSpec) -> dict[str, 
             form.format(name, word)
             for word in ("actual", "logged", "measured")
             for form in ("{1} {0}", "{0} {1}", "{0} ({1})")
-            if factor.numeric
         ]
         # EDBO writes `base_SMILES_index` over SMILES, and `temperature_index` over values.
         others = [f"{name} {suffix}" for suffix in ("name", "smiles", "smiles index", "index")]
-        before, after = ([n for n in ns if heading_key(n) not in taken] for ns in (logged, others))
+        logged, others = ([n for n in ns if heading_key(n) not in taken] for ns in (logged, others))
         told = [options.columns[name]] if name in options.columns else []
-        column = table.find(*told, *before, name, *after)
-        if column is not None:
+        found = [
+            c for c in (table.find(*logged), table.find(*told, name, *others)) if c is not None
+        ]
+        for column in found:
             if fault := unit_fault(table.header[column], name, factor.unit):
                 raise table.error(f"column {table.header[column]!r} {fault}")
-            columns[name] = column
+        if found:
+            columns[name] = tuple(dict.fromkeys(found))
     return columns

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from agent.intake.columns import FactorColumns
 from agent.intake.values import Value
 from agent.tables import Table
 
@@ -34,7 +35,6 @@ class Block:
     """The entries of one table or grid. `caption` is the text above it, and the sheet's name.
 
     `columns` says where each target's cells are, to follow an entry's place in a message.
-    `factors` gives the column of each factor that has one.
     """
 
     table: Table
@@ -42,7 +42,7 @@ class Block:
     caption: str = ""
     by_well: bool = True
     columns: Mapping[str, str] = field(default_factory=dict)
-    factors: Mapping[str, int] = field(default_factory=dict)
+    factors: FactorColumns = field(default_factory=dict)
 
 
 class NoResults(Exception):

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from agent.conditions import Condition, Level, level_text, snap
 from agent.errors import FAULTS_SHOWN, nearest
-from agent.intake.columns import factor_columns
+from agent.intake.columns import FactorColumns, factor_columns
 from agent.spec import FactorSpec, Spec
 from agent.tables import Table, TableSource, parse_number, read_table
 from agent.tables.numbers import is_date
@@ -25,31 +25,42 @@ def read_conditions(source: TableSource, spec: Spec) -> list[Condition]:
 
 
 def conditions_in(
-    table: Table, spec: Spec, columns: Mapping[str, int], rows: Sequence[int]
+    table: Table, spec: Spec, columns: FactorColumns, rows: Sequence[int]
 ) -> list[Condition]:
     """The conditions in some rows. A factor with a single level needs no column."""
     faults: list[tuple[int, str]] = []
     levels: list[list] = []
     for name, factor in spec.factors.items():
-        if name not in columns:
-            if len(factor.levels) > 1 or factor.choose:
-                remedy = f"add one, or give --column {name}=HEADING"
-                faults.append((-1, f"has no column for the factor {name!r}; {remedy}"))
-            levels.append([factor.levels[0]] * len(rows))
-            continue
-        column = columns[name]
-        reader = LevelReader(name, factor, table.column_mark(column) if factor.numeric else ".")
-        cells = [table.rows[row][column] for row in rows]
-        known, wrong = reader.read_all(cells)
-        faults += [
-            (row, f"{table.place(row, column)}: {wrong[text]}")
-            for row, text in zip(rows, cells, strict=True)
-            if text in wrong
-        ]
-        levels.append([known.get(text) for text in cells])
+        found: dict[int, Level | None] = {}
+        if name not in columns and (len(factor.levels) > 1 or factor.choose):
+            remedy = f"add one, or give --column {name}=HEADING"
+            faults.append((-1, f"has no column for the factor {name!r}; {remedy}"))
+        for column, cells in level_cells(table, columns.get(name, ()), rows):
+            reader = LevelReader(name, factor, table.column_mark(column) if factor.numeric else ".")
+            known, wrong = reader.read_all(cells.values())
+            faults += [
+                (row, f"{table.place(row, column)}: {wrong[text]}")
+                for row, text in cells.items()
+                if text in wrong
+            ]
+            found |= {row: known.get(text) for row, text in cells.items()}
+        only = factor.levels[0]
+        levels.append([found.get(row, only) for row in rows])
     if faults:
         raise table.error(fault for _, fault in sorted(faults))
     return [dict(zip(spec.factors, row, strict=True)) for row in zip(*levels, strict=True)]
+
+
+def level_cells(
+    table: Table, columns: Sequence[int], rows: Sequence[int]
+) -> Iterator[tuple[int, dict[int, str]]]:
+    """Each of a factor's columns, with the text by row of the cells that count in it."""
+    for column in columns:
+        cells = {row: table.rows[row][column] for row in rows}
+        if column != columns[-1]:
+            rows = [row for row, text in cells.items() if not text]
+            cells = {row: text for row, text in cells.items() if text}
+        yield column, cells
 
 
 class LevelReader:

@@ -49,7 +49,7 @@ def read_listing(table: Table, spec: Spec, options: Options) -> Block:
     if not columns and not options.peaks:
         raise NoResults(_no_target(table, spec))
     factors = factor_columns(table, spec, options)
-    places = _Places(table, spec, options, {*columns.values(), *factors.values()})
+    places = _Places(table, spec, options, set(columns.values()).union(*factors.values()))
     entries = places.entries()
     by_well = any(entry.position for entry in entries) or places.has_wells
     if not by_well and not factors:

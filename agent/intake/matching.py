@@ -131,10 +131,12 @@ class Matcher:
                 "gives results by well, but there is no plate; propose one first, or for earlier "
                 "experiments add a column for each factor"
             )
-        if repeated := [plate for plate in plates if self._repeats(plate, entries)]:
+        matches = {plate.number: self._same_values(plate, entries) for plate in plates}
+        if repeated := [plate for plate in plates if len(matches[plate.number] - {0}) >= 2]:
             return repeated
-        waiting = [plate for plate in plates if self.correcting or self._awaits(plate, entries)]
-        plates = waiting or plates
+        waiting = [p for p in plates if self.correcting or self._awaits(p, entries)]
+        # Two plates of zeros look alike, so one may be the other's file saved again.
+        plates = [p for p in plates if p in waiting or matches[p.number]] if waiting else plates
         return [plate for plate in plates if self._has(plate, entries)] or plates[-1:]
 
     def _same(self, block: Block, entries: list[Entry], plate: Plate) -> bool:
@@ -147,17 +149,19 @@ class Matcher:
         wells = {well.name for well in plate.wells}
         return all(entry.position in wells or entry.blank for entry in entries)
 
-    def _repeats(self, plate: Plate, entries: list[Entry]) -> bool:
-        """Whether the file is one already read for this plate, saved again or added to."""
+    def _same_values(self, plate: Plate, entries: list[Entry]) -> set[float]:
+        """The values that the plate already has, if that is true of most of the file's."""
         held = self.held or {}
         pairs = [
             (value.value, stored)
             for entry in entries
             for target, value in entry.values.items()
-            if value.value and (stored := held.get((plate.number, entry.position, target)))
+            if value.value is not None
+            and (stored := held.get((plate.number, entry.position, target))) is not None
         ]
-        same = [new for new, stored in pairs if new == stored]
-        return len(set(same)) >= 2 and len(same) > 0.8 * len(pairs)
+        telling = [pair for pair in pairs if any(pair)] or pairs  # dead wells agree by chance
+        same = [new for new, stored in telling if new == stored]
+        return set(same) if 2 * len(same) > len(telling) else set()
 
     def _awaits(self, plate: Plate, entries: list[Entry]) -> bool:
         if plate.state is not PlateState.COMPLETE or self.held is None:

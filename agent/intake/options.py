@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -55,10 +54,15 @@ def options_for(spec: Spec, given: Mapping[str, Any], from_frame: bool) -> Optio
         usual |= {"unit": None, "map": None, "quadrant": None}
     if given.keys() & {"map", "quadrant"}:
         usual |= {"map": None, "quadrant": None}
-    if isinstance(given.get("map"), str | Path):
+    if not isinstance(given.get("map", {}), dict):
         given["map"] = read_map(given["map"])
     if isinstance(given.get("columns"), dict):
         given["columns"] = usual["columns"] | given["columns"]
+    if isinstance(peaks := given.get("peaks"), dict):
+        given["peaks"] = usual["peaks"] | {
+            name: usual["peaks"].get(name, {}) | keys if isinstance(keys, dict) else keys
+            for name, keys in peaks.items()
+        }
     try:
         options = Options.model_validate(usual | given)
         faults = list(options.faults(list(spec.factors), spec.targets))

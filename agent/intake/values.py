@@ -45,6 +45,10 @@ def read_values(
     values, faults = reader.read(cells, lambda row: table.place(row, column))
     if faults:
         raise table.error(faults)
+    if (bounds := table.find(f"{name}_bound")) is not None:  # as an export marks them
+        for row, text in enumerate(table.column(bounds)):
+            if text in ("below", "above") and (value := values[row]) and value.value is not None:
+                values[row] = value._replace(outcome=Outcome(text))
     return values
 
 

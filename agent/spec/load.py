@@ -46,6 +46,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     faults: list[str] = []
     tables = _table(raw.get("factors"))
     tables = {name: _with_reagents(name, table, folder, faults) for name, table in tables.items()}
+    raw = _with_map(raw, folder, faults)
     spec = None
     try:
         spec = Spec.model_validate({**raw, "factors": tables} if tables else raw)
@@ -82,6 +83,20 @@ def _with_reagents(name: str, table: Any, folder: Path, faults: list[str]) -> An
         substances, found = {}, [str(error)]
     faults += [f"factors.{name}: {fault}" for fault in found]
     return {**table, "substances": substances}
+
+
+def _with_map(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Mapping[str, Any]:
+    """The campaign file with the map of its analysis plate read in."""
+    if not isinstance(source := _table(raw.get("results")).get("map"), str):
+        return raw
+    from agent.intake import read_map
+
+    try:
+        wells = read_map(folder / source.replace("\\", "/"))
+    except PlatewiseError as error:
+        wells = {}
+        faults.append(f"results.map: {error}")
+    return {**raw, "results": {**raw["results"], "map": wells}}
 
 
 def _factor(table: Any) -> FactorSpec | None:

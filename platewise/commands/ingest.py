@@ -1,15 +1,24 @@
 """`platewise ingest`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from agent.errors import PlatewiseError
 from platewise.commands import Folder, Json, Note
 from platewise.terminal.output import print_json, say
 
 if TYPE_CHECKING:
     from agent.loop import Campaign, Ingested
+
+
+def _reading(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Reading the file")
+
+
+def _peaks(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Yields from peak areas")
 
 
 def ingest(
@@ -25,6 +34,37 @@ def ingest(
         bool,
         typer.Option("--replicates", help="Import earlier experiments even if they look known."),
     ] = False,
+    earlier: Annotated[
+        bool, typer.Option("--earlier", help="Import by condition, whatever wells the file lists.")
+    ] = False,
+    as_run: Annotated[
+        bool, typer.Option("--as-run", help="Reagents that differ from the plan were so dosed.")
+    ] = False,
+    column: Annotated[
+        list[str] | None,
+        _reading("NAME=HEADING", "The column of a target, a factor, well, plate or sample."),
+    ] = None,
+    unit: Annotated[str | None, _reading("percent|fraction", "What 0.85 means.")] = None,
+    nd: Annotated[str | None, _reading("zero|failed", "What n.d. means.")] = None,
+    sheet: Annotated[str | None, _reading("NAME", "The only sheet to read.")] = None,
+    ignore: Annotated[list[str] | None, _reading("WELL", "A well or sample to pass over.")] = None,
+    target: Annotated[
+        str | None, _reading("NAME", "What an untitled grid, or the peak areas, measure.")
+    ] = None,
+    map_: Annotated[
+        Path | None, _reading("FILE", "A table of analysis wells and reaction wells.", "--map")
+    ] = None,
+    quadrant: Annotated[
+        str | None, _reading("A1|A2|B1|B2", "Where A1 is on an analysis plate four times the size.")
+    ] = None,
+    product: Annotated[str | None, _peaks("NAME", "The product's column or compound.")] = None,
+    standard: Annotated[str | None, _peaks("NAME", "The internal standard's.")] = None,
+    response_factor: Annotated[
+        float | None, _peaks("X", "The product's area per mole over the standard's.")
+    ] = None,
+    standard_equivalents: Annotated[
+        float | None, _peaks("X", "Moles of standard per mole of limiting reagent.")
+    ] = None,
     note: Note = "",
     json: Json = False,
 ) -> None:
@@ -32,10 +72,41 @@ def ingest(
     from agent.loop import Campaign
 
     campaign = Campaign.open(folder)
-    done = campaign.ingest(file, plate, correct, replicates=replicates, note=note or None)
+    peaks = {
+        "product": product,
+        "standard": standard,
+        "response_factor": response_factor,
+        "standard_equivalents": standard_equivalents,
+    }
+    peaks = {key: value for key, value in peaks.items() if value is not None}
+    done = campaign.ingest(
+        file,
+        plate,
+        correct,
+        replicates=replicates,
+        note=note or None,
+        earlier=earlier,
+        as_run=as_run,
+        columns=_columns(column) if column else None,
+        unit=unit,
+        nd=nd,
+        sheet=sheet,
+        ignore=ignore or None,
+        target=target,
+        map=map_,
+        quadrant=quadrant and quadrant.upper(),
+        peaks={target or next(iter(campaign.spec.targets)): peaks} if peaks else None,
+    )
     if json:
         return print_json(done)
     _show(campaign, done)
+
+
+def _columns(pairs: list[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise PlatewiseError(f"--column {pair}: say what it holds, as in yield={pair}")
+    return {name.strip(): text.strip() for name, text in (pair.split("=", 1) for pair in pairs)}
 
 
 def _show(campaign: "Campaign", done: "Ingested") -> None:
