@@ -12,4 +12,5 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "baybe-speed": ("baybe_speed:baybe_speed", "The time for a plate, against BayBE."),
     "annealer": ("annealer:annealer", "Slot annealing against neal."),
     "large-space": ("large_space:large_space", "Campaigns on 10^12 conditions."),
+    "reading": ("reading:reading", "Reading small and large files of results."),
 }
