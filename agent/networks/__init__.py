@@ -1,0 +1,1 @@
+"""Yield models that read structures, and the training loop that every network shares."""
