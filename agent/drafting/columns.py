@@ -10,12 +10,13 @@ from typing import Literal
 from agent.chemistry.reagents import means_nothing
 from agent.conditions import snap
 from agent.drafting import headings
+from agent.intake.values import is_missing
 from agent.tables import Table, parse_number, split_unit
+from agent.tables.numbers import is_number
 
 NOTHING = "None"
 MOSTLY = 0.8
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "?", "none"}
 _WITH_UNIT = re.compile(r"(.*\d)\s*(°\s?C|[CK%]|h|hrs?|min|s|m?M|eq\.?|equiv\.?|mol ?%|bar|nm)")
 _BEYOND_A_WORD = re.compile(r"[()\[\]=#]|c.*\d|^[CNO]{4,}$|^C1.*1")
 
@@ -25,6 +26,7 @@ class Column:
     """A column of the table. `meaning` maps each cell's text to its number, name or SMILES.
 
     A missing number is None. `faults` holds what is wrong with the cells that have no meaning.
+    `remark` says what a user might not expect of how it was read.
     """
 
     index: int
@@ -34,6 +36,7 @@ class Column:
     meaning: Mapping[str, str | float | None]
     unit: str = ""
     faults: tuple[str, ...] = ()
+    remark: str = ""
 
     @cached_property
     def values(self) -> tuple[str | float | None, ...]:
@@ -61,11 +64,22 @@ def read_column(table: Table, index: int) -> Column:
             meaning = {text: "" for text in texts if _absent(text)} | smiles
             if headings.is_structure(heading) or not faults or len(smiles) >= 8:
                 return Column(index, heading, cells, "smiles", meaning, faults=faults)
-    return Column(index, heading, cells, "labels", _labels(texts))
+    return Column(index, heading, cells, "labels", _labels(texts), remark=_remark(table, index))
+
+
+def _remark(table: Table, index: int) -> str:
+    heading, cells = table.header[index], table.column(index)
+    words = [row for row, cell in enumerate(cells) if not is_number(cell) and not _absent(cell)]
+    if words and len(words) < len(cells) / 2 < sum(map(is_number, cells)):
+        return (
+            f"{heading} is read as labels, not numbers, because {table.place(words[0])} holds "
+            f"{cells[words[0]]!r}."
+        )
+    return f"An empty cell of {heading} is read as {NOTHING}." if "" in cells else ""
 
 
 def _absent(text: str) -> bool:
-    return means_nothing(text) or text.casefold() in _MISSING
+    return means_nothing(text) or (is_missing(text) and not text.startswith("#"))
 
 
 def _numbers(
@@ -73,7 +87,9 @@ def _numbers(
 ) -> tuple[dict[str, float | None], str, tuple[str, ...]] | None:
     """The number in each text, their common unit, and the ambiguous ones; None for labels."""
     heading = table.header[index]
-    numbers: dict[str, float | None] = {t: None for t in texts if t.casefold() in _MISSING}
+    numbers: dict[str, float | None] = {t: None for t in texts if is_missing(t)}
+    if any(re.match(r"#\d", text) for text in numbers):  # `#3` is a name, and `#REF!` a gap
+        return None
     units, faults = set(), []
     for text in texts:
         if text in numbers:

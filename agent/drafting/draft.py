@@ -151,6 +151,7 @@ def _describe(found: Survey) -> Iterator[str]:
     for factor in found.factors:
         also = f", also described by {', '.join(factor.columns[1:])}" * (len(factor.columns) > 1)
         yield f"Factor {factor.name}: {len(factor.table[factor.kind]):,} {factor.kind}{also}."
+    yield from (factor.remark for factor in found.factors if factor.remark)
     for reason in dict.fromkeys(found.left_out.values()):
         headings = [heading for heading, why in found.left_out.items() if why == reason]
         yield f"No factor ({reason}): {', '.join(headings)}."

@@ -21,6 +21,7 @@ class DraftFactor:
     columns: tuple[str, ...]
     table: dict[str, Any]
     levels: tuple[str | float | None, ...]
+    remark: str = ""
 
     @property
     def kind(self) -> str:
@@ -76,14 +77,14 @@ def factor_of(members: list[Column]) -> DraftFactor:
     table: dict[str, Any]
     if head.kind == "numbers":
         levels = head.values
-        table = {"values": sorted(set(levels) - {None})}  # type: ignore[type-var]
+        table = {"values": sorted(set(levels) - {None})}
         table |= {"unit": head.unit} if head.unit else {}
     elif head.kind == "smiles":
         table, levels = _substances([cell or NOTHING for cell in head.cells], head.values)
     else:
         table, levels = _named(head, structures[0] if structures else None)
     others = (column.heading for column in members if column is not head)
-    return DraftFactor(" ".join(name.split()), (head.heading, *others), table, levels)
+    return DraftFactor(" ".join(name.split()), (head.heading, *others), table, levels, head.remark)
 
 
 _NAMERS = ("labels", "smiles", "numbers")

@@ -67,8 +67,8 @@ def baybe_speed(
     ]
     header = ["", "Seconds", "CPU seconds", "Mean of the plate", "Times as fast"]
     note = (
-        f"BayBE's time leaves out encoding the table. platewise's is the median of {repeats} calls "
-        "after the first, which also computes descriptors and imports what BayBE had not."
+        f"BayBE's time leaves out its imports and encoding the table. platewise's is the median "
+        f"of {repeats} calls after the first, which also computes descriptors."
     )
     title = f"Refitting and proposing the second plate of {plate_size} on {table}"
     data = {**timings, "speedup": slow["seconds"] / fast["seconds"]}

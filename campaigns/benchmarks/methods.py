@@ -49,6 +49,7 @@ class BaybeProposer:
 
     def prepare(self, spec: Spec, offered: Sequence[Condition]) -> None:
         """Encode the table, which BayBE does once in a campaign."""
+        import botorch  # noqa: F401 (BayBE imports it late, and that is not to be timed)
         import pandas as pd
         from baybe import parameters
         from baybe.searchspace import SearchSpace

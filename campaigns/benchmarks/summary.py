@@ -77,6 +77,12 @@ class Summary:
                 )
             title = f"{measure.title()} with plates of {size}, averaged over {wells} wells"
             yield Figures(title, ["Table", *self.methods], rows)
+        last = self.plates[-1:]
+        rows = [
+            [table, *(self.mean_score(table, m, "hits", last).text(3) for m in self.methods)]
+            for table in self.rows
+        ]
+        yield Figures(f"Hits after {last[0] * size} wells", ["Table", *self.methods], rows)
         yield from self._coverage_figures(size)
 
     def _ratio(self, method: str) -> str:

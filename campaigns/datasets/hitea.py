@@ -39,7 +39,7 @@ def large_screen(name: str, rows: pd.DataFrame) -> Screen:
 
 def _catalysts(rows: pd.DataFrame) -> Column:
     """Each named catalyst system, with structures if the file gives each one its own."""
-    parts = rows[[column for column in rows if column.startswith("catalyst_")]]
+    parts = rows.filter(regex="^catalyst_")
     names = rows["Catalyst_2_Short_Hand"].replace("", "None")
     smiles = parts.apply(_mixture, axis=1).groupby(names).transform("first")
     # A few ligands are listed under two names. They stay two levels, as they were on the plate.

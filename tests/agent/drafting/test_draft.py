@@ -106,6 +106,12 @@ def test_replicates_blanks_and_missing_settings(tmp_path):
     assert "Rows left out because a setting is missing: 1 (row 6)." in drafted.notes
 
 
+def test_a_word_among_numbers_and_an_empty_label_are_pointed_out(tmp_path):
+    notes = draft(saved(tmp_path, "base,T,yield\nA,60,5\nA,rt,6\n,80,7\n,60,8\nB,80,9\n")).notes
+    assert "T is read as labels, not numbers, because row 3 holds 'rt'." in notes
+    assert "An empty cell of base is read as None." in notes
+
+
 def test_fractions_are_refused_unless_stated_or_assumed(tmp_path):
     path = saved(tmp_path, "ligand,yield\nA,0.25\nB,0.5\n")
     with pytest.raises(InputError, match="--unit"):
