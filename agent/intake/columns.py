@@ -102,7 +102,8 @@ def heading_fault(heading: str, name: str, target: TargetSpec, told: str | None 
             f"holds {measure}, which is never pooled with {target.measure or 'a yield'}; "
             f'give it a target with measure = "{measure}"'
         )
-    if fault := unit_fault(heading, name, target.unit):
+    title = re.sub(r"\d ?°\s?C$", "", heading)  # `Screen at 60 °C` states no unit
+    if fault := unit_fault(title, name, target.unit):
         return fault
     unit = split_unit(heading)[1]
     strange = _QUALIFIER.sub("", unit) and "%" not in unit and unit not in name

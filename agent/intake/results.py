@@ -11,9 +11,10 @@ from agent.intake.as_run import compare
 from agent.intake.entries import Block, Entry, NoResults
 from agent.intake.grids import has_grid, read_grids
 from agent.intake.levels import conditions_in
-from agent.intake.listing import headings, names_its_wells, read_listing
+from agent.intake.listing import headings, read_listing
 from agent.intake.matching import Held, Matcher
 from agent.intake.options import Options, options_for
+from agent.intake.places import names_its_wells
 from agent.plates import Plate
 from agent.spec import Spec
 from agent.tables import Table, TableSource, read_table
@@ -97,7 +98,9 @@ def _blocks(table: Table, spec: Spec, options: Options) -> list[Block]:
         raise table.error(reasons)
     if not any(block.entries or (block.columns and block.table.rows) for block in blocks):
         raise table.error("has no results in it; fill them in and save it again")
-    return [block for block in blocks if block.entries]
+    # Beside results by well, a sheet with only some of the factors is a summary of them.
+    whole = [b for b in blocks if b.by_well or b.factors.keys() == spec.factors.keys()]
+    return [block for block in whole or blocks if block.entries]
 
 
 def _earlier(block: Block, entries: Sequence[Entry], spec: Spec) -> list[Reading]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from agent.conditions import snap
 from agent.history import Outcome
 from agent.spec import ResultsSpec, TargetSpec
-from agent.tables import Table, parse_number, split_unit
+from agent.tables import Table, parse_number
 
 _FAILED = re.compile(
     r"|[-–—?x]+|#.*|n[./]?a\.?|<na>|nan|null|none|fail(ed|ure)?|err(or)?(:\d+)?|no data\.?|missing"
@@ -19,8 +19,9 @@ _ZERO = re.compile(r"not (detected|found)|no (reaction|product|peak)")
 _TRACE = re.compile(r"traces?|tr\.?|< ?l?lo[dq]|blq|bl?o[dq]")
 _QUANTITATIVE = re.compile(r"quant(\.|itative)?")
 _QUALIFIED = re.compile(r"(?:(?P<below><=?|≤)|(?P<above>>=?|≥)|~|≈|ca\.?|approx\.?)\s*(?P<rest>.*)")
-_FRACTION = re.compile(r"fraction|frac\.?|0 ?(-|–|to|\.\.) ?1", re.I)
-_PERCENT = re.compile(r"%|percent|\b(pct|lcap)\b|0 ?(-|–|to|\.\.) ?100", re.I)
+_FRACTION = re.compile(r"[(\[] ?(frac\.?|0 ?(-|–|to) ?1) ?[)\]]|\bfractions?\b(?! ?\d)", re.I)
+_PERCENT = re.compile(r"%|percent|\b(pct|lcap)\b|\b0 ?(-|–|to) ?100\b", re.I)
+_AN_AMOUNT = re.compile(r"(\d|mol|wt) ?%", re.I)
 QUANTITATIVE = 95.0
 
 Unit = Literal["percent", "fraction"] | None
@@ -43,6 +44,13 @@ def read_values(
     unit = options.unit or ("percent" if table.from_frame else unit_in(table.header[column]))
     reader = CellReader(name, target, options, unit, table.column_mark(column))
     values, faults = reader.read(cells, lambda row: table.place(row, column))
+    if table.sheet.separator == "," and table.header[column + 1 : column + 2] == ("",):
+        faults += [
+            f"{table.place(row, column)}: {text},{rest} may be one number; write it with a point, "
+            "or give the next column a heading"
+            for row, (text, rest) in enumerate(zip(cells, table.column(column + 1), strict=True))
+            if text.isdigit() and rest.isdigit()
+        ]
     if faults:
         raise table.error(faults)
     if (bounds := table.find(f"{name}_bound")) is not None:  # as an export marks them
@@ -54,9 +62,10 @@ def read_values(
 
 def unit_in(heading: str) -> Unit:
     """The unit that a heading or a title states for a percentage."""
-    if _FRACTION.fullmatch(split_unit(heading)[1]) or "fraction" in heading.casefold():
-        return "fraction"
-    return "percent" if _PERCENT.search(heading.replace("_", " ")) else None
+    words = _AN_AMOUNT.sub("", heading.replace("_", " "))  # `5 mol% Pd` is not about the yield
+    if _PERCENT.search(words):
+        return "percent"
+    return "fraction" if _FRACTION.search(words) else None
 
 
 def is_missing(text: str) -> bool:
@@ -136,8 +145,11 @@ class CellReader:
         if is_undetected(text):
             return Value(Outcome.MEASURED, self._number("0", raw), raw)
         if match := _QUALIFIED.fullmatch(text):
-            bound = Outcome.BELOW if match["below"] else match["above"] and Outcome.ABOVE
-            return Value(Outcome(bound or Outcome.MEASURED), self._number(match["rest"], raw), raw)
+            number = self._number(match["rest"], raw)
+            if match["below"] and number == 1:  # `<1` would say nothing of a fraction
+                self._unitless.pop(raw, None)
+            outcome = Outcome.BELOW if match["below"] else match["above"] and Outcome.ABOVE
+            return Value(Outcome(outcome or Outcome.MEASURED), number, raw)
         return Value(Outcome.MEASURED, self._number(raw, raw), raw)
 
     def _number(self, text: str, raw: str) -> float:

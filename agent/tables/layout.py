@@ -15,7 +15,7 @@ _SUMMARY = re.compile(
     re.I,
 )
 _STAMP = re.compile(
-    r"(exported|generated|printed|created|reported|signed|approved|reviewed) ", re.I
+    r"(exported|generated|printed|created|reported|signed|approved|reviewed|analy[sz]ed) ", re.I
 )
 _REMARK = re.compile(
     r"#(?![A-Z\d])|[*]|={3}|(notes?|comments?|source|operator|end|page|total|confidential)\b"
@@ -72,8 +72,8 @@ def _starts_table(rows: dict[int, Row], line: int, top: int) -> bool:
 
 
 def is_summary(text: str) -> bool:
-    """Whether it is a word such as `Total` or `Mean`."""
-    return _SUMMARY.fullmatch(text) is not None
+    """Whether it starts with a word such as `Total` or `Mean`."""
+    return _SUMMARY.fullmatch(text.partition(" ")[0]) is not None
 
 
 def _is_comment(row: Row) -> bool:

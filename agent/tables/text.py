@@ -9,7 +9,15 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from agent.tables.numbers import is_number
-from agent.tables.sheet import MAX_CELLS, TOO_MANY_CELLS, Sheet, Unreadable, cell_text, gather
+from agent.tables.sheet import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    TOO_MANY_CELLS,
+    Sheet,
+    Unreadable,
+    cell_text,
+    gather,
+)
 
 _SEPARATORS = ",\t;|"
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t]*(?=[\r\n])', re.I)
@@ -32,6 +40,8 @@ def decode(data: bytes) -> str:
 def read_delimited(text: str) -> Sheet:
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
+    elif aligned := _aligned(text):
+        return aligned
     else:
         separator = max(_SEPARATORS, key=lambda mark: _fit(text[:50_000], mark))
     if text.count(separator) > MAX_CELLS:
@@ -54,6 +64,19 @@ def read_delimited(text: str) -> Sheet:
         raise Unreadable(
             f'line {start} has a quote (") that is not closed, or a cell over 128 kB; correct it'
         ) from None
+
+
+def _aligned(text: str) -> Sheet | None:
+    """Columns set apart by spaces, if no line has an empty cell or a space within one."""
+    heading = text.lstrip()[:5000].partition("\n")[0]
+    if len(heading.split()) < 2 or any(mark in heading for mark in _SEPARATORS + '"'):
+        return None
+    lines = io.StringIO(text, newline=None)
+    sample = [row for line in islice(lines, 200) if (row := line.split(maxsplit=MAX_COLUMNS))]
+    if len({len(row) for row in sample}) != 1 or not any(map(is_number, sample[-1])):
+        return None
+    lines.seek(0)
+    return Sheet(gather(line.split(maxsplit=MAX_COLUMNS) for line in lines), separator=" ")
 
 
 def _fit(sample: str, separator: str) -> float:

@@ -31,6 +31,11 @@ def test_what_is_no_well(text):
         "Location,yield\n1:A,45.5\n2:A,0\n1:B,#VALUE!\n2:B,12\n",
         "Sample,Position,yield\nblank,H12,0\nx,A1,45.5\ny,A2,0\nz,B1,\nw,B2,12\n",
         "well,yield\nA1,45.5\nA2,\nB1,\nwell,yield\nA2,0\nB2,12\nA1,45.50\nH12,\n",
+        "Well #,yield\nA1,45.5\nA2,0\nB1,\nB2,12\nAverage of all,19\nn,3\n\nAnalyst,JS\n,57.5\n",
+        "well  yield\nA1    45,5\nA2    0\nB1    n/a\nB2    12\n",
+        "| well | yield |\n|---|---|\n| A1 | 45.5 |\n| A2 | 0 |\n| B1 | |\n| B2 | 12 |\n",
+        "Screen at 60 °C\n,1,2\nA,45.5,0\nB,,12\n",
+        "Yield of fraction 2\n,1,2\nA,45.5,0\nB,,12\n",
         ",1,2\nA,45.5,0\nB,,12\n",
         "1,2\nA,45.5,0\nB,,12\n",
         "Screen 4\nYield (%)\n\n;;01;02;03\n;a;45,5;0\n\n;b;;12\n;Mean;45,5;6\n",
@@ -56,6 +61,10 @@ def test_a_pivoted_frame_is_a_grid(bench):
         ("well,yield\nA1,4\n,5\nA2,3\n", "row 3: has a result but no well"),
         ("well,yield\nA1,4\na01,5\n", "A1 has 5 here and 4 in row 2"),
         ("well,yield\nA1,45,5\nA2,3\n", "row 2 has more cells than the header"),
+        ("well,yield,\nA1,45,5\nA2,3,\n", "45,5 may be one number"),
+        ("well,yield\nA1,4\ncontrol,5\n", "'control' is not a well"),
+        ("well,yield\nA1,4\n\nZ99,5\n", "'Z99' is not a well"),
+        ("With 5 mol% Pd\n,1,2\nA,0.4,0.5\n", "--unit"),
         ("well,yield\n1,45\n2,3\n", "--map"),
         ("well,yield\nP1-A1,45\nP2-A2,3\n", "several plates"),
         ("well,yeild\nA1,4\n", "did you mean 'yeild'"),
@@ -91,6 +100,8 @@ def test_sheets(make_bench):
     bench, head = make_bench(plates=2), ["well", "yield"]
     notes = [["Notes on the yield"], ["a", "b", "c"], [1, 2, 3]]
     assert bench.values(workbook(notes=notes, data=[head, ["A1", 4]]), plate=1) == {"A1": 4}
+    summary = [["ligand", "yield"], ["PPh3", 4]]
+    assert bench.values(workbook(data=[head, ["A1", 4]], means=summary), plate=1) == {"A1": 4}
     rivals = workbook(raw=[head, ["A1", 4]], corrected=[head, ["A1", 5]])
     assert "sheet 'corrected', row 2" in bench.refusal(rivals, plate=1)
     assert bench.values(rivals, plate=1, sheet="Corrected") == {"A1": 5}

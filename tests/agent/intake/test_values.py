@@ -76,6 +76,10 @@ def test_fractions_need_their_unit(bench):
     assert bench.values("well,yield\nA1,0\nA2,0\n") == {"A1": 0, "A2": 0}
 
 
+def test_a_dead_plate_is_no_column_of_fractions(bench):
+    assert bench.values("well,yield\nA1,<1\nA2,0\n") == {"A1": 1, "A2": 0}
+
+
 def test_fractions_are_suspected_among_percent_signs_and_just_over_one(bench):
     assert "--unit" in bench.refusal("well,yield\nA1,85%\nA2,0.45\n")
     rows = "".join(f"A{i},0.{i}\n" for i in range(1, 9))
