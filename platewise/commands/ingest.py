@@ -13,12 +13,8 @@ if TYPE_CHECKING:
     from agent.loop import Campaign, Ingested
 
 
-def _reading(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel="Reading the file")
-
-
-def _peaks(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Yields from peak areas")
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
 
 
 def ingest(
@@ -42,28 +38,28 @@ def ingest(
     ] = False,
     column: Annotated[
         list[str] | None,
-        _reading("NAME=HEADING", "The column of a target, a factor, well, plate or sample."),
+        _option("NAME=HEADING", "The column of a target, a factor, well, plate or sample."),
     ] = None,
-    unit: Annotated[str | None, _reading("percent|fraction", "What 0.85 means.")] = None,
-    nd: Annotated[str | None, _reading("zero|failed", "What n.d. means.")] = None,
-    sheet: Annotated[str | None, _reading("NAME", "The only sheet to read.")] = None,
-    ignore: Annotated[list[str] | None, _reading("WELL", "A well or sample to pass over.")] = None,
+    unit: Annotated[str | None, _option("percent|fraction", "What 0.85 means.")] = None,
+    nd: Annotated[str | None, _option("zero|failed", "What n.d. means.")] = None,
+    sheet: Annotated[str | None, _option("NAME", "The only sheet to read.")] = None,
+    ignore: Annotated[list[str] | None, _option("WELL", "A well or sample to pass over.")] = None,
     target: Annotated[
-        str | None, _reading("NAME", "What an untitled grid, or the peak areas, measure.")
+        str | None, _option("NAME", "What an untitled grid, or the peak areas, measure.")
     ] = None,
     map_: Annotated[
-        Path | None, _reading("FILE", "A table of analysis wells and reaction wells.", "--map")
+        Path | None, _option("FILE", "A table of analysis wells and reaction wells.", "--map")
     ] = None,
     quadrant: Annotated[
-        str | None, _reading("A1|A2|B1|B2", "Where A1 is on an analysis plate four times the size.")
+        str | None, _option("A1|A2|B1|B2", "Where A1 is on an analysis plate four times the size.")
     ] = None,
-    product: Annotated[str | None, _peaks("NAME", "The product's column or compound.")] = None,
-    standard: Annotated[str | None, _peaks("NAME", "The internal standard's.")] = None,
+    product: Annotated[str | None, _option("NAME", "The product's column or compound.")] = None,
+    standard: Annotated[str | None, _option("NAME", "The internal standard's.")] = None,
     response_factor: Annotated[
-        float | None, _peaks("X", "The product's area per mole over the standard's.")
+        float | None, _option("X", "The product's area per mole over the standard's.")
     ] = None,
     standard_equivalents: Annotated[
-        float | None, _peaks("X", "Moles of standard per mole of limiting reagent.")
+        float | None, _option("X", "Moles of standard per mole of limiting reagent.")
     ] = None,
     note: Note = "",
     json: Json = False,
