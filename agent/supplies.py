@@ -34,4 +34,8 @@ class Supplies:
 
 def supplies_of(spec: Spec) -> Supplies | None:
     """The limits that dosing sets, if the campaign file says how wells are dosed."""
-    return None
+    if spec.dosing is None:
+        return None
+    from agent.dosing.limits import supplies
+
+    return supplies(spec)

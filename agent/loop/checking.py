@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agent.chemistry.boiling import boiling_warnings
+from agent.dosing import limits
 from agent.errors import InputError
 from agent.loop.edits import likely_renames
 from agent.loop.workspace import Workspace
@@ -20,6 +21,7 @@ class Checked:
     plate_size: int
     lab: str
     simulated: bool
+    dosing: list[str]
     warnings: list[str]
 
 
@@ -33,6 +35,7 @@ def check(work: Workspace) -> Checked:
     warnings = [*boiling_warnings(spec), *likely_renames(state)]
     if (offered := work.lab.offered()) is not None and len(offered) < space.size:
         warnings.append(f"the {spec.lab.kind} lab can run only {len(offered):,} of the conditions")
+    dosing, ruled_out = limits.report(spec) if spec.dosing else ([], [])
     return Checked(
         name=spec.name,
         size=space.size,
@@ -41,5 +44,6 @@ def check(work: Workspace) -> Checked:
         plate_size=spec.plate.size,
         lab=spec.lab.kind,
         simulated=work.lab.simulated,
-        warnings=warnings,
+        dosing=dosing,
+        warnings=[*warnings, *ruled_out],
     )

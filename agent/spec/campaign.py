@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from agent.errors import InputError
 from agent.spec.database import DatabaseUrl
+from agent.spec.dosing import DosingSpec
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import MAX_RULES, Rule
 from agent.spec.plate import PlateSpec
@@ -56,6 +57,7 @@ class Spec(Section):
     targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)
     forbid: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES)
     results: ResultsSpec = Field(default_factory=ResultsSpec)
+    dosing: DosingSpec | None = None
     lab: LabSpec = Field(default_factory=LabSpec)
     method: MethodSpec = Field(default_factory=MethodSpec)
 

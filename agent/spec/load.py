@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from agent.errors import InputError, PlatewiseError
 from agent.spec.campaign import FILE_NAME, Spec
 from agent.spec.consistency import factor_faults, method_faults, name_faults
+from agent.spec.dosing import with_definitions
 from agent.spec.edits import declaration_faults
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import Rule, rule_faults
@@ -47,6 +48,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     tables = _table(raw.get("factors"))
     tables = {name: _with_reagents(name, table, folder, faults) for name, table in tables.items()}
     raw = _with_map(raw, folder, faults)
+    raw = with_definitions(raw, folder, faults)
     spec = None
     try:
         spec = Spec.model_validate({**raw, "factors": tables} if tables else raw)
@@ -61,6 +63,10 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     if spec is not None:
         faults += [f"results.{fault}" for fault in spec.results.faults([*factors], spec.targets)]
         faults += declaration_faults(spec)
+    if spec is not None and spec.dosing and not faults:
+        from agent.dosing.procedure import dosing_faults
+
+        faults += dosing_faults(spec)
     if faults or spec is None:
         raise InputError(str(folder / FILE_NAME), faults)
     return spec

@@ -18,6 +18,8 @@ def check(folder: Folder, json: Json = False) -> None:
         say(f"  {name}: {count:,} level{'s' * (count != 1)}")
     lab = f"the {found.lab} lab" + " (simulated)" * found.simulated
     say(f"  {found.plate_size} wells a plate, in {lab}")
+    for limit in found.dosing:
+        say(f"  dosing: {limit}")
     for warning in found.warnings:
         say(f"Warning: {warning}", "yellow")
     say("No problems found.")

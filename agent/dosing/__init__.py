@@ -1,0 +1,1 @@
+"""From conditions to liquid: doses, stocks, the deck, and the limits that they set."""

@@ -1,0 +1,168 @@
+"""The limits of dosing, as rules for the proposer and as a report for `check`."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from agent.conditions import Condition, level_text
+from agent.dosing.doses import Dose, Doser, UndosableError
+from agent.dosing.equipment import TIPS_IN_A_RACK, TOLERANCE, Labware
+from agent.dosing.procedure import procedure_of
+from agent.errors import InputError
+from agent.spec import Spec
+from agent.spec.campaign import FILE_NAME
+from agent.supplies import Draw, Supplies
+
+SAMPLED = 3000
+_LEVELS_NAMED = 8
+_SEEN_ENOUGH = 10
+
+
+def supplies(spec: Spec) -> Supplies:
+    """Rules under which any plate can be dosed on a deck that is set for it.
+
+    A stock may fill several tubes, so the places that a full plate could need for that are kept
+    back, and each stock then counts as one place.
+    """
+    doser = Doser(procedure_of(spec))
+
+    def draws(condition: Condition) -> list[Draw] | None:
+        try:
+            doses = doser.doses(condition)
+        except UndosableError:
+            return None
+        return [
+            Draw(dose.stock.name, dose.volume, rack=_rack_name(doser, dose))
+            for stage in doses
+            for dose in stage
+            if dose.volume and dose.by != "pre-dosed"
+        ]
+
+    return Supplies(draws, _places(doser))
+
+
+def sample(spec: Spec) -> list[Condition]:
+    """Different allowed conditions, drawn evenly, and the same each time."""
+    import numpy as np
+
+    from agent.space import Space, distinct
+
+    space = Space.of(spec)
+    count = max(SAMPLED, _SEEN_ENOUGH * max(space.layout.sizes))
+    return space.decode(distinct(space.layout.sample(count, np.random.default_rng(0))))
+
+
+def report(spec: Spec) -> tuple[list[str], list[str]]:
+    """What the limits are, and warnings about what they rule out. Raises if that is everything."""
+    doser = Doser(procedure_of(spec))
+    conditions, places = sample(spec), _places(doser)
+    dosable: list[tuple[Condition, list[Dose]]] = []
+    broken: dict[str, list[UndosableError]] = {}
+    for condition in conditions:
+        try:
+            dosable.append((condition, [d for stage in doser.doses(condition) for d in stage]))
+        except UndosableError as error:
+            broken.setdefault(error.rule, []).append(error)
+    if not dosable:
+        faults = [f"dosing: no condition can be dosed: {found[0]}" for found in broken.values()]
+        raise InputError(FILE_NAME, faults)
+    warnings = [
+        f"about {len(found) / len(conditions):.2%} of the conditions cannot be dosed, and are"
+        f" never proposed ({rule}). For example, {found[0]}".replace(".00%", "%", 1)
+        for rule, found in broken.items()
+    ]
+    warnings += _lost_levels(spec, conditions, [condition for condition, _ in dosable])
+    for name, count in places.items():
+        stocks = [{d.stock for d in doses if _rack_name(doser, d) == name} for _, doses in dosable]
+        if (fewest := min(map(len, stocks))) > count:
+            raise InputError(
+                FILE_NAME,
+                [
+                    f"dosing.{name}: a plate of {spec.plate.size} wells may need"
+                    f" {fewest - count} more positions than there are; add slots, use larger"
+                    " tubes or stronger stocks, or lower plate.size"
+                ],
+            )
+        if (every := len(set().union(*stocks))) > count:
+            warnings.append(
+                f"dosing.{name} has room for {count} of the {every} or more different stocks,"
+                " so no plate uses more"
+            )
+    warnings += _tip_warnings(doser, [doses for _, doses in dosable])
+    return list(_limits(doser)), warnings
+
+
+def _racks(doser: Doser) -> dict[str, Labware]:
+    equipment = doser.procedure.equipment
+    both = {"stocks": equipment.stocks, "solvents": equipment.solvents}
+    return {name: rack for name, rack in both.items() if rack}
+
+
+def _rack_name(doser: Doser, dose: Dose) -> str:
+    if dose.by != "robot" or not dose.volume:
+        return ""
+    return "stocks" if doser.rack(dose.stock) is doser.procedure.equipment.stocks else "solvents"
+
+
+def _places(doser: Doser) -> dict[str, int]:
+    """Each rack's positions, less the second and later tubes that a full plate could need."""
+    procedure, racks = doser.procedure, _racks(doser)
+    fillings = 1 + sum(stage.step.do == "evaporate" for stage in procedure.stages)
+    places = {}
+    for name, rack in racks.items():
+        largest = [
+            doser.largest(stage) * (1 + TOLERANCE)
+            for stage in procedure.stages
+            if len(racks) == 1 or (stage.step.do == "top up") == (name == "solvents")
+        ]
+        total = procedure.spec.plate.size * min(
+            sum(largest), fillings * procedure.equipment.plate.capacity
+        )
+        usable = doser.usable(rack)
+        stroke = min(max(largest, default=0), max(p.most for p in procedure.equipment.pipettes))
+        # A tube is passed over only for a stroke that it cannot give, so all of a stock's tubes
+        # but one give at least this much.
+        given = max(usable - stroke, usable / 2)
+        places[name] = rack.positions - (math.floor(total / given) if total > usable else 0)
+    return places
+
+
+def _lost_levels(
+    spec: Spec, conditions: Sequence[Condition], dosable: Sequence[Condition]
+) -> Iterator[str]:
+    def counted(found: Sequence[Condition], name: str) -> Counter:
+        levels = (condition[name] for condition in found)
+        return Counter(one for x in levels for one in (x if isinstance(x, tuple) else (x,)))
+
+    for name in spec.factors:
+        seen, kept = counted(conditions, name), counted(dosable, name)
+        if lost := sorted(level_text(level) for level in seen if not kept[level]):
+            shown = ", ".join(lost[:_LEVELS_NAMED]) + ", ..." * (len(lost) > _LEVELS_NAMED)
+            yield f"no condition was found that can be dosed with {name} {shown}"
+
+
+def _tip_warnings(doser: Doser, wells: Sequence[Sequence[Dose]]) -> Iterator[str]:
+    procedure = doser.procedure
+    if procedure.dosing.new_tip == "stock":
+        return
+    for index, pipette in enumerate(procedure.equipment.pipettes):
+        strokes = sum(len(d.strokes) for doses in wells for d in doses if d.pipette == index)
+        needed = round(strokes / len(wells) * procedure.spec.plate.size)
+        if 0 < (held := TIPS_IN_A_RACK * len(pipette.slots)) < needed:
+            yield (
+                f"a plate takes about {needed} tips for {pipette.name}, and its slots hold {held},"
+                " so the robot will pause for more"
+            )
+
+
+def _limits(doser: Doser) -> Iterator[str]:
+    dosing, equipment = doser.procedure.dosing, doser.procedure.equipment
+    yield f"a well holds {equipment.plate.capacity:g} µL"
+    for pipette in equipment.pipettes:
+        yield f"{pipette.name} moves {pipette.least:g} to {pipette.most:g} µL at a time"
+    for name, rack in _racks(doser).items():
+        yield (
+            f"{rack.positions} positions for {name}, each of {rack.capacity:g} µL"
+            f" with {rack.dead:g} µL dead"
+        )
+    yield f"by hand, at least {dosing.least_by_hand:g} µL or {dosing.least_mass:g} mg"
