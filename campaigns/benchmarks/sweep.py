@@ -84,8 +84,8 @@ def _on_cores(work: _Work, workers: int) -> Iterator[Run]:
                 run = run_job(*arguments)
             yield run
         return
-    # Forking a process that has started torch's or BLAS's threads can hang.
-    pool = ProcessPoolExecutor(workers, mp_context=get_context("spawn"))
+    # Forking a process that has started torch's or BLAS's threads can hang. A worker has one.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), os.putenv, ("OMP_NUM_THREADS", "1"))
     try:
         for future in as_completed([pool.submit(run_job, *arguments) for arguments in work]):
             yield future.result()

@@ -104,6 +104,6 @@ def _show(summary: dict[str, Any]) -> None:
     wells, conditions = summary["plates"][-1]["wells"], summary["conditions"]
     say(
         f"Hits: {summary['hits']:.0%} of the table's {summary['top']} best conditions, in "
-        f"{wells:,} of {conditions:,} wells (by chance: {wells / conditions:.0%})."
+        f"{wells:,} of {conditions:,} wells (by chance: {wells / conditions:.1%})."
     )
     say(f"Regret: {summary['regret']:.3g} from the table's best, {summary['table_best']:.4g}.")
