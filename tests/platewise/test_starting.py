@@ -60,7 +60,8 @@ def test_a_users_campaign_is_never_overwritten(tmp_path, old, command):
 def test_every_example_fills_a_plate_and_boils_nothing(name):
     platewise("init", "new", "--example", name)
     campaign = Campaign.open("new")
-    assert len(campaign.propose().wells) == {"starter": 24, "virtual": 48}.get(name, 96)
+    assert len(campaign.propose().wells) == campaign.spec.plate.size
+    assert name not in ("suzuki", "buchwald-hartwig", "amide") or campaign.spec.plate.size == 96
     assert not boiling_warnings(campaign.spec)
 
 
