@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from agent import plugins
 from agent.conditions import Condition
+from agent.inbox import Inbox
 from agent.plates import Plate
 from agent.spec import Spec
 from agent.tables import Table
@@ -32,6 +33,13 @@ class Lab(Protocol):
 
     def collect(self, plate: Plate) -> Sequence[Table]:
         """The tables of results so far for a submitted plate, without waiting."""
+
+
+@runtime_checkable
+class Watched(Protocol):
+    """A lab whose results turn up as files. The loop reads late ones, and sets bad ones aside."""
+
+    inbox: Inbox
 
 
 def open_lab(spec: Spec, folder: Path) -> Lab:

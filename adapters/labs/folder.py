@@ -1,57 +1,81 @@
-"""The lab that is a person: plates out and results in as files."""
+"""The lab that is a folder: plates out and results in as files."""
 
-import re
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from agent.errors import InputError
+from agent.inbox import Inbox
 from agent.plates import Plate
 from agent.spec import Section, Spec
-from agent.tables import SUFFIXES, Table, read_table
+from agent.spec.campaign import FILE_NAME
+from agent.spec.durations import Duration
+from agent.tables import Table, table_bytes, write_atomically
 
-SETTLE_SECONDS = 1.0
-
-_PLATE_NUMBER = re.compile(r"plate[-_ ]?(\d+)", re.I)
+SENT = ".sent"
 
 
 class FolderOptions(Section):
-    """`results` is the folder in which results are looked for."""
+    """`results` is the folder in which results are looked for. `Inbox` explains the rest."""
 
     results: str = "results"
+    settle: Duration = 2
+    patience: Duration = 60
+    shared: bool = False
+
+
+class _OwnOptions(FolderOptions):
+    """`outbox` is a folder that a robot's software watches, so it implies `approval`."""
+
+    outbox: str | None = None
+    approval: bool = False
 
 
 class FolderLab:
     """Answers with the files named after a plate, such as `results/plate-001.xlsx`."""
 
     simulated = False
-    needs_approval = False
 
-    def __init__(self, spec: Spec, folder: Path) -> None:
-        self.results = folder / spec.lab.options(FolderOptions).results
+    def __init__(self, spec: Spec, folder: Path, options: FolderOptions | None = None) -> None:
+        """A lab that gets its results through this one passes its own `options`."""
+        own = _OwnOptions() if options else spec.lab.options(_OwnOptions)
+        options = options or own
+        self.results = folder / options.results
+        self.inbox = Inbox(self.results, options.settle, options.patience, options.shared)
+        self.needs_approval = own.approval or own.outbox is not None
+        self._outbox = None if own.outbox is None else folder / own.outbox
+        self._sent = folder / SENT
+        taken = (folder, folder / "plates", folder / "samples", self._outbox or folder)
+        if self.results.resolve() in {path.resolve() for path in taken}:
+            raise InputError(FILE_NAME, ["lab.results: holds other files; name a new folder"])
 
     def offered(self) -> None:
         return None
 
     def submit(self, plate: Plate) -> None:
-        """The plate's file is already under `plates/`, so this only makes room for the answer."""
+        """Make room for the answer, and put the plate in the outbox if there is one.
+
+        The robot may delete the file, so its absence proves nothing. Instead a hidden draft is
+        written, then noted as sent, then renamed: after a crash, a note without a draft means done.
+        """
         self.results.mkdir(parents=True, exist_ok=True)
+        if self._outbox is None:
+            return
+        draft, note = self._outbox / f".{plate.id}.draft", self._sent / plate.id
+        if not self._outbox.is_dir():  # perhaps a share that is offline, with the draft on it
+            raise InputError(FILE_NAME, [f"lab.outbox: {self._outbox} is not there; create it"])
+        if not note.exists():
+            write_atomically(draft, table_bytes(plate.to_frame()))
+            write_atomically(note, b"")
+        if draft.exists():
+            draft.rename(self._outbox / f"{plate.id}.csv")
 
     def collect(self, plate: Plate) -> Sequence[Table]:
-        files = [
-            file
-            for file in sorted(self.results.glob("*"))
-            if file.suffix.lower() in SUFFIXES
-            and (named := _PLATE_NUMBER.match(file.name))
-            and int(named[1]) == plate.number
+        return [
+            arrival.table
+            for arrival in self.inbox.look()
+            if arrival.table is not None
+            and (
+                plate.id in arrival.ids
+                or (arrival.number == plate.number and not self.inbox.shared)
+            )
         ]
-        return [read_table(file) for file in files if _settled(file)]
-
-
-def _settled(file: Path) -> bool:
-    """Whether nobody is still writing it: half of `75` would be read as 7."""
-    before = file.stat()
-    if abs(time.time() - before.st_mtime) > SETTLE_SECONDS:
-        return True
-    time.sleep(SETTLE_SECONDS)
-    after = file.stat()
-    return (before.st_size, before.st_mtime_ns) == (after.st_size, after.st_mtime_ns)

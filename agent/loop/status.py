@@ -5,6 +5,7 @@ from statistics import fmean
 
 from agent.errors import PlatewiseError
 from agent.loop import advice
+from agent.loop.arrivals import inbox_notes
 from agent.loop.edits import likely_renames
 from agent.loop.ranking import Ranked, numbers, ranked
 from agent.loop.state import State
@@ -78,7 +79,7 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         plates_left=state.plates_left,
         best=ranked(state, best),
         outlook=outlook,
-        notes=list(likely_renames(state)),
+        notes=[*likely_renames(state), *inbox_notes(work)],
         next=move,
     )
 

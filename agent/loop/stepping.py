@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from agent import progress
 from agent.errors import PlatewiseError, SpaceExhaustedError
 from agent.loop import advice, files
+from agent.loop.arrivals import inbox_notes, inbox_of, take_arrivals
 from agent.loop.proposing import BudgetSpentError, propose
 from agent.loop.recording import record
+from agent.loop.state import State
 from agent.loop.workspace import Workspace
 from agent.plates import Plate, PlateState
 
@@ -27,16 +29,20 @@ class Step:
     finished: str = ""
 
 
-def step(work: Workspace, go_on: bool = True) -> Step:
+def step(
+    work: Workspace, go_on: bool = True, gate: Callable[[State], Step | None] | None = None
+) -> Step:
     """Complete at most one plate, an unfinished one first.
 
     With `go_on`, a step that completes the last open plate also starts the next.
+    `gate` is asked before a plate is proposed, and may answer with why none should be.
     """
     with work.locked() as state:
         if work.folder:
             files.restore_files(work.folder, state.ledger)
-        done = Step()
-        for plate in state.open_plates:
+        arrived = take_arrivals(work)
+        done = Step(work.read().ledger.plate(arrived) if arrived else None)
+        for plate in () if arrived else state.open_plates:
             done = _advance(work, plate.number, done)
             if done.completed:
                 break
@@ -44,6 +50,8 @@ def step(work: Workspace, go_on: bool = True) -> Step:
         if done.completed and (state.open_plates or not go_on):
             return done
         if not state.open_plates and not state.held:
+            if gate and (stop := gate(state)):
+                return replace(stop, completed=done.completed)
             try:
                 number = propose(work, state).number
             except (BudgetSpentError, SpaceExhaustedError) as end:
@@ -52,7 +60,8 @@ def step(work: Workspace, go_on: bool = True) -> Step:
                 return replace(done, submitted=submit(work, number))
             if (done := _advance(work, number, done)).completed:
                 return done
-        return replace(done, waiting=" ".join(advice.awaited(work, work.read())))
+        waits = [*advice.awaited(work, work.read()), *inbox_notes(work)]
+        return replace(done, waiting=" ".join(waits))
 
 
 def run(
@@ -114,8 +123,10 @@ def submit(work: Workspace, number: int) -> Plate | None:
 
 def collect(work: Workspace, number: int) -> None:
     """Store what the lab has for a plate so far. The caller holds the lock."""
+    inbox = inbox_of(work)
     for table in work.lab.collect(work.read().ledger.plate(number)):
-        record(work, work.read(), table, number, simulated=work.lab.simulated)
+        if not (inbox and inbox.holds(table)):  # those are for `take_arrivals`
+            record(work, work.read(), table, number, simulated=work.lab.simulated)
     state = work.read()
     stored = state.ledger.plates[number]
     # A target may have left the file while the plate waited for it.

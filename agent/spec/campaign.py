@@ -9,8 +9,10 @@ from agent.spec.database import DatabaseUrl
 from agent.spec.dosing import DosingSpec
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import MAX_RULES, Rule
+from agent.spec.notebook import NotebookSpec
 from agent.spec.plate import PlateSpec
 from agent.spec.results import ResultsSpec
+from agent.spec.schedule import ScheduleSpec
 from agent.spec.section import Count, Name, Section, faults_of
 from agent.spec.targets import TargetSpec, with_usual_unit
 
@@ -59,6 +61,8 @@ class Spec(Section):
     results: ResultsSpec = Field(default_factory=ResultsSpec)
     dosing: DosingSpec | None = None
     lab: LabSpec = Field(default_factory=LabSpec)
+    schedule: ScheduleSpec = Field(default_factory=ScheduleSpec)
+    notebook: NotebookSpec = Field(default_factory=NotebookSpec)
     method: MethodSpec = Field(default_factory=MethodSpec)
 
     @field_validator("targets", mode="before")

@@ -63,6 +63,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     if spec is not None:
         faults += [f"results.{fault}" for fault in spec.results.faults([*factors], spec.targets)]
         faults += declaration_faults(spec)
+        faults += spec.schedule.faults(spec.targets)
     if spec is not None and spec.dosing and not faults:
         from agent.dosing.procedure import dosing_faults
 

@@ -121,6 +121,12 @@ class Store:
         rows = self._select(select(ReceiptRow.data).where(mine))
         return rows[0].data if rows else {}
 
+    def receipts(self, service: str) -> dict[int, dict[str, Any]]:
+        """As `receipt`, for every plate that has one, by number."""
+        mine = (ReceiptRow.campaign_id == self._campaign()) & (ReceiptRow.service == service)
+        query = select(PlateRow.number, ReceiptRow.data).join_from(ReceiptRow, PlateRow).where(mine)
+        return {row.number: row.data for row in self._select(query)}
+
     def keep_receipt(self, plate: int, service: str, data: Mapping[str, Any]) -> None:
         """Store something, such as a robot's run id, before acting on it. Never a secret."""
         row = self._plate(plate)

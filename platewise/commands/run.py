@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from platewise.commands import Folder, Json
+from platewise.commands.notebook import write_up_around
 from platewise.terminal.output import print_json
 
 SECONDS_BETWEEN_LOOKS = 5
@@ -31,10 +32,11 @@ def run(
 
     campaign = Campaign.open(folder)
     pause = SECONDS_BETWEEN_LOOKS if wait else None
-    if not json:
-        run_and_show(campaign, plates, pause)
-        return
-    steps = campaign.run(plates, wait=pause)
+    with write_up_around(campaign):
+        if not json:
+            run_and_show(campaign, plates, pause)
+            return
+        steps = campaign.run(plates, wait=pause)
     print_json(
         {
             "completed": [step.completed.number for step in steps if step.completed],

@@ -10,11 +10,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from agent.errors import PlatewiseError
+from agent.spec.notebook import LOOPBACK
 
 TOKEN_VARIABLE = "PLATEWISE_TOKEN"
 SHORTEST_TOKEN = 16
 SESSION_SECONDS = 7 * 24 * 3600
-LOOPBACK = frozenset({"127.0.0.1", "localhost", "::1"})
 
 
 @dataclass(frozen=True)

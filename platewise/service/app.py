@@ -18,6 +18,7 @@ from platewise.service.served import BusyError, Served
 
 # Where two routers have the same path, the earlier one answers.
 ROUTERS = [
+    "platewise.service.api:router",
     "platewise.service.pages:router",
 ]
 

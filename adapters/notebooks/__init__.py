@@ -1,0 +1,1 @@
+"""Where plates are written up: notebooks, and the formats that they exchange."""
