@@ -20,6 +20,12 @@ def tanimoto(smiles: Sequence[str]) -> np.ndarray:
     return matrix
 
 
+def substructures(smiles: str) -> set[tuple[int, int]]:
+    """The count fingerprint as a set, so that the Jaccard index of two is their `tanimoto`."""
+    counts = _fingerprint(smiles).GetNonzeroElements()
+    return {(piece, copy) for piece, count in counts.items() for copy in range(count)}
+
+
 def descriptors(smiles: Sequence[str]) -> np.ndarray:
     """Size, shape, polarity and charge, shape (substances, descriptors)."""
     return np.array([_descriptors(one) for one in smiles])

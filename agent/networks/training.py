@@ -28,6 +28,7 @@ class Schedule:
     weight_decay: float = 0.0
     warm_up: float = 0.1
     max_gradient: float = 1.0
+    betas: tuple[float, float] = (0.9, 0.999)
 
     def rate(self, done: float) -> float:
         """The learning rate once the share `done` of all steps is taken."""
@@ -73,7 +74,9 @@ def train(
     """
     network.to(device()).train()
     weights = [weight for weight in network.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(weights, weight_decay=schedule.weight_decay, fused=True)
+    optimizer = torch.optim.AdamW(
+        weights, betas=schedule.betas, weight_decay=schedule.weight_decay, fused=True
+    )
     saved = checkpoint and _Saved(checkpoint, network, optimizer, (count, schedule, seed))
     first = saved.resume() if saved else 0
     batches = math.ceil(count / schedule.batch_size)
