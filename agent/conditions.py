@@ -10,6 +10,9 @@ Condition = Mapping[str, Level]
 
 SET_JOINER = " + "
 
+CLOSE_TO_PLAN = 0.1
+"""A logged number within this share of the planned one is the same condition, run imperfectly."""
+
 
 def snap(number: float) -> float:
     """The one float that stands for 0.3, 0.30 and 0.30000000000000004."""

@@ -34,6 +34,7 @@ class History:
     `taken` holds the conditions that must not be proposed: measured or pending.
     `retired` gives, by factor and name, the substances that left the campaign file.
     `next_plate` is the number of the plate to propose. `plates_used` counts against the budget.
+    `dosed` has the condition of every well on a plate so far, whatever became of it.
     """
 
     observations: Sequence[Observation] = ()
@@ -41,3 +42,4 @@ class History:
     retired: Mapping[str, Mapping[str, Substance]] = field(default_factory=dict)
     next_plate: int = 1
     plates_used: int = 0
+    dosed: Sequence[Condition] = ()

@@ -96,6 +96,7 @@ def replay_spec(screen: Screen, plate_size: int, seed: int, surrogate: str | Non
     """The screen's campaign, with every setting that is not given at its default."""
     method = screen.spec.method.model_copy(update={"surrogate": surrogate} if surrogate else {})
     plate, lab = PlateSpec.model_validate({"size": plate_size}), LabSpec(kind="replay")
+    factors = {n: f.model_copy(update={"per": "well"}) for n, f in screen.spec.factors.items()}
     return screen.spec.model_copy(
-        update={"seed": seed, "plate": plate, "lab": lab, "method": method}
+        update={"seed": seed, "plate": plate, "lab": lab, "method": method, "factors": factors}
     )

@@ -1,5 +1,6 @@
 """The plate as a QUBO: choose exactly `size` candidates, moving by swaps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,16 @@ class Selection:
             cost += self.charge[chosen[-1]]
             cost[chosen[-1]] = np.inf
         return np.array(chosen, dtype=int)
+
+    def offer(self, accept: Callable[[int], bool], done: Callable[[], bool]) -> None:
+        """Offer the best next candidate to one who may refuse it, until `done` or none is left."""
+        cost = -self.reward.astype(float)
+        for _ in range(len(cost)):
+            if done():
+                return
+            if accept(best := int(cost.argmin())):
+                cost += self.charge[best]
+            cost[best] = np.inf
 
     def solve(self, rng: np.random.Generator, *starts: np.ndarray) -> np.ndarray:
         """Anneal from the best of the greedy choice and `starts`, which is then a floor."""

@@ -36,6 +36,8 @@ def _factor(factor: FactorSpec, ranges: bool) -> dict[str, Any]:
         return {"labels": labels.multiline(len(labels.as_string()) > 90)}
     values = [int(value) if value.is_integer() else value for value in factor.values]
     unit = {"unit": factor.unit} if factor.unit else {}
+    if factor.per and factor.heats_or_times:
+        unit["per"] = factor.per
     if ranges and len(values) > LISTED_VALUES:
         return {"range": [min(values), max(values)], **unit}
     return {"values": values, **unit}

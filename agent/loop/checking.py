@@ -35,6 +35,12 @@ def check(work: Workspace) -> Checked:
     warnings = [*boiling_warnings(spec), *likely_renames(state)]
     if (offered := work.lab.offered()) is not None and len(offered) < space.size:
         warnings.append(f"the {spec.lab.kind} lab can run only {len(offered):,} of the conditions")
+    from agent.proposer.rules.rehearsal import rehearse
+
+    faults, short = rehearse(spec, offered)
+    if faults:
+        raise InputError(work.file, faults)
+    warnings += short
     dosing, ruled_out = limits.report(spec) if spec.dosing else ([], [])
     return Checked(
         name=spec.name,

@@ -4,14 +4,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from agent.conditions import Condition, Level
+from agent.conditions import CLOSE_TO_PLAN, Condition, Level
 from agent.history import Outcome
 from agent.loop.translation import Translation
 from agent.spec import Spec
 from agent.store import Action, Result, StoredWell
-
-CLOSE_TO_PLAN = 0.1
-"""A logged number within this share of the planned one is the same condition, run imperfectly."""
 
 
 @dataclass(slots=True)

@@ -89,6 +89,5 @@ def _offered(spec: Spec, condition: Condition) -> bool:
         if any(x not in factor.levels for x in (level if isinstance(level, tuple) else (level,))):
             return False
     return not any(
-        all(clause.matches(condition[name]) for name, clause in rule.items())
-        for rule in spec.forbid
+        all(clause.matches(condition[name]) for name, clause in rule.items()) for rule in spec.rules
     )

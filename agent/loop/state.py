@@ -80,7 +80,10 @@ class State:
             if result.value is not None
         ]
         next_plate = max(self.ledger.plates, default=0) + 1
-        return History(observations, self._taken(), self.retired, next_plate, len(self.on_plate))
+        dosed = [e.condition for wells in self.on_plate.values() for e in wells]
+        return History(
+            observations, self._taken(), self.retired, next_plate, len(self.on_plate), dosed
+        )
 
     @cached_property
     def retired(self) -> dict[str, dict[str, Substance]]:

@@ -1,5 +1,7 @@
 """The plate for when nothing is known: every level, and every pair of levels, equally often."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from agent.annealer import Selection
@@ -16,16 +18,23 @@ def balanced(frontier: Frontier, size: int, rng: np.random.Generator) -> np.ndar
     rows = distinct(np.vstack([design, frontier.sample(size + SPARE_CANDIDATES, rng)]))
     if len(rows) <= size:
         return rows
-    taken = frontier.taken[frontier.layout.allows(frontier.taken)]
-    shares, earlier = _shares(frontier.layout, rows), _shares(frontier.layout, taken)
-    charge = _charge(shares @ shares.T)
-    np.fill_diagonal(charge, 0)
-    reward = -_charge(shares @ earlier.T).sum(axis=1)
+    choice = spread_out(frontier, rows, size)
+    reward, charge = choice.reward, choice.charge
     # Rules may have taken rows out of the design. The least alike of the others fill the gaps.
     kept = len(design)
     rest = reward[kept:] - charge[:kept, kept:].sum(axis=0)
     filling = kept + Selection(rest, charge[kept:, kept:], size - kept).greedy()
-    return rows[Selection(reward, charge, size).solve(rng, np.append(np.arange(kept), filling))]
+    return rows[choice.solve(rng, np.append(np.arange(kept), filling))]
+
+
+def spread_out(frontier: Frontier, rows: np.ndarray, size: int) -> Selection:
+    """The choice of rows that have least in common with each other and with those taken."""
+    layout = frontier.layout
+    taken = frontier.taken[replace(layout, forbidden=()).allows(frontier.taken)]
+    shares, earlier = _shares(layout, rows), _shares(layout, taken)
+    charge = _charge(shares @ shares.T)
+    np.fill_diagonal(charge, 0)
+    return Selection(-_charge(shares @ earlier.T).sum(axis=1), charge, size)
 
 
 def _charge(shared: np.ndarray) -> np.ndarray:
@@ -49,13 +58,18 @@ def _shares(layout: Layout, rows: np.ndarray) -> np.ndarray:
 
 
 def _design(layout: Layout, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Rows that ignore the rules, filled a slot at a time with the levels least often paired."""
+    """Rows filled a slot at a time with the levels least often paired, whatever `forbid` says
+    of pairs.
+    """
     rows = np.full((size, sum(layout.widths)), EMPTY)
     met = np.zeros((size, size), dtype=np.float32)
     for factor in rng.permutation(len(layout.sizes)):
-        levels, first = layout.sizes[factor], layout.slots[factor].start
+        banned = [rule[factor] for rule in layout.forbidden if rule.keys() == {factor}]
+        offered = np.flatnonzero(~np.any([np.zeros(layout.sizes[factor]), *banned], axis=0))
+        levels, first = len(offered), layout.slots[factor].start
         counts = rng.permutation(np.arange(size))
         counts = layout.fewest[factor] + counts % (layout.most[factor] - layout.fewest[factor] + 1)
+        counts = counts.clip(max=levels)
         uses = counts.sum()
         evenly = ((np.arange(uses) + rng.random()) * levels / max(uses, 1)).astype(int)
         left = np.bincount(evenly, minlength=levels)
@@ -63,7 +77,7 @@ def _design(layout: Layout, size: int, rng: np.random.Generator) -> np.ndarray:
         for row in rng.permutation(size):
             cost = clash[:, row] - left + rng.random(levels) / 2 + 1e6 * (left <= 0)
             chosen = np.argsort(cost)[: counts[row]]
-            rows[row, first : first + len(chosen)] = chosen
+            rows[row, first : first + len(chosen)] = offered[chosen]
             left[chosen] -= 1
             clash[chosen] += 2 * met[row] ** 2
         met += rows[:, first, None] == rows[:, first]

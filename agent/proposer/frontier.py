@@ -1,7 +1,7 @@
 """The conditions that may still be proposed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,19 +10,43 @@ from agent.conditions import Condition
 from agent.history import History
 from agent.space import EMPTY, Layout, Space, distinct, row_keys
 
+FEW = 4000  # so many open conditions are quicker to score than to search
+SIFTED = 20_000
+
+Test = Callable[[np.ndarray], Sequence[bool] | np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Frontier:
-    """A layout's rows, less those `taken`, and among the `listed` if the lab can run no others."""
+    """A layout's rows, less those `taken`, and among the `listed` if the lab can run no others.
+
+    Rows must also pass the `tests`, which stand for limits that a layout cannot express.
+    """
 
     layout: Layout
     taken: np.ndarray
     listed: np.ndarray | None = None
+    tests: tuple[Test, ...] = ()
 
     @classmethod
     def of(cls, space: Space, history: History, offered: Sequence[Condition] | None) -> "Frontier":
         listed = None if offered is None else space.encode(offered)
         return cls(space.layout, space.encode(history.taken), listed)
+
+    def narrowed(self, keep: Mapping[int, np.ndarray], *tests: Test) -> "Frontier":
+        """The part with only these levels of some factors, given as masks, that passes `tests`."""
+        bans = [{factor: ~mask} for factor, mask in keep.items() if not mask.all()]
+        layout = self.layout.without(*bans) if bans else self.layout
+        return replace(self, layout=layout, tests=(*self.tests, *tests)) if bans or tests else self
+
+    def besides(self, rows: np.ndarray) -> "Frontier":
+        """The same with more rows taken."""
+        return replace(self, taken=np.vstack([self.taken, rows]))
+
+    def _passing(self, rows: np.ndarray) -> np.ndarray:
+        for test in self.tests:
+            rows = rows[np.asarray(test(rows), dtype=bool)]
+        return rows
 
     @cached_property
     def _taken_keys(self) -> set[bytes]:
@@ -33,7 +57,9 @@ class Frontier:
         """The listed rows that are open."""
         if self.listed is None:
             return None
-        return distinct(self.listed[self.layout.allows(self.listed)], self._taken_keys)
+        return self._passing(
+            distinct(self.listed[self.layout.allows(self.listed)], self._taken_keys)
+        )
 
     @cached_property
     def _remaining_keys(self) -> set[bytes]:
@@ -43,20 +69,43 @@ class Frontier:
         """The first of each different row that is open."""
         rows = distinct(rows[self.layout.allows(rows)], self._taken_keys)
         if self.listed is None:
-            return rows
+            return self._passing(rows)
         return rows[np.array([key in self._remaining_keys for key in row_keys(rows)], dtype=bool)]
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """`count` different open rows at random, or all of them if there are fewer."""
         if self.remaining is not None:
             return rng.permutation(self.remaining)[:count]
+        rows = self._passing(self._untested(count, rng))
+        for sifted in (4 * count + 200, SIFTED):
+            if self.tests and len(rows) < count < sifted:
+                rows = self._passing(self._untested(sifted, rng))
+            if len(rows) >= count / 2 and self._left > SIFTED:
+                break
+        return rows[:count]
+
+    def listing(self, rng: np.random.Generator) -> np.ndarray | None:
+        """Every open row, if there are few."""
+        if self.remaining is not None:
+            return self.remaining if len(self.remaining) <= SIFTED else None
+        return self._passing(self._untested(FEW, rng)) if self._left <= FEW else None
+
+    @cached_property
+    def _used(self) -> int:
+        return len(distinct(self.taken[self.layout.allows(self.taken)]))
+
+    @property
+    def _left(self) -> int:
         census = self.layout.census
-        used = len(distinct(self.taken[self.layout.allows(self.taken)]))
-        wanted = min(count, census.size - used) if census.exact else min(count, census.size)
+        return census.size - self._used * census.exact
+
+    def _untested(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        wanted, exact = min(count, self._left), self.layout.census.exact
         rows, stalled = self.taken[:0], 0
         # An estimated size may be too high, so only then does the search give up.
-        while len(rows) < wanted and (census.exact or stalled < 20):
-            more = self.keep(np.vstack([rows, self.layout.sample(count + used, rng)]))
+        while len(rows) < wanted and (exact or stalled < 20):
+            drawn = self.layout.sample(min(count, 4 * wanted) + self._used, rng)
+            more = distinct(np.vstack([rows, drawn]), self._taken_keys)
             rows, stalled = more, stalled + (len(more) == len(rows))
         return rows[:count]
 

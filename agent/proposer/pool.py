@@ -64,3 +64,8 @@ def _with(pool: Pool, rows: np.ndarray, objective: Objective) -> Pool:
     promise = np.append(pool.promise, belief.mean + EXPLORATION * belief.sd)
     order = np.argsort(-promise, kind="stable")
     return Pool(np.vstack([pool.rows, rows])[order], promise[order])
+
+
+def scored(rows: np.ndarray, objective: Objective) -> Pool:
+    """The pool of just these rows."""
+    return _with(Pool(rows[:0], np.empty(0)), rows, objective)

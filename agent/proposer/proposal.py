@@ -1,21 +1,23 @@
 """From a campaign's history to its next plate, and to predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from agent.conditions import Condition
 from agent.errors import PlatewiseError, SpaceExhaustedError
-from agent.formats import well_names
 from agent.history import History
-from agent.plates import Estimate, Well
-from agent.proposer.choice import plate_qubo
-from agent.proposer.design import balanced
+from agent.plates import Estimate, Role, Well
 from agent.proposer.reasons import BALANCED, reasons
+from agent.proposer.rules.arrangement import arranged
+from agent.proposer.rules.draft import Entry
+from agent.proposer.rules.filling import Filled, fill_plate
 from agent.proposer.situation import Situation, situation
 from agent.spec import Spec
 from agent.surrogates import Prediction
+
+FAULTS_NOTED = 5
 
 
 @dataclass(frozen=True)
@@ -29,35 +31,47 @@ class Proposal:
 
 def propose(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Proposal:
     """The next plate, from among `offered` if the lab can run nothing else."""
-    size = spec.plate.size
     with situation(spec, history, offered) as now:
-        if now.objective.models:
-            pool = now.pool()
-            rows = pool.rows
-            if len(rows) > size:
-                rows = rows[plate_qubo(now.objective, pool, now.pending, size).solve(now.rng)]
-        else:
-            rows = balanced(now.frontier, size, now.rng)
-        if not len(rows):
-            raise SpaceExhaustedError(
-                "every allowed condition has been measured or is on a plate; "
-                "add levels to campaign.toml, or loosen its rules, to go on"
-            )
-        wells = _wells(now, rows[np.lexsort(rows.T[::-1])])
-    short = f"Only {len(rows)} of {size} wells are filled: no other allowed condition is left."
-    return Proposal(wells, now.seed, short if len(rows) < size else "")
+        filled = fill_plate(now)
+        if not filled.worth_running:
+            raise SpaceExhaustedError(_why_none(filled))
+        wells = _wells(now, arranged(now.rules, filled.entries))
+    notes = [f"Left off this plate: {fault}." for fault in filled.faults[:FAULTS_NOTED]]
+    return Proposal(wells, now.seed, " ".join([*_why_short(spec, filled), *notes]))
 
 
-def _wells(now: Situation, rows: np.ndarray) -> tuple[Well, ...]:
+def _why_none(filled: Filled) -> str:
+    cause = "every allowed condition has been measured or is on a plate"
+    if filled.binding:
+        cause = f"no condition that is left keeps to {filled.culprits}"
+    return f"{cause}; add levels to campaign.toml, or loosen its rules, to go on"
+
+
+def _why_short(spec: Spec, filled: Filled) -> list[str]:
+    if len(filled.entries) == spec.plate.size:
+        return []
+    cause = "no other allowed condition is left"
+    if filled.binding:
+        cause = f"no other condition that is left keeps to {filled.culprits}"
+    return [f"Only {len(filled.entries)} of {spec.plate.size} wells are filled: {cause}."]
+
+
+def _wells(now: Situation, entries: Mapping[str, Entry]) -> tuple[Well, ...]:
+    rows = np.array([entry.row for entry in entries.values()])
     predictions = now.objective.predict(rows)
     why = [BALANCED] * len(rows)
     if first := next(iter(predictions), None):
         why = reasons(now.objective.trainings[first], rows, predictions[first])
-    names = well_names(now.spec.plate.format)
-    return tuple(
-        Well(names[i], condition, why[i], {t: _estimate(p, i) for t, p in predictions.items()})
-        for i, condition in enumerate(now.space.decode(rows))
-    )
+    originals = {e.row.tobytes(): well for well, e in entries.items() if e.role is Role.EXPERIMENT}
+    wells = []
+    for n, (name, condition) in enumerate(zip(entries, now.space.decode(rows), strict=True)):
+        entry = entries[name]
+        reason = entry.reason or why[n]
+        if entry.role is Role.REPLICATE and not entry.reason:
+            reason = f"Replicate of {originals[entry.row.tobytes()]}."
+        estimates = {target: _estimate(found, n) for target, found in predictions.items()}
+        wells.append(Well(name, condition, reason, estimates, entry.role))
+    return tuple(wells)
 
 
 def _estimate(prediction: Prediction, index: int) -> Estimate:

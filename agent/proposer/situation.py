@@ -15,6 +15,7 @@ from agent.history import History
 from agent.proposer.frontier import Frontier
 from agent.proposer.objective import Objective
 from agent.proposer.pool import Pool, find_pool
+from agent.proposer.rules.book import Rules
 from agent.space import Space, distinct, row_keys
 from agent.spec import Spec
 
@@ -30,6 +31,7 @@ class Situation:
     spec: Spec
     history: History
     space: Space
+    rules: Rules
     frontier: Frontier
     seed: int
 
@@ -43,10 +45,14 @@ class Situation:
         return Objective.fit(self.spec, self.space, self.history, rng)
 
     @property
-    def pending(self) -> np.ndarray:
+    def last_plate(self) -> bool:
+        """Whether the budget ends with the next plate."""
+        return self.spec.plates == self.history.plates_used + 1
+
+    def pending(self, frontier: Frontier | None = None) -> np.ndarray:
         """The rows that are taken but have no result."""
         measured = {key for one in self.objective.trainings.values() for key in row_keys(one.rows)}
-        return distinct(self.frontier.taken, measured)
+        return distinct((frontier or self.frontier).taken, measured)
 
     def pool(self, frontier: Frontier | None = None) -> Pool:
         """Candidates for the next plate, within a narrower frontier if one is given."""
@@ -66,4 +72,6 @@ def situation(
     space = Space.of(spec, [*measured, *history.taken, *(offered or ()), *asked], history.retired)
     seed = int(np.random.SeedSequence([spec.seed, history.next_plate]).generate_state(1)[0] >> 1)
     with _THREADS.limit(limits=1 if len(measured) < RESULTS_FOR_THREADS else None):
-        yield Situation(spec, history, space, Frontier.of(space, history, offered), seed)
+        rules = Rules(spec, space, history)
+        frontier = rules.within(Frontier.of(space, history, offered))
+        yield Situation(spec, history, space, rules, frontier, seed)

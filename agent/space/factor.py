@@ -1,12 +1,13 @@
 """A factor as the models see it: numbered levels, and how alike they are."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from agent.conditions import Level
+from agent.conditions import CLOSE_TO_PLAN, Level
 from agent.space.census import EMPTY
 from agent.spec import FactorSpec, Substance
 
@@ -16,6 +17,7 @@ class Factor:
     """The first `offered` levels may be proposed. The rest occur in results only.
 
     `smiles` has each level's canonical SMILES, or None where it has no known structure.
+    `structures` has the same by name, and so for the parts of mixtures too.
     """
 
     name: str
@@ -23,6 +25,7 @@ class Factor:
     levels: tuple[Level, ...]
     offered: int
     smiles: tuple[str | None, ...]
+    structures: Mapping[str, str]
 
     @classmethod
     def of(
@@ -36,13 +39,14 @@ class Factor:
             structures = {level: canonical(s.smiles) for level, s in substances.items()}
 
         # Sorted by structure, so that neither names nor their order in the file can sway a plate.
-        def order(level: Level) -> tuple[str, bool, Level]:
-            return structures.get(str(level), ""), isinstance(level, str), level
+        def order(level: Level) -> tuple[list[tuple[str, float]], bool, Level]:
+            parts = sorted((structures.get(name, ""), x) for name, x in spec.parts(level).items())
+            return parts, isinstance(level, str), level
 
         members = {one for level in seen for one in _members(level)}
         levels = (*sorted(spec.levels, key=order), *sorted(members - {*spec.levels}, key=order))
         smiles = tuple(structures.get(str(level)) for level in levels)
-        return cls(name, spec, levels, len(spec.levels), smiles)
+        return cls(name, spec, levels, len(spec.levels), smiles, structures)
 
     @property
     def choose(self) -> tuple[int, int]:
@@ -69,16 +73,74 @@ class Factor:
             known = [i for i, level in enumerate(self.levels) if not isinstance(level, str)]
             position = self._positions(np.array([self.levels[i] for i in known], dtype=float))
             gap = np.abs(position[:, None] - position)
-            found["trend"] = self._among(known, np.exp(-0.5 * (gap / 0.8) ** 2))
-            found["nearness"] = self._among(known, np.exp(-0.5 * (gap / 0.25) ** 2))
-        elif self.spec.substances:
+            found["trend"] = _among(known, np.exp(-0.5 * (gap / 0.8) ** 2), len(self.levels))
+            found["nearness"] = _among(known, np.exp(-0.5 * (gap / 0.25) ** 2), len(self.levels))
+        elif self.spec.mix is None:
+            found |= self._between([str(level) for level in self.levels])
+        else:
+            parts = [self.spec.parts(level) or {str(level): 1.0} for level in self.levels]
+            names = list(dict.fromkeys(name for one in parts for name in one))
+            shares = np.array([[one.get(name, 0) for name in names] for one in parts])
+            for kind, kernel in {"shares": np.eye(len(names)), **self._between(names)}.items():
+                found[kind] = _bell(2 * shares @ kernel @ shares.T)
+        return found
+
+    def _between(self, names: list[str]) -> dict[str, np.ndarray]:
+        """How alike some named things are, by their structures and by the user's descriptors."""
+        found = {}
+        if self.spec.substances:
             from agent.chemistry.similarity import descriptors, tanimoto
 
-            known = [i for i, smiles in enumerate(self.smiles) if smiles is not None]
-            smiles = [smiles for smiles in self.smiles if smiles is not None]
-            found["structure"] = self._among(known, tanimoto(smiles))
-            found["properties"] = self._among(known, radial(descriptors(smiles)))
+            known = [i for i, name in enumerate(names) if name in self.structures]
+            smiles = [self.structures[names[i]] for i in known]
+            found["structure"] = _among(known, tanimoto(smiles), len(names))
+            found["properties"] = _among(known, radial(descriptors(smiles)), len(names))
+        own = self.spec.descriptors or {}
+        if known := [i for i, name in enumerate(names) if name in own]:
+            features = np.array([own[names[i]] for i in known])
+            found["descriptors"] = _among(known, radial(features), len(names))
         return found
+
+    @cached_property
+    def planned(self) -> np.ndarray:
+        """For each level of a numeric factor, the offered one that it is close to, or itself."""
+        planned = np.arange(len(self.levels))
+        offered = np.array(self.levels[: self.offered], dtype=float)
+        for index, level in enumerate(self.levels[self.offered :], start=self.offered):
+            if isinstance(level, float):
+                nearest = int(np.abs(offered - level).argmin())
+                if math.isclose(offered[nearest], level, rel_tol=CLOSE_TO_PLAN):
+                    planned[index] = nearest
+        return planned
+
+    @cached_property
+    def _likeness(self) -> np.ndarray:
+        """What is assumed of the levels before any result."""
+        kernels = list(self.similarities.values())
+        return np.mean(kernels[1:] or kernels, axis=0) + 1e-3 * kernels[0]
+
+    def _residual(self, tried: np.ndarray) -> np.ndarray:
+        kernel = self._likeness
+        return kernel - kernel[:, tried] @ np.linalg.solve(
+            kernel[np.ix_(tried, tried)], kernel[tried]
+        )
+
+    def unexplained(self, tried: np.ndarray) -> np.ndarray:
+        """The share of each level's effect that results at the `tried` levels leave unknown."""
+        return np.diag(self._residual(tried)).clip(0, 1)
+
+    def covering(self, tried: np.ndarray, count: int, rng: np.random.Generator) -> list[int]:
+        """Offered levels in order, each the one that tells most about those still unknown."""
+        residual = self._residual(tried)[: self.offered, : self.offered]
+        order = [int(level) for level in tried if level < self.offered]
+        known = len(order)
+        luck = 1 + 0.02 * rng.random(self.offered)
+        for _ in range(min(count, self.offered - known, max(8, 10**8 // self.offered**2))):
+            gain = luck * np.einsum("ij,ij->j", residual, residual) / np.diag(residual).clip(1e-9)
+            gain[order] = -1
+            order.append(best := int(gain.argmax()))
+            residual = residual - np.outer(residual[best], residual[best] / residual[best, best])
+        return order[known:]
 
     def _positions(self, values: np.ndarray) -> np.ndarray:
         """Values scaled to span about 0 to 1, by their logarithm if listed in multiples."""
@@ -88,18 +150,23 @@ class Factor:
                 values = np.log(values)
         return (values - values.min()) / (np.ptp(values) or 1)
 
-    def _among(self, known: list[int], kernel: np.ndarray) -> np.ndarray:
-        """A kernel over some levels, with every other level like nothing but itself."""
-        matrix = np.eye(len(self.levels))
-        matrix[np.ix_(known, known)] = kernel
-        return matrix
+
+def _among(known: list[int], kernel: np.ndarray, size: int) -> np.ndarray:
+    """A kernel over some levels, with every other level like nothing but itself."""
+    matrix = np.eye(size)
+    matrix[np.ix_(known, known)] = kernel
+    return matrix
 
 
 def radial(features: np.ndarray) -> np.ndarray:
     """A kernel on the standardized columns of `features`, shape (levels, features)."""
     varied = features[:, np.ptp(features, axis=0) > 1e-9]
     scaled = (varied - varied.mean(axis=0)) / varied.std(axis=0)
-    products = scaled @ scaled.T / max(scaled.shape[1], 1)
+    return _bell(scaled @ scaled.T / max(scaled.shape[1], 1))
+
+
+def _bell(products: np.ndarray) -> np.ndarray:
+    """The Gaussian kernel of some vectors, from their dot products."""
     squared = np.diag(products)[:, None] + np.diag(products) - 2 * products
     return np.exp(-0.5 * squared.clip(0))
 

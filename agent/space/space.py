@@ -43,7 +43,7 @@ class Space:
             most=tuple(factor.choose[1] for factor in factors),
             forbidden=tuple(
                 {index[name]: mask(name, clause.matches) for name, clause in rule.items()}
-                for rule in spec.forbid
+                for rule in spec.rules
             ),
             spare=tuple(max(n - f.choose[1], 0) for f, n in zip(factors, slots, strict=True)),
         )
@@ -71,3 +71,11 @@ class Space:
     def decode(self, rows: np.ndarray) -> list[Condition]:
         places = list(zip(self.factors, self.layout.slots, strict=True))
         return [{f.name: f.decode(row[slots]) for f, slots in places} for row in rows.tolist()]
+
+    def as_planned(self, rows: np.ndarray) -> np.ndarray:
+        """Rows in which a logged number, such as 61.2 °C, is the offered level close to it."""
+        rows = rows.copy()
+        for factor, slots in zip(self.factors, self.layout.slots, strict=True):
+            if factor.spec.numeric:
+                rows[:, slots] = factor.planned[rows[:, slots]]
+        return rows

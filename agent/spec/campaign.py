@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from agent.errors import InputError
 from agent.spec.database import DatabaseUrl
 from agent.spec.dosing import DosingSpec
-from agent.spec.factors import FactorSpec
-from agent.spec.forbid import MAX_RULES, Rule
+from agent.spec.factors import FactorSpec, Per
+from agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_out
 from agent.spec.notebook import NotebookSpec
 from agent.spec.plate import PlateSpec
 from agent.spec.results import ResultsSpec
@@ -64,6 +64,21 @@ class Spec(Section):
     schedule: ScheduleSpec = Field(default_factory=ScheduleSpec)
     notebook: NotebookSpec = Field(default_factory=NotebookSpec)
     method: MethodSpec = Field(default_factory=MethodSpec)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """Every limit on a single condition: `forbid`, and what `only_with` implies."""
+        implied = (rule for name in self.factors for rule in implied_rules(name, self.factors))
+        return [*(spelt_out(rule, self.factors) for rule in self.forbid), *implied]
+
+    def scope(self, name: str) -> Per:
+        """The part of a plate that has one level of a factor.
+
+        A plate is heated and stopped as a whole, unless the file says how else.
+        """
+        factor, plate = self.factors[name], self.plate
+        whole = name in plate.same or (factor.heats_or_times and name not in plate.max_levels)
+        return factor.per or ("plate" if whole else "well")
 
     @field_validator("targets", mode="before")
     @classmethod

@@ -33,6 +33,8 @@ def factor_faults(factors: Mapping[str, FactorSpec | None]) -> Iterator[str]:
         for level, substance in (factor.substances or {}).items():
             from agent.chemistry.structures import canonical
 
+            if level == factor.absent:
+                continue
             try:
                 owner = owners.setdefault(canonical(substance.smiles), level)
             except ValueError as error:

@@ -1,14 +1,17 @@
 """`[[forbid]]`: conditions that are never proposed."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import model_validator
 
 from agent.conditions import Level, level_text
 from agent.errors import nearest
-from agent.spec.factors import FactorSpec
 from agent.spec.section import Number, Section
+
+if TYPE_CHECKING:
+    from agent.spec.factors import FactorSpec
 
 MAX_RULES = 2000
 
@@ -51,7 +54,7 @@ class Clause(Section):
 Rule = dict[str, Clause]
 
 
-def rule_faults(rule: Rule, factors: Mapping[str, FactorSpec | None]) -> Iterator[str]:
+def rule_faults(rule: Rule, factors: Mapping[str, "FactorSpec | None"]) -> Iterator[str]:
     """What a rule names that the factors lack. A factor given as None is not looked into."""
     if not rule:
         yield "is empty, so it would forbid everything; name a factor"
@@ -65,6 +68,39 @@ def rule_faults(rule: Rule, factors: Mapping[str, FactorSpec | None]) -> Iterato
                 if factor.numeric == isinstance(level, str):
                     how = "without" if factor.numeric else "in"
                     yield f"write {name}'s level {level_text(level)} {how} quotes"
-                elif level not in factor.levels:
+                elif level not in factor.levels and not _mixtures_meant(level, factor):
                     remedy = nearest(level_text(level), map(level_text, factor.levels))
                     yield f"{level_text(level)!r} is not a level of {name}; {remedy}"
+
+
+def spelt_out(rule: Rule, factors: Mapping[str, "FactorSpec"]) -> Rule:
+    """A rule in which the name of a solvent stands for every mixture that holds it."""
+    lines = dict(rule)
+    for name, clause in rule.items():
+        if factors[name].mix is not None and clause.levels is not None:
+            meant = [x for level in clause.levels for x in _mixtures_meant(level, factors[name])]
+            lines[name] = Clause(levels=(*clause.levels, *meant))
+    return lines
+
+
+def implied_rules(name: str, factors: Mapping[str, "FactorSpec"]) -> Iterator[Rule]:
+    """A factor's `only_with` as rules: absent where it does not apply, and only there."""
+    factor = factors[name]
+    if not factor.only_with:
+        return
+    applies = spelt_out(factor.only_with, factors)
+    present = tuple(level for level in factor.levels if level != factor.absent)
+    for other, clause in applies.items():
+        unmet = tuple(level for level in factors[other].levels if not clause.matches(level))
+        if unmet and present:
+            yield {other: Clause(levels=unmet), name: Clause(levels=present)}
+    if factor.absent is not None and factor.absent not in factor.listed:
+        yield {**applies, name: Clause(levels=(factor.absent,))}
+
+
+def _mixtures_meant(written: Level, factor: "FactorSpec") -> list[Level]:
+    if factor.mix is not None:
+        with suppress(ValueError):
+            meant = factor.level_of(written)
+            return [x for x in factor.listed if x == meant or meant in factor.parts(x)]
+    return []

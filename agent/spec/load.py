@@ -15,6 +15,7 @@ from agent.spec.dosing import with_definitions
 from agent.spec.edits import declaration_faults
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import Rule, rule_faults
+from agent.spec.plate_rules import plate_faults
 from agent.spec.reagent_list import look_up_reagents, read_reagent_list
 from agent.spec.section import faults_of
 
@@ -64,6 +65,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
         faults += [f"results.{fault}" for fault in spec.results.faults([*factors], spec.targets)]
         faults += declaration_faults(spec)
         faults += spec.schedule.faults(spec.targets)
+        faults += plate_faults(spec)
     if spec is not None and spec.dosing and not faults:
         from agent.dosing.procedure import dosing_faults
 

@@ -40,7 +40,8 @@ def labels(names: pd.Series) -> Column:
 
 def numbers(cells: pd.Series, unit: str) -> Column:
     values = [snap(float(cell)) for cell in cells]
-    return {"values": sorted(set(values)), "unit": unit}, list(values)
+    # A table can be looked up in any order, so even its temperatures vary from well to well.
+    return {"values": sorted(set(values)), "unit": unit, "per": "well"}, list(values)
 
 
 def screen(

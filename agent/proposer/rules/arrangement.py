@@ -1,0 +1,91 @@
+"""Laying a plate out so that wells with a reagent in common share a row or a column."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from agent.formats import well_position
+from agent.plates import Role
+from agent.proposer.rules.book import Rules
+from agent.proposer.rules.draft import Entry
+
+PASSES = 3
+_LAST = (Role.CONTROL, Role.REFERENCE)
+
+
+def arranged(rules: Rules, entries: Sequence[Entry]) -> dict[str, Entry]:
+    """The entries by well, row by row.
+
+    They are sorted into the rows, so that a row has few levels of the leading reagent. Then each
+    row is matched to the columns in which the other rows have the same levels. A plate with a
+    factor per column and none per row is laid out the other way round.
+    """
+    grid = rules.grid
+    levels = _levels(rules, entries)
+    named = {entry.well: n for n, entry in enumerate(entries) if entry.well}
+    axes = {w: well_position(w)[:: -1 if grid.by_column else 1] for w in grid.wells}
+    lines = len({axes[well][0] for well in grid.wells[: len(entries)]})
+    leading = _leading_first(rules, levels, lines)
+
+    wells, members = defaultdict(list), defaultdict(list)
+    for well in grid.wells:
+        if well not in named:
+            wells[grid.cell_of[well]].append(well)
+    last = [entry.role in _LAST for entry in entries]
+    for n in np.lexsort((*levels.T[leading[::-1]], last)).tolist():
+        if not entries[n].well:
+            members[entries[n].cell].append(n)
+    at = dict(named)
+    movable = defaultdict(list)
+    for cell, indices in members.items():
+        for well, n in zip(
+            sorted(wells[cell][: len(indices)], key=axes.__getitem__), indices, strict=True
+        ):
+            at[well] = n
+            if not last[n]:
+                movable[cell, axes[well][0]].append(well)
+
+    # The leading reagent is in rows already. Of the others, each counts half as much as the last.
+    weights = np.zeros(levels.shape[1])
+    weights[leading] = np.append(0.1, 0.5 ** np.arange(len(leading) - 1))
+    levels = levels + np.cumsum([0, *(levels.max(axis=0) + 1)[:-1]])
+    counts = np.zeros((1 + max(across for _, across in axes.values()), levels.max() + 1))
+    for sweep in range(PASSES):
+        for group in movable.values():
+            held, across = np.array([at[w] for w in group]), np.array([axes[w][1] for w in group])
+            counts[across[:, None], levels[held]] -= sweep > 0
+            gain = counts[across][:, levels[held]] @ weights + 1e-6 * np.eye(len(group))
+            held = held[linear_sum_assignment(gain, maximize=True)[1]]
+            counts[across[:, None], levels[held]] += 1
+            at.update(zip(group, held.tolist(), strict=True))
+    return {well: entries[at[well]] for well in sorted(at, key=well_position)}
+
+
+def _levels(rules: Rules, entries: Sequence[Entry]) -> np.ndarray:
+    """Each factor's levels on this plate numbered from 0, shape (entries, factors)."""
+    rows = np.array([entry.row for entry in entries])
+    numbered = []
+    for slots in rules.space.layout.slots:
+        keys = [tuple(key) for key in rows[:, slots].tolist()]
+        numbers = {key: n for n, key in enumerate(sorted(set(keys)))}
+        numbered.append([numbers[key] for key in keys])
+    return np.array(numbered).T
+
+
+def _leading_first(rules: Rules, levels: np.ndarray, lines: int) -> list[int]:
+    """The factors: first the one that best suits the rows, then reagents before amounts."""
+    counts = (levels.max(axis=0) + 1).tolist()
+    along = "column" if rules.grid.by_column else "row"
+
+    def rank(f: int) -> tuple[bool, bool, bool, int]:
+        heated = rules.space.factors[f].spec.heats_or_times
+        return counts[f] == 1, not heated, rules.space.factors[f].spec.numeric, -counts[f]
+
+    def suits_rows(f: int) -> tuple[object, ...]:
+        per = rules.spec.scope(rules.names[f])
+        return per != along, per != "well", *rank(f)[:3], counts[f] > lines, abs(counts[f] - lines)
+
+    first = min(range(len(counts)), key=suits_rows)
+    return [first, *sorted((f for f in range(len(counts)) if f != first), key=rank)]

@@ -1,0 +1,169 @@
+"""The wells that the optimizer does not choose: controls, pins, references and reruns."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+
+import numpy as np
+
+from agent.history import Outcome
+from agent.plates import Role
+from agent.proposer.frontier import Frontier
+from agent.proposer.rules.book import Rules
+from agent.proposer.rules.candidates import Levels, have_levels, levels_in, with_levels
+from agent.proposer.rules.draft import FREE, Draft, Entry
+from agent.proposer.situation import Situation
+from agent.space import row_keys
+from agent.spec.plate import Pin
+from agent.spec.plate_rules import stated_levels
+
+PINNED = "plate.pinned"
+HIT = 20.0  # percent: a yield below this is too weak for its loss to be seen
+LEADERS = 200
+CONFIRM_WELLS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    """The fixed wells that are due on the next plate."""
+
+    now: Situation
+    rules: Rules
+
+    @property
+    def wanted(self) -> bool:
+        plate = self.rules.plate
+        return bool(plate.controls or self.pins or plate.reference or self.reruns)
+
+    @cached_property
+    def pins(self) -> list[tuple[str, Pin]]:
+        """The pinned conditions that no well has had, each with its place in the file."""
+        layout, taken = self.now.space.layout, self.now.frontier.taken
+        return [
+            (f"{PINNED} (item {number})", pin)
+            for number, pin in enumerate(self.rules.plate.pinned, start=1)
+            if not have_levels(layout, taken, self.levels(pin)).any()
+        ]
+
+    @cached_property
+    def reruns(self) -> int:
+        """How many of the best conditions to confirm. They get half of the plate at most."""
+        plate = self.rules.plate
+        due = self.now.last_plate and self.now.history.observations
+        return min(plate.confirm, plate.size // (2 * CONFIRM_WELLS)) if due else 0
+
+    def levels(self, pin: Pin) -> Levels:
+        space, index = self.now.space, self.rules.names.index
+        stated = {index(name): level for name, level in stated_levels(self.now.spec, pin).items()}
+        return {
+            f: tuple(space.factors[f].encode(x, space.layout.widths[f])) for f, x in stated.items()
+        }
+
+    def demands(self) -> list[tuple[Levels, bool]]:
+        """The levels that fixed wells ask for, and whether they are to be new wells."""
+        stated = [(self.levels(control), False) for control in self.rules.plate.controls]
+        stated += [(self.levels(pin), True) for _, pin in self.pins]
+        if self.reruns:
+            best = self._runnable.keep(self._leaders[0])[:1]
+            stated += [(levels_in(self.now.space.layout, r, self.rules.wide), False) for r in best]
+        return stated
+
+    def draft(self, setting: Levels, open_rows: np.ndarray) -> tuple[Draft, list[str]]:
+        """A draft with the fixed wells, and the faults of those left out.
+
+        The best of `open_rows` fill in the factors that a control or a pin does not state.
+        """
+        draft, faults = Draft(self.rules), []
+        controls = list(enumerate(self.rules.plate.controls, start=1))
+        templates = np.vstack([self._leaders[0][:LEADERS], open_rows])
+        # A level that one line forbids outright, such as no catalyst, is there for controls.
+        layout = self.now.space.layout
+        relaxed = replace(layout, forbidden=tuple(r for r in layout.forbidden if len(r) > 1))
+        for number, control in sorted(controls, key=lambda one: isinstance(one[1].wells, int)):
+            rows = self._completed(templates, setting, control)
+            reason = f"Control: {control.name}." if control.name else "Control, on every plate."
+            allowed = replace(self._runnable, layout=relaxed).keep(rows)
+            if why := self._place(draft, allowed, Role.CONTROL, reason, control.places):
+                faults.append(f"plate.controls (item {number}) {why}")
+        for place, pin in self.pins:
+            if not have_levels(layout, draft.rows, self.levels(pin)).any():
+                rows = self.now.frontier.keep(self._completed(open_rows, setting, pin))
+                reason = f"Pinned: {pin.name}." if pin.name else "Pinned in the campaign file."
+                if why := self._place(draft, rows, Role.PINNED, reason, [None]):
+                    faults.append(f"{place} {why}")
+        self._add_reference(draft, setting)
+        self._add_reruns(draft, setting)
+        draft.fixed = len(draft)
+        return draft, faults
+
+    def _completed(self, templates: np.ndarray, setting: Levels, pin: Pin) -> np.ndarray:
+        return with_levels(self.now.space.layout, templates, {**setting, **self.levels(pin)})
+
+    def _place(
+        self, draft: Draft, rows: np.ndarray, role: Role, reason: str, wells: Sequence[str | None]
+    ) -> str:
+        """Put the first row that fits in all these wells, or else say why none does."""
+        why = "is ruled out by forbid, only_with, max_wells, dosing or the lab"
+        for row, needs in zip(rows[:LEADERS], self.rules.needs(rows[:LEADERS]), strict=True):
+            if needs is None:
+                continue
+            if role is Role.CONTROL:  # dosed by itself, whatever its row and column hold
+                pairs = zip(needs.levels, draft.grid.scopes, strict=True)
+                exempt = (FREE if per in ("row", "column") else level for level, per in pairs)
+                needs = needs._replace(levels=tuple(exempt))
+            entries = [Entry(row, needs, role, reason, well=well) for well in wells]
+            if broken := draft.add_all(entries):
+                why = f"cannot hold together with {' and '.join(broken)}"
+            else:
+                return ""
+        return why
+
+    def _add_reference(self, draft: Draft, setting: Levels) -> None:
+        """The best hit at this plate's settings, or else the best hit moved to them."""
+        if not (wells := self.rules.plate.reference):
+            return
+        rows, means = self._leaders
+        target = next(iter(self.now.spec.targets.values()))
+        if target.percent and target.goal == "max":
+            rows = rows[means >= HIT]
+        elif len(means):
+            rows = rows[target.sign * means > (target.sign * means).min()]
+        layout = self.now.space.layout
+        known = self._runnable.keep(rows[have_levels(layout, rows, setting)])
+        moved = self._runnable.keep(with_levels(layout, rows, setting))
+        repeat = "Reference: repeats an earlier hit, to show whether this plate went wrong."
+        if self._place(draft, known, Role.REFERENCE, repeat, [None] * wells):
+            reason = "Reference: an earlier hit, at this plate's settings."
+            self._place(draft, moved, Role.REFERENCE, reason, [None] * wells)
+
+    def _add_reruns(self, draft: Draft, setting: Levels) -> None:
+        if not self.reruns:
+            return
+        rows = self._leaders[0]
+        rows = self._runnable.keep(rows[have_levels(self.now.space.layout, rows, setting)])
+        reason = "Confirms one of the best results, as this is the last plate of the budget."
+        for row, key in zip(rows[: self.reruns], row_keys(rows), strict=False):
+            missing = CONFIRM_WELLS - row_keys(draft.rows).count(key)
+            self._place(draft, row[None], Role.REPLICATE, reason, [None] * missing)
+
+    @cached_property
+    def _runnable(self) -> Frontier:
+        return replace(self.now.frontier, taken=self.now.frontier.taken[:0])
+
+    @cached_property
+    def _leaders(self) -> tuple[np.ndarray, np.ndarray]:
+        """The measured rows as planned, best first, and their means on the first target."""
+        name, target = next(iter(self.now.spec.targets.items()))
+        no_news = Outcome.BELOW if target.goal == "max" else Outcome.ABOVE
+        found = [
+            o for o in self.now.history.observations if o.target == name and o.outcome != no_news
+        ]
+        rows = self.now.space.as_planned(self.now.space.encode([o.condition for o in found]))
+        values = defaultdict(list)
+        for row, seen in zip(rows.tolist(), found, strict=True):
+            values[tuple(row)].append(seen.value)
+        best = sorted(values, key=lambda row: (-target.sign * fmean(values[row]), row))
+        means = np.array([fmean(values[row]) for row in best])
+        return np.array(best, dtype=int).reshape(-1, rows.shape[1]), means

@@ -1,0 +1,42 @@
+"""Finding the rules that cannot all hold, by drafting a first plate."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from agent.conditions import Condition
+from agent.history import History
+from agent.proposer.rules.book import Rules
+from agent.proposer.rules.filling import fill_plate
+from agent.proposer.rules.fixed import PINNED
+from agent.proposer.situation import Situation, situation
+from agent.spec import Spec
+
+
+def rehearse(spec: Spec, offered: Sequence[Condition] | None = None) -> tuple[list[str], list[str]]:
+    """The rules that can never all hold, and warnings."""
+    with situation(spec, History(), offered) as now:
+        filled = fill_plate(now)
+        # Pins may wait for a later plate, so each must only fit on one by itself.
+        faults = [fault for fault in filled.faults if not fault.startswith(PINNED)]
+        waiting = [fault for fault in filled.faults if fault.startswith(PINNED)]
+        faults += _lone_pin_faults(now, waiting)
+    if not filled.worth_running and not faults:
+        together = filled.culprits or "max_wells, dosing and the lab"
+        faults.append(f"plate: no condition keeps to {together}")
+    short = f"a plate can fill only {len(filled.entries)} of its {spec.plate.size} wells under"
+    warnings = [f"{short} {filled.culprits}; loosen one, or lower size"] if filled.binding else []
+    return [f"{fault}; change one" for fault in faults], warnings
+
+
+def _lone_pin_faults(now: Situation, waiting: Sequence[str]) -> Iterator[str]:
+    plate = now.spec.plate
+    for number, pin in enumerate(plate.pinned, start=1):
+        place = f"{PINNED} (item {number})"
+        if any(fault.startswith(place) for fault in waiting):
+            size = 1 + plate.reference + sum(len(control.places) for control in plate.controls)
+            alone = plate.model_copy(update={"pinned": (pin,), "size": size})
+            spec = now.spec.model_copy(update={"plate": alone})
+            only = replace(now, spec=spec, rules=Rules(spec, now.space, now.history))
+            for fault in fill_plate(only).faults:
+                if fault.startswith(PINNED):
+                    yield fault.replace(f"{PINNED} (item 1)", place)
