@@ -22,14 +22,19 @@ def samples_file(folder: Path, number: int) -> Path:
 _VIEWS = {plate_file: Plate.to_frame, samples_file: sample_list}
 
 
-def check_unused(folder: Path, plate: Plate) -> None:
-    """Refuse a plate whose number is on another plate's file, which someone may have run."""
+def make_room(folder: Path, plate: Plate) -> None:
+    """Refuse a new plate whose number is on another plate's file, which someone may have run.
+
+    A sample list that is left over bears another plate's id, so it is renamed.
+    """
     file = plate_file(folder, plate.number)
     if file.exists() and file.read_bytes() != table_bytes(plate.to_frame()):
         raise PlatewiseError(
             f"{file} exists, but the database has no plate {plate.number}; restore the database"
             " that it came from, or move the file, and any results for it, out of the campaign"
         )
+    if (file := samples_file(folder, plate.number)).exists():
+        file.rename(file.with_name(f"before-{plate.id}.csv"))
 
 
 def write_files(folder: Path, plate: Plate) -> None:

@@ -48,7 +48,7 @@ def propose(work: Workspace, state: State) -> Plate:
     """Store the next plate, then write its files. The caller holds the lock."""
     plate = _draft(work, state, "".join(secrets.choice(_ID_LETTERS) for _ in range(6)))
     if work.folder:
-        files.check_unused(work.folder, plate)
+        files.make_room(work.folder, plate)
         files.restore_files(work.folder, state.ledger)
     with work.write(state) as writer:
         writer.add_plate(plate)

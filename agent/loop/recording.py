@@ -67,8 +67,7 @@ def record(
     pairs, new_rows = _locate(state, readings, correct, replicates)
     changes, skipped, conflicts = _sort(pairs, correct)
     if conflicts and not simulated:
-        remedy = "to replace it, ingest with --correct"
-        raise table.error(f"{conflict}; {remedy}" for conflict in conflicts)
+        raise table.error(conflicts)
     notes = tuple(_notes(state, table, skipped, changes))
     if not changes and not new_rows:
         return Ingested(unchanged=skipped.total(), notes=notes)
@@ -144,7 +143,12 @@ def _read(
         for target in experiment.results
     }
     plates = [state.plate_today(number) for number in state.ledger.plates]
-    return read_results(table, state.spec, plates, plate, held=held, correcting=correct, **options)
+    found = read_results(table, state.spec, plates, plate, held=held, correcting=correct, **options)
+    if len({reading.plate for reading in found}) < 2:
+        return found
+    # In a sheet of the whole campaign, a plate that is all blank has yet to be measured.
+    begun = {(reading.plate, reading.target) for reading in found if reading.raw}
+    return [reading for reading in found if (reading.plate, reading.target) in begun]
 
 
 def _locate(
@@ -192,7 +196,10 @@ def _sort(
             old = result_text(past[-1].outcome, past[-1].value)
             new = result_text(reading.outcome, reading.value)
             stored = f"{experiment.place} already has {reading.target} {old}"
-            conflicts.append(f"{reading.place}: {stored}, not {new}")
+            remedy = "give --correct to replace it"
+            if reading.well is None:
+                remedy += ", or --replicates if every row is a new experiment"
+            conflicts.append(f"{reading.place}: {stored}, not {new}; {remedy}")
     return changes, skipped, conflicts
 
 

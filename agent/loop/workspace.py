@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -46,8 +46,7 @@ class Workspace:
         if last is not None and spec.model_dump_json() == last.spec.model_dump_json():
             return last
         lab = open_lab(spec, folder)
-        with _folder_lock(folder) if spec.database else nullcontext():
-            return cls(spec, lab, open_store(folder, spec), folder)
+        return cls(spec, lab, open_store(folder, spec, _folder_lock(folder)), folder)
 
     @property
     def file(self) -> str:

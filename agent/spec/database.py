@@ -17,7 +17,8 @@ def _checked(url: str) -> str:
     try:
         parts = urlsplit(url)
         secret = parts.password is not None or "password" in "".join(parse_qs(parts.query)).lower()
-        secret = secret or parts.port == 0 or "@" in parts.path + parts.fragment
+        # A password with / or ? in it ends the host early, and reading the port checks that.
+        secret = secret or parts.port == 0 or "@" in parts.path + parts.query + parts.fragment
     except ValueError:
         raise ValueError(f"is not a URL; {_USAGE}, without a password") from None
     if parts.scheme not in ("postgresql", "postgres", "postgresql+psycopg") or "://" not in url:

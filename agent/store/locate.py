@@ -1,5 +1,6 @@
 """Which store a campaign's folder stands for."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from agent.errors import PlatewiseError
@@ -13,11 +14,11 @@ KEY_FILE = "campaign.id"
 """Ties a folder to its campaign in a shared database, wherever the folder is moved."""
 
 
-def open_store(folder: Path, spec: Spec) -> Store:
+def open_store(folder: Path, spec: Spec, lock: AbstractContextManager[None]) -> Store:
     """The folder's own file, or its campaign in the database that the spec names.
 
     On first use of a shared database the campaign is given a key, and what it has stored in its
-    own file moves in. The caller holds the folder's lock.
+    own file moves in. Only then is the folder's `lock` taken.
     """
     own, key_file = Store(Database.file(folder / DATABASE_FILE)), folder / KEY_FILE
     if spec.database is None:
@@ -28,15 +29,17 @@ def open_store(folder: Path, spec: Spec) -> Store:
     database = Database.at(spec.database, folder)
     if database.path is not None and database.path.resolve() == (folder / DATABASE_FILE).resolve():
         return own
-    names = Store(database).identities()
-    local = own.key()
-    key = local or _read_key(key_file) or new_key()
-    _check_identity(folder, spec.name, key, names, database)
-    if _read_key(key_file) != key:
-        key_file.write_text(key + "\n", encoding="ascii")
-    shared = Store(database, key)
-    if local:
-        _move_in(own, shared, key, spec.name, known=key in names)
+    settled = _read_key(key_file) and not own.key()
+    with nullcontext() if settled else lock:
+        names = Store(database).identities()
+        local = own.key()
+        key = local or _read_key(key_file) or new_key()
+        _check_identity(folder, spec.name, key, names, database)
+        if _read_key(key_file) != key:
+            key_file.write_text(key + "\n", encoding="ascii")
+        shared = Store(database, key)
+        if local:
+            _move_in(own, shared, key, spec.name, known=key in names)
     return shared
 
 
