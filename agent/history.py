@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from agent.conditions import Condition
-from agent.spec import Substance
+from agent.spec import Substance, TargetSpec
 
 
 class Outcome(StrEnum):
@@ -15,6 +15,15 @@ class Outcome(StrEnum):
     BELOW = "below"
     ABOVE = "above"
     FAILED = "failed"
+
+
+def training_value(outcome: Outcome, value: float, target: TargetSpec) -> float:
+    """A result such as `<5` trains as the middle of what it leaves possible."""
+    if outcome is Outcome.MEASURED or target.bounds is None:
+        return value
+    low, high = target.bounds
+    end = min(low, value) if outcome is Outcome.BELOW else max(high, value)
+    return (value + end) / 2
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from agent.labs import Lab as Lab
     from agent.loop import BudgetSpentError as BudgetSpentError
     from agent.loop import Campaign as Campaign
+    from agent.models.model import YieldModel as YieldModel
     from agent.plates import Plate as Plate
     from agent.plates import PlateState as PlateState
     from agent.plates import Well as Well
@@ -25,6 +26,7 @@ _HOMES = {
     "PlatewiseError": "agent.errors",
     "SpaceExhaustedError": "agent.errors",
     "Well": "agent.plates",
+    "YieldModel": "agent.models.model",
 }
 
 __all__ = list(_HOMES)

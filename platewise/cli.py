@@ -35,6 +35,7 @@ COMMANDS: list[str] = [
     "notebook:notebook",
     "backup:backup",
     "replay:replay",
+    "model:model",
     "catalogues:datasets",
     "catalogues:reagents",
     "benchmark:benchmark",

@@ -26,6 +26,12 @@ def substructures(smiles: str) -> set[tuple[int, int]]:
     return {(piece, copy) for piece, count in counts.items() for copy in range(count)}
 
 
+def tanimoto_to(smiles: str, others: Sequence[str]) -> np.ndarray:
+    """The similarity of one substance to each of the others."""
+    prints = [_fingerprint(one) for one in others]
+    return np.array(DataStructs.BulkTanimotoSimilarity(_fingerprint(smiles), prints))
+
+
 def descriptors(smiles: Sequence[str]) -> np.ndarray:
     """Size, shape, polarity and charge, shape (substances, descriptors)."""
     return np.array([_descriptors(one) for one in smiles])

@@ -57,11 +57,11 @@ def read_column(table: Table, index: int) -> Column:
     texts = list(dict.fromkeys(cells))
     if not headings.is_structure(heading) and (numbers := _numbers(table, index, texts)):
         return Column(index, heading, cells, "numbers", *numbers)
-    given = [text for text in texts if not _absent(text)]
-    if headings.is_structure(heading) or any(map(_BEYOND_A_WORD.search, given)):
+    given = [text for text in texts if not is_absent(text)]
+    if headings.is_structure(heading) or any(map(looks_like_smiles, given)):
         smiles, faults = _structures(table, index, given)
         if headings.is_structure(heading) or (len(smiles) >= MOSTLY * len(given) > 0):
-            meaning = {text: "" for text in texts if _absent(text)} | smiles
+            meaning = {text: "" for text in texts if is_absent(text)} | smiles
             if headings.is_structure(heading) or not faults or len(smiles) >= 8:
                 return Column(index, heading, cells, "smiles", meaning, faults=faults)
     return Column(index, heading, cells, "labels", _labels(texts), remark=_remark(table, index))
@@ -69,7 +69,7 @@ def read_column(table: Table, index: int) -> Column:
 
 def _remark(table: Table, index: int) -> str:
     heading, cells = table.header[index], table.column(index)
-    words = [row for row, cell in enumerate(cells) if not is_number(cell) and not _absent(cell)]
+    words = [row for row, cell in enumerate(cells) if not is_number(cell) and not is_absent(cell)]
     if words and len(words) < len(cells) / 2 < sum(map(is_number, cells)):
         return (
             f"{heading} is read as labels, not numbers, because {table.place(words[0])} holds "
@@ -78,8 +78,22 @@ def _remark(table: Table, index: int) -> str:
     return f"An empty cell of {heading} is read as {NOTHING}." if "" in cells else ""
 
 
-def _absent(text: str) -> bool:
+def is_absent(text: str) -> bool:
     return means_nothing(text) or (is_missing(text) and not text.startswith("#"))
+
+
+def looks_like_smiles(text: str) -> bool:
+    """Whether a text that parses as a SMILES is more than a word such as `CO` or `No`."""
+    return _BEYOND_A_WORD.search(text) is not None
+
+
+def read_number(text: str, mark: str) -> tuple[float | None, str]:
+    """A setting, or None if it is missing, and the unit written after it."""
+    if is_missing(text):
+        return None, ""
+    match = _WITH_UNIT.fullmatch(text)
+    number = snap(parse_number(match[1] if match else text, mark))
+    return number, match[2].replace(" ", "") if match else ""
 
 
 def _numbers(
@@ -94,17 +108,15 @@ def _numbers(
     for text in texts:
         if text in numbers:
             continue
-        match = _WITH_UNIT.fullmatch(text)
-        units.add(match[2].replace(" ", "") if match else "")
         if re.match(r"0\d", text):  # `0012` is a name
             return None
         try:
-            numbers[text] = snap(
-                parse_number(match[1] if match else text, table.column_mark(index))
-            )
+            numbers[text], unit = read_number(text, table.column_mark(index))
+            units.add(unit)
         except ValueError as error:
             with suppress(ValueError):
                 parse_number(text)
+                units.add("")
                 faults.append(f"{table.place(table.column(index).index(text), index)}: {error}")
                 continue
             return None

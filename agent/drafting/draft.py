@@ -3,40 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from agent.conditions import Condition, level_text
 from agent.drafting.measured import as_numbers
 from agent.drafting.survey import Survey, survey
+from agent.drafting.target import Hints, locate, read_target
 from agent.errors import InputError
-from agent.intake import read_values
-from agent.intake.values import Unit, unit_in
+from agent.intake.values import unit_in
 from agent.screen import Screen
 from agent.spec import ResultsSpec, Spec
 from agent.spec.load import parse_spec
-from agent.spec.measures import measure_named
-from agent.tables import Table, TableSource, heading_key, read_table, split_unit
+from agent.tables import Table, TableSource
 from agent.tables.sheet import Sheet
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user says about a table. `factors` and `ignore` name columns.
-
-    With `may_assume`, two doubts are settled and noted, not refused: yields that all lie between
-    0 and 1 are fractions, and the first of several sheets that fit is the table.
-    """
-
-    target: str | None = None
-    goal: Literal["max", "min"] | None = None
-    factors: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    unit: Unit = None
-    nd: Literal["zero", "failed"] | None = None
-    sheet: str | None = None
-    may_assume: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,23 +50,12 @@ class Draft:
 def draft(source: TableSource, hints: Hints | None = None) -> Draft:
     """The campaign that a table of results describes. Every fault in it is refused at once."""
     hints = hints or Hints()
-    table, notes = _locate(source, hints)
+    table, notes = locate(source, hints)
     found = survey(table, hints.target, hints.factors, hints.ignore)
-    name, target = _target(table.header[found.target_column], hints)
+    name, target, _, options, values = read_target(table, hints)
     spec = _spec(table, found, name, target)
     notes += _describe(found)
-    unit = hints.unit or unit_in(table.header[found.target_column])
-    options = ResultsSpec(unit=unit, nd=hints.nd)
-    try:
-        values = read_values(table, found.target_column, name, spec.targets[name], options)
-    except InputError as error:
-        if unit or not hints.may_assume:
-            raise
-        options = ResultsSpec(unit="fraction", nd=hints.nd)
-        try:
-            values = read_values(table, found.target_column, name, spec.targets[name], options)
-        except InputError:
-            raise error from None
+    if options.unit == "fraction" != (hints.unit or unit_in(table.header[found.target_column])):
         notes.append(f"Every {name} lies between 0 and 1, so they are read as fractions.")
     by_row = list(zip(*(factor.levels for factor in found.factors), strict=True))
     rows = [row for row, levels in enumerate(by_row) if None not in levels]
@@ -100,39 +70,6 @@ def draft(source: TableSource, hints: Hints | None = None) -> Draft:
     conditions: list[Condition] = [dict(zip(spec.factors, by_row[r], strict=True)) for r in rows]
     screen = Screen(spec, conditions, {name: numbers})
     return Draft(table, found, rows, screen, target, options, notes)
-
-
-def _locate(source: TableSource, hints: Hints) -> tuple[Table, list[str]]:
-    """The sheet and header that have the target's column."""
-    whole, target = read_table(source, sheet=hints.sheet), hints.target or "yield"
-    sheets = [read_table(sheet, expect=[target]) for sheet in whole.each_sheet()]
-    fitting = [sheet for sheet in sheets if sheet.find(target) is not None]
-    if len(fitting) < 2:
-        return read_table(whole, expect=[target]), []
-    names = ", ".join(repr(table.sheet.name) for table in fitting)
-    if not hints.may_assume:
-        raise whole.error(f"sheets {names} could each be the table; choose one with --sheet")
-    first = read_table(whole, expect=[target], sheet=fitting[0].sheet.name)
-    return first, [f"Read the first of the sheets {names}; choose another with --sheet."]
-
-
-def _target(heading: str, hints: Hints) -> tuple[str, dict[str, Any]]:
-    """The target's name, as the user spelt it, and its table."""
-    name, unit = split_unit(" ".join(heading.split()))
-    if hints.target and heading_key(hints.target) in (heading_key(name), heading_key(heading)):
-        name = hints.target if heading_key(hints.target) == heading_key(name) else name
-    elif name.casefold() == "yield":
-        name = "yield"
-    if hints.target == heading and "(" not in heading and "[" not in heading:
-        name = heading
-    table: dict[str, Any] = {"goal": hints.goal or "max"}
-    if measure := measure_named(heading):
-        table["measure"] = measure
-    elif hints.unit or unit_in(heading):
-        table["unit"] = "%"
-    elif unit:
-        table["unit"] = unit
-    return name, table
 
 
 def _spec(table: Table, found: Survey, name: str, target: dict[str, Any]) -> Spec:

@@ -8,6 +8,7 @@ from agent.drafting.columns import Column, read_column
 from agent.drafting.factors import DraftFactor, factor_of, group
 from agent.tables import Table, heading_key, split_unit
 
+UNVARIED = "the same in every row"
 MANY_VALUES = 12
 """A column with more different values than this may be a measurement, or name its rows."""
 
@@ -22,10 +23,14 @@ class Survey:
 
 
 def survey(
-    table: Table, target: str | None = None, keep: Sequence[str] = (), ignore: Sequence[str] = ()
+    table: Table,
+    target: str | None = None,
+    keep: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    may_lack_factors: bool = False,
 ) -> Survey:
     """The factors of a table. Columns in `keep` are factors, and those in `ignore` are not."""
-    target_column = _target_column(table, target)
+    target_column = find_target(table, target)
     if not table.rows:
         raise table.error("has a header and no rows; add the results")
     kept = {table.require(name) for name in keep}
@@ -50,13 +55,13 @@ def survey(
     columns = [column for column in columns if column.index not in reasons]
     if faults := [fault for column in columns for fault in column.faults]:
         raise table.error(faults)
-    if not columns:
+    if not columns and not may_lack_factors:
         raise table.error("has no column that looks like a varied factor; name one with --factor")
     left_out = {table.header[i] or f"column {i + 1}": reasons[i] for i in sorted(reasons)}
     return Survey(target_column, tuple(map(factor_of, group(columns))), left_out)
 
 
-def _target_column(table: Table, target: str | None) -> int:
+def find_target(table: Table, target: str | None) -> int:
     if target is not None:
         return table.require(target)
     if (column := table.find("yield")) is not None:
@@ -77,7 +82,7 @@ def _by_heading(heading: str, target_key: str) -> str:
 
 def _by_cells(column: Column, results: Sequence[str]) -> str:
     if column.distinct == 1:
-        return "the same in every row" if any(column.cells) else "empty"
+        return UNVARIED if any(column.cells) else "empty"
     if (
         sum(">" in cell and cell.count(">") % 2 == 0 for cell in column.cells)
         > len(column.cells) / 2

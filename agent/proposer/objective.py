@@ -7,9 +7,9 @@ import numpy as np
 
 from agent import plugins
 from agent.annealer import Qubos
-from agent.history import History, Observation, Outcome
+from agent.history import History, training_value
 from agent.space import Space
-from agent.spec import Spec, TargetSpec
+from agent.spec import Spec
 from agent.surrogates import Belief, Model, Prediction, Training
 
 
@@ -28,7 +28,7 @@ class Objective:
         for name, target in spec.targets.items():
             if found := [seen for seen in history.observations if seen.target == name]:
                 rows = space.encode([seen.condition for seen in found])
-                values = np.array([_value(seen, target) for seen in found])
+                values = np.array([training_value(one.outcome, one.value, target) for one in found])
                 order = np.lexsort((values, *rows.T))  # the order of arrival changes nothing
                 trainings[name] = Training(space, target, rows[order], values[order])
         surrogate = plugins.load("surrogate", spec.method.surrogate)
@@ -64,12 +64,3 @@ class Objective:
             for one in self.trainings.values()
         ]
         return np.vstack(best)
-
-
-def _value(seen: Observation, target: TargetSpec) -> float:
-    """A result such as `<5` trains as the middle of what it leaves possible."""
-    if seen.outcome is Outcome.MEASURED or target.bounds is None:
-        return seen.value
-    low, high = target.bounds
-    end = min(low, seen.value) if seen.outcome is Outcome.BELOW else max(high, seen.value)
-    return (seen.value + end) / 2

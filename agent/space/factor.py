@@ -18,6 +18,8 @@ class Factor:
 
     `smiles` has each level's canonical SMILES, or None where it has no known structure.
     `structures` has the same by name, and so for the parts of mixtures too.
+    If `anchored`, the offered levels alone set the scale of similarity, so that a saved model
+    is the same whatever it is asked about.
     """
 
     name: str
@@ -26,6 +28,7 @@ class Factor:
     offered: int
     smiles: tuple[str | None, ...]
     structures: Mapping[str, str]
+    anchored: bool = False
 
     @classmethod
     def of(
@@ -71,7 +74,7 @@ class Factor:
         found = {"identity": np.eye(len(self.levels))}
         if self.spec.numeric:
             known = [i for i, level in enumerate(self.levels) if not isinstance(level, str)]
-            position = self._positions(np.array([self.levels[i] for i in known], dtype=float))
+            position = self._positions(known)
             gap = np.abs(position[:, None] - position)
             found["trend"] = _among(known, np.exp(-0.5 * (gap / 0.8) ** 2), len(self.levels))
             found["nearness"] = _among(known, np.exp(-0.5 * (gap / 0.25) ** 2), len(self.levels))
@@ -94,7 +97,9 @@ class Factor:
             known = [i for i, name in enumerate(names) if name in self.structures]
             smiles = [self.structures[names[i]] for i in known]
             found["structure"] = _among(known, tanimoto(smiles), len(names))
-            found["properties"] = _among(known, radial(descriptors(smiles)), len(names))
+            found["properties"] = _among(
+                known, radial(descriptors(smiles), self._anchors(known)), len(names)
+            )
         own = self.spec.descriptors or {}
         if known := [i for i, name in enumerate(names) if name in own]:
             features = np.array([own[names[i]] for i in known])
@@ -142,13 +147,19 @@ class Factor:
             residual = residual - np.outer(residual[best], residual[best] / residual[best, best])
         return order[known:]
 
-    def _positions(self, values: np.ndarray) -> np.ndarray:
+    def _anchors(self, known: list[int]) -> int:
+        """How many of some levels, from the first, set the scale."""
+        return sum(i < self.offered for i in known) if self.anchored else len(known)
+
+    def _positions(self, known: list[int]) -> np.ndarray:
         """Values scaled to span about 0 to 1, by their logarithm if listed in multiples."""
-        if self.spec.values and values.min() > 0 and values.max() >= 8 * values.min():
-            even = [np.diff(v[: self.offered]) for v in (values, np.log(values))]
-            if self.offered > 2 and even[1].std() / even[1].mean() < even[0].std() / even[0].mean():
-                values = np.log(values)
-        return (values - values.min()) / (np.ptp(values) or 1)
+        values = np.array([self.levels[i] for i in known], dtype=float)
+        usual, listed = values[: self._anchors(known)], values[np.less(known, self.offered)]
+        if self.spec.values and usual.min() > 0 and usual.max() >= 8 * usual.min():
+            even = [np.diff(listed), np.diff(np.log(listed))]
+            if len(listed) > 2 and even[1].std() / even[1].mean() < even[0].std() / even[0].mean():
+                values, usual = np.log(values.clip(usual.min() / 100)), np.log(usual)
+        return (values - usual.min()) / (np.ptp(usual) or 1)
 
 
 def _among(known: list[int], kernel: np.ndarray, size: int) -> np.ndarray:
@@ -158,10 +169,10 @@ def _among(known: list[int], kernel: np.ndarray, size: int) -> np.ndarray:
     return matrix
 
 
-def radial(features: np.ndarray) -> np.ndarray:
-    """A kernel on the standardized columns of `features`, shape (levels, features)."""
-    varied = features[:, np.ptp(features, axis=0) > 1e-9]
-    scaled = (varied - varied.mean(axis=0)) / varied.std(axis=0)
+def radial(features: np.ndarray, anchors: int | None = None) -> np.ndarray:
+    """A kernel on `features`, shape (levels, features), standardized by the first `anchors`."""
+    varied = features[:, np.ptp(features[:anchors], axis=0) > 1e-9]
+    scaled = (varied - varied[:anchors].mean(axis=0)) / varied[:anchors].std(axis=0)
     return _bell(scaled @ scaled.T / max(scaled.shape[1], 1))
 
 

@@ -1,6 +1,6 @@
 """The default surrogate: a Gaussian process whose cost depends on the results, not on the space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
@@ -11,6 +11,7 @@ from agent.surrogates.draws import qubo_draws
 from agent.surrogates.kernel import Kernel
 from agent.surrogates.protocol import Belief, Prediction, Training
 from agent.surrogates.scale import Scale
+from agent.surrogates.state import State
 from agent.surrogates.weights import Family
 
 MAX_FOR_WEIGHTS = 700
@@ -18,14 +19,18 @@ MAX_RESULTS = 6000
 CHUNK = 1024
 
 
-def fit(training: Training, rng: np.random.Generator) -> "Process":
+def fit(training: Training, rng: np.random.Generator, state: State | None = None) -> "Process":
     scale = Scale.of(training.target, training.values)
     rows, scaled = training.rows, scale.forward(training.values)
     family = Family(training.space)
-    some = _subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
-    kernel = family.kernel(family.fit(rows[some], scaled[some]))
-    kept = _subset(scaled * training.target.sign, MAX_RESULTS, rng)
-    return Process.of(training.space.layout, scale, kernel, rows[kept], scaled[kept])
+    if state is None:
+        some = _subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
+        weights = family.fit(rows[some], scaled[some])
+        kept = _subset(scaled * training.target.sign, MAX_RESULTS, rng)
+        state = State({"weights": weights, "kept": kept})
+    kernel, kept = family.kernel(state.arrays["weights"]), state.arrays["kept"]
+    process = Process.of(training.space.layout, scale, kernel, rows[kept], scaled[kept])
+    return replace(process, learnt=state)
 
 
 def _subset(merit: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -44,6 +49,7 @@ class Process:
     rows: np.ndarray
     scaled: np.ndarray
     root: np.ndarray
+    learnt: State = field(default_factory=State)
 
     @classmethod
     def of(
@@ -53,6 +59,9 @@ class Process:
         covariance[np.diag_indices(len(rows))] += kernel.noise
         root = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
         return cls(layout, scale, kernel, rows, scaled, root)
+
+    def state(self) -> State:
+        return self.learnt
 
     def _whitened(self, columns: np.ndarray) -> np.ndarray:
         return solve_triangular(self.root, columns, lower=True, check_finite=False)

@@ -1,0 +1,148 @@
+"""A table's rows as cases, by a model's schema. Training and predicting both read this way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from agent.chemistry.structures import canonical
+from agent.drafting.columns import is_absent, read_number
+from agent.errors import nearest
+from agent.models.levels import Levels
+from agent.models.protocol import Cases
+from agent.models.reactions import Reaction, Sorter, read_reactions
+from agent.models.schema import Schema
+from agent.space import EMPTY
+from agent.tables import Table, split_unit
+
+Held = Sequence[tuple[int, ...]]
+"""For each row, the levels that it holds of one factor, in falling order."""
+
+Meaning = TypeVar("Meaning")
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """`unseen` names, for each row, the levels that training did not have."""
+
+    cases: Cases
+    unseen: list[str]
+
+
+def read_cases(schema: Schema, table: Table) -> Reading:
+    """Refused with every fault at once."""
+    levels = [Levels(one) for one in schema.inputs]
+    faults: list[str] = []
+    held = {
+        one.known.name: _from_columns(one, table, faults) for one in levels if not one.known.side
+    }
+    products = reactions = None
+    if schema.product and (column := table.find(schema.product)) is not None:
+        products = tuple(_cells(table, column, _structure, faults))
+    if faults:
+        raise table.error(faults)
+    sided = [one for one in levels if one.known.side]
+    if (schema.reaction and (column := table.find(schema.reaction)) is not None) or sided:
+        column = table.require(str(schema.reaction))
+        parsed = read_reactions(table, column)
+        products, reactions = tuple(one.product for one in parsed), table.column(column)
+        held |= from_reactions(sided, parsed)
+    ordered = [held[one.known.name] for one in levels]
+    return assemble(schema, levels, ordered, products, reactions)
+
+
+def assemble(
+    schema: Schema,
+    levels: Sequence[Levels],
+    held: Sequence[Held],
+    products: tuple[str, ...] | None = None,
+    reactions: tuple[str, ...] | None = None,
+) -> Reading:
+    """The cases, given what each row holds of each of the schema's inputs."""
+    parts, flags = [], []
+    for one, rows in zip(levels, held, strict=True):
+        codes = {members: code for code, members in enumerate(set(rows))}
+        fewest, most = one.known.choose or (1, 1)
+        said = {members: list(filter(None, map(one.flag, members))) for members in codes}
+        for members in codes:
+            if not said[members] and not fewest <= len(members) <= most:
+                said[members] = [f"{one.known.name}: a set of {len(members)}"]
+        if any(said.values()):
+            flags.append([said[members] for members in rows])
+        if one.known.modelled:
+            width = max(most, *map(len, codes))
+            padded = np.array([members + (EMPTY,) * (width - len(members)) for members in codes])
+            parts.append(padded[[codes[members] for members in rows]])
+    new = [one.new for one in levels if one.known.modelled]
+    space = schema.space(new, [part.shape[1] for part in parts])
+    cases = Cases(space, np.hstack(parts), schema.substrates, products, reactions)
+    unseen = ["; ".join(text for said in row for text in said) for row in zip(*flags, strict=True)]
+    return Reading(cases, unseen or [""] * len(cases))
+
+
+def from_reactions(levels: Sequence[Levels], reactions: Sequence[Reaction]) -> dict[str, Held]:
+    """By name, what the reactions hold of the factors that come out of reaction SMILES."""
+    if not levels:
+        return {}
+    sorter = Sorter([one.known for one in levels])
+    rows = {
+        reaction: [
+            tuple(sorted(map(one.of_smiles, held or [""] * (not one.known.choose)), reverse=True))
+            for one, held in zip(levels, sorter(reaction), strict=True)
+        ]
+        for reaction in dict.fromkeys(reactions)
+    }
+    columns = zip(*(rows[reaction] for reaction in reactions), strict=True)
+    return {one.known.name: column for one, column in zip(levels, columns, strict=True)}
+
+
+def _from_columns(levels: Levels, table: Table, faults: list[str]) -> Held:
+    known = levels.known
+    if known.structures and (column := table.find(known.structures)) is not None:
+        return _cells(table, column, lambda text: written(levels, text), faults)
+    if (column := table.find(*filter(None, [known.column, known.name]))) is None:
+        if len(known.levels) > 1:
+            heading = known.column or str(known.structures)
+            remedy = nearest(heading, filter(None, table.header))
+            faults.append(f"has no column {heading!r}, which the model needs; {remedy}")
+        return [(0,)] * len(table.rows)
+    if known.kind != "values":
+        return _cells(table, column, levels.of_names, faults)
+    mark, unit = table.column_mark(column), split_unit(table.header[column])[1]
+    return _cells(table, column, lambda text: numbered(levels, text, mark, unit), faults)
+
+
+def written(levels: Levels, text: str) -> tuple[int, ...]:
+    """The level of a SMILES."""
+    return (levels.of_smiles(_structure(text)),)
+
+
+def numbered(levels: Levels, text: str, mark: str = ".", unit: str = "") -> tuple[int, ...]:
+    """The level of a number, whose column may state a `unit`."""
+    number, own_unit = read_number(text, mark)
+    ours, theirs = (u.replace(" ", "").lstrip("°") for u in (levels.known.unit, own_unit or unit))
+    if ours and theirs and ours != theirs:
+        raise ValueError(f"is in {own_unit or unit}; the model needs it in {levels.known.unit}")
+    return (levels.of_number(number),)
+
+
+def _structure(text: str) -> str:
+    try:
+        return canonical("" if is_absent(text) else text)
+    except ValueError as error:
+        raise ValueError(f"{error}; correct it") from None
+
+
+def _cells(
+    table: Table, column: int, read: Callable[[str], Meaning], faults: list[str]
+) -> list[Meaning]:
+    """What `read` makes of each cell. A cell that it refuses adds a fault."""
+    cells, meaning, wrong = table.column(column), {}, {}
+    for text in dict.fromkeys(cells):
+        try:
+            meaning[text] = read(text)
+        except ValueError as error:
+            wrong[text] = error
+    faults += (f"{table.place(r, column)}: {wrong[t]}" for r, t in enumerate(cells) if t in wrong)
+    return [] if wrong else [meaning[text] for text in cells]
