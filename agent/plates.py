@@ -8,7 +8,9 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from agent.conditions import Condition, level_text
+from agent.goals import Prices
 from agent.spec import Spec
+from agent.spec.cost import COST
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,5 +82,8 @@ class Plate:
             estimates = [well.estimates.get(name) for well in self.wells]
             for part in ("predicted", "low", "high"):
                 columns[f"{name}_{part}"] = [getattr(e, part, float("nan")) for e in estimates]
+        if self.spec.cost:
+            prices = Prices(self.spec)
+            columns[COST] = [prices.of(well.condition) for well in self.wells]
         columns["reason"] = [well.reason for well in self.wells]
         return pd.DataFrame(columns)

@@ -11,6 +11,8 @@ from agent.conditions import Condition, Level, level_text, snap
 from agent.errors import FAULTS_SHOWN, nearest
 from agent.intake.columns import FactorColumns, factor_columns
 from agent.spec import FactorSpec, Spec
+from agent.spec.mixtures import mixture_name, mixture_parts
+from agent.spec.section import MAX_NAME_LENGTH
 from agent.tables import Table, TableSource, parse_number, read_table
 from agent.tables.numbers import is_date
 
@@ -68,7 +70,8 @@ class LevelReader:
 
     def __init__(self, name: str, factor: FactorSpec, mark: str = ".") -> None:
         self._name, self._factor, self._mark = name, factor, mark
-        self._names = [level_text(level) for level in factor.levels]
+        named = factor.names if factor.mix else factor.listed
+        self._names = [level_text(x) for x in (*named, *factor.levels[len(factor.listed) :])]
         self._exact = set(self._names)
         self._indexes: dict[Callable, dict] = {}
         self._advised = 0
@@ -89,6 +92,9 @@ class LevelReader:
         """The level, or a ValueError with the remedy."""
         if self._factor.numeric:
             return self._number(text)
+        if self._factor.mix and not self.matches(text):
+            written = re.sub(r"(?<=\d),(?=\d+(?:\s*[:)]|$))", ".", text[:MAX_NAME_LENGTH])
+            return mixture_name(mixture_parts(written, self._level))
         return self._set(text) if self._factor.choose else self._level(text)
 
     def _number(self, text: str) -> float:

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from agent.conditions import Level, level_text
+from agent.goals import Prices
 from agent.history import Outcome
 from agent.intake import read_conditions
 from agent.loop.experiments import Experiment
 from agent.loop.state import State
 from agent.plates import Role
+from agent.spec.cost import COST
 from agent.store import Action, Result
 from agent.tables import TableSource, read_table
 
@@ -32,6 +34,9 @@ def results(state: State, details: bool = False) -> pd.DataFrame:
         columns[name] = _cells(experiment.condition.get(name) for experiment in rows)
     for name in dict.fromkeys([*spec.targets, *(name for e in rows for name in e.results)]):
         columns[name] = pd.Series([experiment.number(name) for experiment in rows], dtype=float)
+    if spec.cost:
+        prices = Prices(spec)
+        columns[COST] = pd.Series([prices.of(e.as_run) for e in rows], dtype=float)
     for name, cells in _remarks(state, rows, details):
         if any(cell not in (None, "") for cell in cells):
             columns.setdefault(name, cells)
@@ -45,11 +50,14 @@ def predictions(state: State, source: TableSource) -> pd.DataFrame:
     from agent.proposer import predict
 
     table = read_table(source, expect=state.spec.factors)
-    found = predict(state.spec, state.history, read_conditions(table, state.spec))
+    conditions = read_conditions(table, state.spec)
+    found = predict(state.spec, state.history, conditions)
     frame = source.copy() if isinstance(source, pd.DataFrame) else table.to_frame()
     for name, prediction in found.items():
         for part in ("predicted", "low", "high"):
             frame[f"{name}_{part}"] = getattr(prediction, part)
+    if state.spec.cost:
+        frame[COST] = list(map(Prices(state.spec).of, conditions))
     return frame
 
 

@@ -1,23 +1,26 @@
 """The best conditions so far. Replicates count by their mean, so one lucky well does not win."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from agent.conditions import Condition, condition_key, level_text
+from agent.goals import Prices, undominated
 from agent.history import Outcome
 from agent.loop.comparing import SIGNS
 from agent.loop.experiments import Experiment
 from agent.loop.state import State
 from agent.spec import Spec
+from agent.spec.cost import COST
 
 
 @dataclass(frozen=True)
 class Ranked:
-    """A condition with the `mean` of each target over its `wells`.
+    """A condition with the `mean` of each target over its `wells`, and its cost.
 
-    `values` are its results for the first target. It is `confirmed` once there are two.
+    `values` are its results for the leading target. It is `confirmed` once there are two.
     It is `offered` unless retired or forbidden. `text` and `scores` say it all in words.
     """
 
@@ -32,21 +35,63 @@ class Ranked:
 
 
 def ranked(state: State, count: int | None = None) -> list[Ranked]:
-    """The measured conditions, or the first `count`, best first by the first target."""
-    name, target = next(iter(state.spec.targets.items()))
+    """The measured conditions, or the first `count`, best first by the leading target.
+
+    Those that miss a threshold come after those that do not.
+    """
+    spec, prices = state.spec, Prices(state.spec) if state.spec.cost else None
+    name, target = spec.leading, spec.targets[spec.leading]
+    limited = any(goal.threshold is not None for goal in spec.goals.values())
+
+    def merit(group: Sequence[Experiment]) -> tuple[bool, bool, float, int]:
+        met = not limited or not _missed(spec, _means(spec, prices, group))
+        return met, _known(spec, name, group), target.sign * fmean(numbers(group, name)), len(group)
+
+    best = sorted(_groups(state), key=merit, reverse=True)[:count]
+    return [_describe(spec, prices, group) for group in best]
+
+
+def front(state: State) -> list[Ranked]:
+    """With several goals, the conditions that meet every threshold and that no other beats."""
+    spec, goals = state.spec, state.spec.goals
+    if len(goals) < 2:
+        return []
+    prices = Prices(spec) if spec.cost else None
+    traded = [name for name, goal in goals.items() if goal.optimize] or list(goals)
+    groups, points = [], []
+    for group in _groups(state):
+        mean = _means(spec, prices, group)
+        known = mean.keys() == goals.keys() and all(_known(spec, t, group) for t in spec.targets)
+        if known and not _missed(spec, mean):
+            groups.append(group)
+            points.append([goals[name].sign * mean[name] for name in traded])
+    return [_describe(spec, prices, groups[index]) for index in undominated(points)]
+
+
+def _groups(state: State) -> list[list[Experiment]]:
     groups: dict[tuple, list[Experiment]] = defaultdict(list)
+    name = state.spec.leading
     for experiment in state.trusted:
         if name in experiment.values:
             groups[condition_key(experiment.nominal)].append(experiment)
-    at_best = Outcome.BELOW if target.goal == "max" else Outcome.ABOVE
+    return list(groups.values())
 
-    def merit(group: Sequence[Experiment]) -> tuple[bool, float, int]:
-        # "Below 20" may be nothing at all, so it does not beat a measured 15.
-        known = any(e.values[name].outcome is not at_best for e in group)
-        return known, target.sign * fmean(numbers(group, name)), len(group)
 
-    best = sorted(groups.values(), key=merit, reverse=True)[:count]
-    return [_describe(state.spec, name, group) for group in best]
+def _known(spec: Spec, name: str, group: Sequence[Experiment]) -> bool:
+    """A result below 20 may be nothing at all, so it does not beat a measured 15."""
+    at_best = Outcome.BELOW if spec.targets[name].goal == "max" else Outcome.ABOVE
+    return any(e.values[name].outcome is not at_best for e in group if name in e.values)
+
+
+def _means(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) -> dict[str, float]:
+    mean = {target: fmean(values) for target in spec.targets if (values := numbers(group, target))}
+    if prices and math.isfinite(cost := prices.of(group[0].nominal)):
+        mean[COST] = cost
+    return mean
+
+
+def _missed(spec: Spec, mean: Mapping[str, float]) -> bool:
+    return any(not goal.met_by(mean[name]) for name, goal in spec.goals.items() if name in mean)
 
 
 def numbers(experiments: Sequence[Experiment], target: str) -> list[float]:
@@ -62,9 +107,8 @@ def condition_text(condition: Condition, spec: Spec) -> str:
     )
 
 
-def _describe(spec: Spec, name: str, group: Sequence[Experiment]) -> Ranked:
-    condition = group[0].nominal
-    mean = {target: fmean(values) for target in spec.targets if (values := numbers(group, target))}
+def _describe(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) -> Ranked:
+    condition, name, mean = group[0].nominal, spec.leading, _means(spec, prices, group)
     return Ranked(
         condition=condition,
         mean=mean,
@@ -80,7 +124,9 @@ def _describe(spec: Spec, name: str, group: Sequence[Experiment]) -> Ranked:
 def _score(spec: Spec, name: str, mean: float, group: Sequence[Experiment]) -> str:
     outcomes = {e.values[name].outcome for e in group if name in e.values}
     sign = SIGNS.get(outcomes.pop(), "") if len(outcomes) == 1 else ""
-    return f"{spec.targets[name].label(name)} {sign}{spec.targets[name].text(mean)}"
+    goal = spec.goals[name]
+    missed = "" if goal.met_by(mean) else f" (misses {goal.text(goal.threshold or 0)})"
+    return f"{goal.label(name)} {sign}{goal.text(mean)}{missed}"
 
 
 def _offered(spec: Spec, condition: Condition) -> bool:

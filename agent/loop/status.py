@@ -7,7 +7,7 @@ from agent.errors import PlatewiseError
 from agent.loop import advice
 from agent.loop.arrivals import inbox_notes
 from agent.loop.edits import likely_renames
-from agent.loop.ranking import Ranked, numbers, ranked
+from agent.loop.ranking import Ranked, front, numbers, ranked
 from agent.loop.state import State
 from agent.loop.workspace import Workspace
 from agent.plates import PlateState
@@ -40,6 +40,7 @@ class PlateSummary:
 class Status:
     """`targets` gives each target's label, and `measured` counts the wells that are learnt from.
 
+    `front` is the Pareto front, if there are several goals.
     `outlook` is None until it has been worked out for today's results and campaign file.
     """
 
@@ -52,6 +53,7 @@ class Status:
     plates: list[PlateSummary]
     plates_left: int | None
     best: list[Ranked]
+    front: list[Ranked]
     outlook: advice.Outlook | None
     notes: list[str]
     next: str
@@ -78,6 +80,7 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         plates=[summary(state, plate) for plate in state.ledger.plates.values()],
         plates_left=state.plates_left,
         best=ranked(state, best),
+        front=front(state),
         outlook=outlook,
         notes=[*likely_renames(state), *inbox_notes(work)],
         next=move,

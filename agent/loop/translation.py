@@ -67,12 +67,12 @@ class Translation:
         for name, factor in spec.factors.items():
             if name in old_names:
                 so_far = self._levels[old_names[name]]
-                onwards = {old: factor.renamed.get(new, new) for old, new in so_far.items()}
-                self._levels[old_names[name]] = factor.renamed | onwards
+                onwards = {old: factor.new_names.get(new, new) for old, new in so_far.items()}
+                self._levels[old_names[name]] = factor.new_names | onwards
             elif (level := self.earlier.get(name)) is not None or factor.earlier is not None:
                 stated = level if factor.earlier is None else factor.earlier
                 assert stated is not None
-                self.earlier[name] = _renamed(stated, factor.renamed)
+                self.earlier[name] = _renamed(stated, factor.new_names)
         for column in (*spec.factors.values(), *spec.targets.values()):
             self.mended.update(column.mended)
 

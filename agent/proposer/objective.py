@@ -15,7 +15,7 @@ from agent.surrogates import Belief, Model, Prediction, Training
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """A model for each target that has results. Targets count equally."""
+    """A model for each target that has results. With several goals it is a `Tradeoff`."""
 
     trainings: Mapping[str, Training]
     models: Mapping[str, Model]
@@ -34,28 +34,25 @@ class Objective:
         surrogate = plugins.load("surrogate", spec.method.surrogate)
         return cls(trainings, {name: surrogate(one, rng) for name, one in trainings.items()})
 
-    def _weighted(self) -> list[tuple[int, Model]]:
-        return [(self.trainings[name].target.sign, model) for name, model in self.models.items()]
+    @property
+    def _only(self) -> tuple[int, Model]:
+        ((name, model),) = self.models.items()
+        return self.trainings[name].target.sign, model
 
     def predict(self, rows: np.ndarray) -> dict[str, Prediction]:
         return {name: model.predict(rows) for name, model in self.models.items()}
 
     def belief(self, rows: np.ndarray) -> Belief:
         """Higher is better."""
-        parts = [(weight, model.belief(rows)) for weight, model in self._weighted()]
-        return Belief(
-            mean=np.sum([weight * part.mean for weight, part in parts], axis=0),
-            sd=np.sqrt(np.sum([(weight * part.sd) ** 2 for weight, part in parts], axis=0)),
-            covariance=lambda at: np.sum([w**2 * part.covariance(at) for w, part in parts], axis=0),
-        )
+        sign, model = self._only
+        belief = model.belief(rows)
+        return Belief(sign * belief.mean, belief.sd, belief.covariance)
 
     def draws(self, count: int, rng: np.random.Generator) -> Qubos:
         """Lower is better."""
-        parts = [(weight, model.draws(count, rng)) for weight, model in self._weighted()]
-        return Qubos(
-            np.sum([-weight * part.linear for weight, part in parts], axis=0),
-            np.sum([-weight * part.quadratic for weight, part in parts], axis=0),
-        )
+        sign, model = self._only
+        draws = model.draws(count, rng)
+        return Qubos(-sign * draws.linear, -sign * draws.quadratic)
 
     def leaders(self, count: int) -> np.ndarray:
         """The rows of each target's `count` best results."""

@@ -8,11 +8,13 @@ import numpy as np
 from agent.conditions import Condition
 from agent.history import History
 from agent.proposer.situation import situation
+from agent.proposer.tradeoff import Tradeoff
 from agent.spec import Spec
 from agent.surrogates import Prediction, Training
 
 MARGIN = 0.03  # of the target's range: a smaller gain is not worth a plate
 DEAD = 0.1  # of the range between a target's bounds: below this nothing has worked
+BEYOND_FRONT = 0.1  # in spreads of the results
 FEW_RESULTS = 20
 CANDIDATES = 1000
 
@@ -30,8 +32,17 @@ def outlook(spec: Spec, history: History, offered: Sequence[Condition] | None = 
             return Outlook(False, "Every allowed condition has been measured or is on a plate.")
         if not now.objective.models:
             return Outlook(True, "There are no results yet to judge by.")
-        predictions = now.objective.predict(now.pool().rows[:CANDIDATES])
+        rows = now.pool().rows[:CANDIDATES]
+        predictions = now.objective.predict(rows)
         each = [_judge(n, one, predictions[n]) for n, one in now.objective.trainings.items()]
+        if isinstance(now.objective, Tradeoff):
+            targets = (one.target for one in now.objective.trainings.values())
+            each = [
+                one for one, target in zip(each, targets, strict=True) if target.optimize
+            ] or each
+            if now.objective.extends(rows, BEYOND_FRONT).any():
+                better = "untried conditions are expected to beat every trade-off so far"
+                each.append(Outlook(True, f"Another plate may pay: {better}."))
     return max(each, key=lambda one: one.worthwhile)
 
 

@@ -9,12 +9,14 @@ from agent.conditions import Condition
 from agent.errors import PlatewiseError, SpaceExhaustedError
 from agent.history import History
 from agent.plates import Estimate, Role, Well
-from agent.proposer.reasons import BALANCED, reasons
+from agent.proposer.reasons import BALANCED, extending, reasons
 from agent.proposer.rules.arrangement import arranged
 from agent.proposer.rules.draft import Entry
 from agent.proposer.rules.filling import Filled, fill_plate
 from agent.proposer.situation import Situation, situation
+from agent.proposer.tradeoff import Tradeoff
 from agent.spec import Spec
+from agent.spec.cost import COST
 from agent.surrogates import Prediction
 
 FAULTS_NOTED = 5
@@ -62,6 +64,11 @@ def _wells(now: Situation, entries: Mapping[str, Entry]) -> tuple[Well, ...]:
     why = [BALANCED] * len(rows)
     if first := next(iter(predictions), None):
         why = reasons(now.objective.trainings[first], rows, predictions[first])
+    if isinstance(now.objective, Tradeoff):
+        for n in np.flatnonzero(now.objective.extends(rows)):
+            expected = {name: found.predicted[n] for name, found in predictions.items()}
+            expected |= {COST: now.costs(rows[[n]])[0]} if now.costs else {}
+            why[n] = extending(now.spec.goals, expected)
     originals = {e.row.tobytes(): well for well, e in entries.items() if e.role is Role.EXPERIMENT}
     wells = []
     for n, (name, condition) in enumerate(zip(entries, now.space.decode(rows), strict=True)):

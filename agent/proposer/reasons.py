@@ -1,9 +1,12 @@
 """Why each well is on its plate, in a sentence."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from agent.conditions import level_text
 from agent.space import EMPTY
+from agent.spec import TargetSpec
 from agent.surrogates import Prediction, Training
 
 BALANCED = "Balanced design: with no results yet, every level gets an equal share of wells."
@@ -42,3 +45,9 @@ def reasons(training: Training, rows: np.ndarray, prediction: Prediction) -> lis
             claim += f"; {name} {record if count else 'is untried'}"
         sentences.append(f"{claim}.")
     return sentences
+
+
+def extending(goals: Mapping[str, TargetSpec], expected: Mapping[str, float]) -> str:
+    """The sentence for a well that is expected beyond the Pareto front."""
+    values = ", ".join(f"{name} {goals[name].text(value)}" for name, value in expected.items())
+    return f"Likely to beat every trade-off so far: about {values}."

@@ -12,12 +12,15 @@ from threadpoolctl import ThreadpoolController
 from agent.annealer import open_annealer
 from agent.conditions import Condition
 from agent.history import History
+from agent.proposer.costs import Costs
 from agent.proposer.frontier import Frontier
 from agent.proposer.objective import Objective
 from agent.proposer.pool import Pool, find_pool
 from agent.proposer.rules.book import Rules
+from agent.proposer.tradeoff import Tradeoff
 from agent.space import Space, distinct, row_keys
 from agent.spec import Spec
+from agent.spec.cost import COST
 
 RESULTS_FOR_THREADS = 1500  # below this, a second thread only slows the algebra down
 
@@ -32,6 +35,7 @@ class Situation:
     history: History
     space: Space
     rules: Rules
+    costs: Costs | None
     frontier: Frontier
     seed: int
 
@@ -42,7 +46,14 @@ class Situation:
     @cached_property
     def objective(self) -> Objective:
         rng = np.random.default_rng(self.spec.seed)  # the same results give the same model
-        return Objective.fit(self.spec, self.space, self.history, rng)
+        fitted = Objective.fit(self.spec, self.space, self.history, rng)
+        goals = {name: self.spec.targets[name] for name in fitted.models}
+        costs = self.costs if self.spec.cost and self.spec.cost.optimize else None
+        if costs is not None:
+            goals[COST] = self.spec.goals[COST]
+        if len(goals) < 2 or not fitted.models:
+            return fitted
+        return Tradeoff(fitted.trainings, fitted.models, self.space, goals, costs)
 
     @property
     def last_plate(self) -> bool:
@@ -74,4 +85,7 @@ def situation(
     with _THREADS.limit(limits=1 if len(measured) < RESULTS_FOR_THREADS else None):
         rules = Rules(spec, space, history)
         frontier = rules.within(Frontier.of(space, history, offered))
-        yield Situation(spec, history, space, rules, frontier, seed)
+        costs = Costs(spec, space) if spec.cost else None
+        if costs and spec.cost and (most := spec.cost.at_most) is not None:
+            frontier = frontier.narrowed({}, lambda rows: costs(rows) <= most * (1 + 1e-9))
+        yield Situation(spec, history, space, rules, costs, frontier, seed)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from agent.errors import InputError
+from agent.spec.cost import COST, CostSpec
 from agent.spec.database import DatabaseUrl
 from agent.spec.dosing import DosingSpec
 from agent.spec.factors import FactorSpec, Per
@@ -57,6 +58,7 @@ class Spec(Section):
     plate: PlateSpec = Field(default_factory=PlateSpec)
     factors: dict[Name, FactorSpec] = Field(min_length=1, max_length=MAX_FACTORS)
     targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)
+    cost: CostSpec | None = None
     forbid: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES)
     results: ResultsSpec = Field(default_factory=ResultsSpec)
     dosing: DosingSpec | None = None
@@ -70,6 +72,16 @@ class Spec(Section):
         """Every limit on a single condition: `forbid`, and what `only_with` implies."""
         implied = (rule for name in self.factors for rule in implied_rules(name, self.factors))
         return [*(spelt_out(rule, self.factors) for rule in self.forbid), *implied]
+
+    @property
+    def goals(self) -> dict[str, TargetSpec]:
+        """The targets, and then the cost if the file has prices."""
+        return {**self.targets, COST: self.cost.goal} if self.cost else self.targets
+
+    @property
+    def leading(self) -> str:
+        """The target that ranks conditions: the first that is more than a threshold."""
+        return min(self.targets, key=lambda name: not self.targets[name].optimize)
 
     def scope(self, name: str) -> Per:
         """The part of a plate that has one level of a factor.

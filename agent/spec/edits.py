@@ -39,9 +39,9 @@ def declaration_faults(spec: "Spec") -> Iterator[str]:
 
 def _rename_faults(factor: "FactorSpec") -> Iterator[str]:
     for old, new in factor.renamed.items():
-        if old in factor.levels:
+        if old in (*factor.levels, *factor.names):
             yield f'renamed: {old!r} is still a level; write "old name" = "new name"'
-        elif new not in factor.levels:
+        elif new not in (*factor.levels, *factor.names):
             yield f"renamed: {new!r} is not a level; {nearest(new, map(level_text, factor.levels))}"
 
 

@@ -129,6 +129,16 @@ class FactorSpec(Column):
             return mixture_name(mixture_parts(written))
         return written
 
+    @cached_property
+    def new_names(self) -> dict[str, str]:
+        """`renamed`, with the mixtures that hold a renamed part."""
+        names, old = dict(self.renamed), {new: old for old, new in self.renamed.items()}
+        for level in self.listed if self.mix is not None and old else ():
+            parts = {old.get(name, name): share for name, share in self.parts(level).items()}
+            if (was := mixture_name(parts)) != level:
+                names[was] = str(level)
+        return names
+
     @property
     def _shares(self) -> int:
         return round(100 / (self.step or DEFAULT_SHARE))
@@ -193,7 +203,7 @@ class FactorSpec(Column):
                 raise ValueError(f"max_wells: {name!r} is not a level; {nearest(name, self.names)}")
         if self.descriptors is not None:
             if missing := [n for n in self.names if n not in self.descriptors and self.adds(n)]:
-                raise ValueError(f"descriptors has no row for {', '.join(missing[:20])}; add one")
+                raise ValueError(f"its descriptors lack {', '.join(missing[:20])}; add a row each")
             if len(widths := set(map(len, self.descriptors.values()))) != 1 or 0 in widths:
                 raise ValueError("descriptors: give every level the same count of numbers")
 

@@ -9,8 +9,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from agent.errors import InputError, PlatewiseError
+from agent.goals import price_faults
 from agent.spec.campaign import FILE_NAME, Spec
 from agent.spec.consistency import factor_faults, method_faults, name_faults
+from agent.spec.descriptors import read_descriptors
 from agent.spec.dosing import with_definitions
 from agent.spec.edits import declaration_faults
 from agent.spec.factors import FactorSpec
@@ -48,6 +50,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     faults: list[str] = []
     tables = _table(raw.get("factors"))
     tables = {name: _with_reagents(name, table, folder, faults) for name, table in tables.items()}
+    tables = {name: _with_descriptors(name, t, folder, faults) for name, t in tables.items()}
     raw = _with_map(raw, folder, faults)
     raw = with_definitions(raw, folder, faults)
     spec = None
@@ -66,6 +69,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
         faults += declaration_faults(spec)
         faults += spec.schedule.faults(spec.targets)
         faults += plate_faults(spec)
+        faults += price_faults(spec) if spec.cost else ()
     if spec is not None and spec.dosing and not faults:
         from agent.dosing.procedure import dosing_faults
 
@@ -92,6 +96,17 @@ def _with_reagents(name: str, table: Any, folder: Path, faults: list[str]) -> An
         substances, found = {}, [str(error)]
     faults += [f"factors.{name}: {fault}" for fault in found]
     return {**table, "substances": substances}
+
+
+def _with_descriptors(name: str, table: Any, folder: Path, faults: list[str]) -> Any:
+    """A factor's table with its table of descriptors read in."""
+    if not isinstance(source := _table(table).get("descriptors"), str):
+        return table
+    try:
+        return {**table, "descriptors": read_descriptors(folder / source.replace("\\", "/"))}
+    except PlatewiseError as error:
+        faults.append(f"factors.{name}.descriptors: {error}")
+        return {**table, "descriptors": None}
 
 
 def _with_map(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Mapping[str, Any]:

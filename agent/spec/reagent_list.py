@@ -7,13 +7,13 @@ from agent.chemistry.reagents import smiles_of
 from agent.spec.factors import Substance
 from agent.tables import read_table
 
-_NAMES = ("name", "substance", "reagent", "compound")
+NAME_HEADINGS = ("name", "substance", "reagent", "compound")
 
 
 def read_reagent_list(path: Path) -> tuple[dict[str, Substance], list[str]]:
     """The substances by name, and the faults of the rows that could not be used."""
     table = read_table(path, expect=("name", "smiles"))
-    name_at, smiles_at = table.require(*_NAMES), table.find("smiles")
+    name_at, smiles_at = table.require(*NAME_HEADINGS), table.find("smiles")
     others = [i for i, text in enumerate(table.header) if text and i not in (name_at, smiles_at)]
     substances: dict[str, Substance] = {}
     faults = []

@@ -14,12 +14,27 @@ _EXCESS = re.compile(r"(^|[\W_])(ee|de)($|[\W_])", re.I)
 
 
 class TargetSpec(Column):
-    """A goal, a unit, and the `bounds` of what is physically possible, if there are any."""
+    """A goal, a unit, and the `bounds` of what is physically possible, if there are any.
+
+    `at_least` or `at_most` is a threshold to meet. Past it, better counts only if the target is to
+    be `optimize`d, as it is whenever the file states its `goal`.
+    """
 
     goal: Literal["max", "min"] = "max"
     unit: str = ""
     bounds: tuple[Number, Number] | None = None
     measure: Measure | None = None
+    at_least: Number | None = None
+    at_most: Number | None = None
+    optimize: bool = True
+
+    @property
+    def threshold(self) -> float | None:
+        return self.at_most if self.at_least is None else self.at_least
+
+    def met_by(self, value: float) -> bool:
+        """Whether a value reaches the threshold, if there is one."""
+        return self.threshold is None or self.sign * value >= self.sign * self.threshold
 
     def label(self, name: str) -> str:
         """The target as people are shown it: `yield (area %)`."""
@@ -62,10 +77,26 @@ class TargetSpec(Column):
             return {"bounds": (0, 100), **data}
         return data
 
+    @model_validator(mode="before")
+    @classmethod
+    def _threshold_alone(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "goal" not in data:
+            for key, goal in (("at_least", "max"), ("at_most", "min")):
+                if data.get(key) is not None:
+                    return {"goal": goal, "optimize": False, **data}
+        return data
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.bounds is not None and self.bounds[0] >= self.bounds[1]:
             raise ValueError("write bounds as [lowest, highest]")
+        if (self.at_most if self.goal == "max" else self.at_least) is not None:
+            raise ValueError('at_least goes with goal = "max", and at_most with "min"; keep one')
+        if self.threshold is None and not self.optimize:
+            raise ValueError("optimize = false needs at_least or at_most; add one")
+        low, high = self.bounds or (-1e15, 1e15)
+        if self.threshold is not None and not low <= self.threshold <= high:
+            raise ValueError(f"the threshold is outside the bounds; use {low:g} to {high:g}")
         return self
 
 

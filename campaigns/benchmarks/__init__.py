@@ -12,5 +12,8 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "baybe-speed": ("baybe_speed:baybe_speed", "The time for a plate, against BayBE."),
     "annealer": ("annealer:annealer", "Slot annealing against neal."),
     "large-space": ("large_space:large_space", "Campaigns on 10^12 conditions."),
+    "pareto": ("pareto:pareto", "Yield against cost: hypervolume by wells."),
+    "rules": ("rules:rules", "The time and memory of a plate under rules."),
+    "rules-hits": ("rules_hits:rules_hits", "What a plate's rules cost in hits."),
     "reading": ("reading:reading", "Reading small and large files of results."),
 }

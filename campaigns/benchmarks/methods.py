@@ -68,17 +68,21 @@ class BaybeProposer:
     def __call__(self, spec: Spec, history: History, offered: Sequence[Condition]) -> Proposal:
         import pandas as pd
         from baybe import Campaign, Settings
+        from baybe.objectives import ParetoObjective
         from baybe.targets import NumericalTarget
 
         free = len(_free_rows(history, offered))
         if self._space is None:
             self.prepare(spec, offered)
-        name, target = next(iter(spec.targets.items()))
-        objective = NumericalTarget(name, minimize=target.goal == "min").to_objective()
+        targets = [NumericalTarget(n, minimize=t.goal == "min") for n, t in spec.targets.items()]
+        objective = ParetoObjective(targets) if len(targets) > 1 else targets[0].to_objective()
         campaign = Campaign(self._space, objective)
         if history.observations:
-            measured = [{**seen.condition, name: seen.value} for seen in history.observations]
-            campaign.add_measurements(pd.DataFrame(measured))
+            measured: dict[Any, dict[str, Any]] = {}
+            for seen in history.observations:
+                row = measured.setdefault(condition_key(seen.condition), dict(seen.condition))
+                row[seen.target] = seen.value
+            campaign.add_measurements(pd.DataFrame(measured.values()))
         if history.taken:
             campaign.toggle_discrete_candidates(pd.DataFrame(history.taken), exclude=True)
         seed = int(np.random.SeedSequence([spec.seed, history.next_plate]).generate_state(1)[0])

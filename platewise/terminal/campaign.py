@@ -10,6 +10,7 @@ from agent.plates import Plate
 from platewise.terminal.heatmap import heat_map
 from platewise.terminal.output import console, say, show, table
 
+FRONT_SHOWN = 15
 SIMULATED = "These results are simulated. None was measured in this campaign's own lab."
 
 
@@ -73,6 +74,14 @@ def show_status(status: Status, finished: str = "") -> None:
         for rank, found in enumerate(status.best, start=1):
             say(f"{rank:>3}. {_scores(found)}")
             say(f"     {found.text}")
+        say()
+    if status.front:
+        say("Pareto front: no other condition is as good in every goal", "bold")
+        for found in status.front[:FRONT_SHOWN]:
+            say(f"   - {_scores(found)}")
+            say(f"     {found.text}")
+        if (more := len(status.front) - FRONT_SHOWN) > 0:
+            say(f"   and {more} more, which --json lists")
         say()
     show_next(status, finished)
 

@@ -1,26 +1,23 @@
 """The wells that the optimizer does not choose: controls, pins, references and reruns."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import fmean
 
 import numpy as np
 
-from agent.history import Outcome
 from agent.plates import Role
 from agent.proposer.frontier import Frontier
 from agent.proposer.rules.book import Rules
 from agent.proposer.rules.candidates import Levels, have_levels, levels_in, with_levels
 from agent.proposer.rules.draft import FREE, Draft, Entry
+from agent.proposer.rules.leaders import hits, leaders
 from agent.proposer.situation import Situation
 from agent.space import row_keys
 from agent.spec.plate import Pin
 from agent.spec.plate_rules import stated_levels
 
 PINNED = "plate.pinned"
-HIT = 20.0  # percent: a yield below this is too weak for its loss to be seen
 LEADERS = 200
 CONFIRM_WELLS = 2
 
@@ -66,7 +63,7 @@ class Fixed:
         stated = [(self.levels(control), False) for control in self.rules.plate.controls]
         stated += [(self.levels(pin), True) for _, pin in self.pins]
         if self.reruns:
-            best = self._runnable.keep(self._leaders[0])[:1]
+            best = self._runnable.keep(self._leaders)[:1]
             stated += [(levels_in(self.now.space.layout, r, self.rules.wide), False) for r in best]
         return stated
 
@@ -77,7 +74,7 @@ class Fixed:
         """
         draft, faults = Draft(self.rules), []
         controls = list(enumerate(self.rules.plate.controls, start=1))
-        templates = np.vstack([self._leaders[0][:LEADERS], open_rows])
+        templates = np.vstack([self._leaders[:LEADERS], open_rows])
         # A level that one line forbids outright, such as no catalyst, is there for controls.
         layout = self.now.space.layout
         relaxed = replace(layout, forbidden=tuple(r for r in layout.forbidden if len(r) > 1))
@@ -105,7 +102,7 @@ class Fixed:
         self, draft: Draft, rows: np.ndarray, role: Role, reason: str, wells: Sequence[str | None]
     ) -> str:
         """Put the first row that fits in all these wells, or else say why none does."""
-        why = "is ruled out by forbid, only_with, max_wells, dosing or the lab"
+        why = "is ruled out by forbid, only_with, max_wells, cost, dosing or the lab"
         for row, needs in zip(rows[:LEADERS], self.rules.needs(rows[:LEADERS]), strict=True):
             if needs is None:
                 continue
@@ -124,12 +121,7 @@ class Fixed:
         """The best hit at this plate's settings, or else the best hit moved to them."""
         if not (wells := self.rules.plate.reference):
             return
-        rows, means = self._leaders
-        target = next(iter(self.now.spec.targets.values()))
-        if target.percent and target.goal == "max":
-            rows = rows[means >= HIT]
-        elif len(means):
-            rows = rows[target.sign * means > (target.sign * means).min()]
+        rows = self._hits
         layout = self.now.space.layout
         known = self._runnable.keep(rows[have_levels(layout, rows, setting)])
         moved = self._runnable.keep(with_levels(layout, rows, setting))
@@ -141,7 +133,7 @@ class Fixed:
     def _add_reruns(self, draft: Draft, setting: Levels) -> None:
         if not self.reruns:
             return
-        rows = self._leaders[0]
+        rows = self._leaders
         rows = self._runnable.keep(rows[have_levels(self.now.space.layout, rows, setting)])
         reason = "Confirms one of the best results, as this is the last plate of the budget."
         for row, key in zip(rows[: self.reruns], row_keys(rows), strict=False):
@@ -153,17 +145,9 @@ class Fixed:
         return replace(self.now.frontier, taken=self.now.frontier.taken[:0])
 
     @cached_property
-    def _leaders(self) -> tuple[np.ndarray, np.ndarray]:
-        """The measured rows as planned, best first, and their means on the first target."""
-        name, target = next(iter(self.now.spec.targets.items()))
-        no_news = Outcome.BELOW if target.goal == "max" else Outcome.ABOVE
-        found = [
-            o for o in self.now.history.observations if o.target == name and o.outcome != no_news
-        ]
-        rows = self.now.space.as_planned(self.now.space.encode([o.condition for o in found]))
-        values = defaultdict(list)
-        for row, seen in zip(rows.tolist(), found, strict=True):
-            values[tuple(row)].append(seen.value)
-        best = sorted(values, key=lambda row: (-target.sign * fmean(values[row]), row))
-        means = np.array([fmean(values[row]) for row in best])
-        return np.array(best, dtype=int).reshape(-1, rows.shape[1]), means
+    def _leaders(self) -> np.ndarray:
+        return leaders(self.now)
+
+    @cached_property
+    def _hits(self) -> np.ndarray:
+        return hits(self.now)

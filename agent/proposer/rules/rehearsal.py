@@ -21,7 +21,7 @@ def rehearse(spec: Spec, offered: Sequence[Condition] | None = None) -> tuple[li
         waiting = [fault for fault in filled.faults if fault.startswith(PINNED)]
         faults += _lone_pin_faults(now, waiting)
     if not filled.worth_running and not faults:
-        together = filled.culprits or "max_wells, dosing and the lab"
+        together = filled.culprits or "max_wells, cost.at_most, dosing and the lab"
         faults.append(f"plate: no condition keeps to {together}")
     short = f"a plate can fill only {len(filled.entries)} of its {spec.plate.size} wells under"
     warnings = [f"{short} {filled.culprits}; loosen one, or lower size"] if filled.binding else []
