@@ -32,6 +32,10 @@ _REAGENT = re.compile(
     r"\b(ligand|base|solvent|catalyst|precatalyst|additive|reagent|substrate|reactant|amine|acid"
     r"|halide|nucleophile|electrophile|activator|oxidant|reductant)s?\b"
 )
+_SUBSTRATE = re.compile(
+    r"\b(substrate|reactant|react|halide|aryl|amine|aniline|alcohol|nucleophile|nuc|electrophile"
+    r"|partner|boronic|boronate|starting|sm)s?\b"
+)
 
 
 def words(heading: str) -> list[str]:
@@ -67,6 +71,10 @@ def is_outcome(heading: str) -> bool:
 
 def is_setting(heading: str) -> bool:
     return _SETTING.search(" ".join(words(heading))) is not None
+
+
+def is_substrate(heading: str) -> bool:
+    return _SUBSTRATE.search(stem(heading)) is not None
 
 
 def is_reagent(heading: str) -> bool:

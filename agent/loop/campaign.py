@@ -17,6 +17,7 @@ from agent.store import Store, Verdict
 from agent.tables import TableSource, read_table
 
 if TYPE_CHECKING:
+    import dimod
     import pandas as pd
 
     from agent.history import History
@@ -170,6 +171,13 @@ class Campaign:
     def predict(self, conditions: TableSource) -> pd.DataFrame:
         """The table, with `<target>_predicted`, `_low` and `_high` (a 90% interval)."""
         return frames.predictions(self.state(), conditions)
+
+    def qubo(self, penalty: float | None = None) -> dimod.BinaryQuadraticModel:
+        """The model's QUBO with the rules as penalties, for annealing hardware."""
+        from agent.qubo.export import campaign_bqm
+
+        state = self.state()
+        return campaign_bqm(state.spec, state.history, penalty)
 
     def status(self, best: int = BEST_SHOWN) -> Status:
         """The plates, the best conditions, and what to do next."""

@@ -1,6 +1,5 @@
 """From a table of results to the schema of its model."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -19,11 +18,6 @@ from agent.tables import Table
 
 MAX_NUMBERS = 256
 MAX_INPUTS = 100
-
-_SUBSTRATE = re.compile(
-    r"\b(substrate|reactant|react|halide|aryl|amine|aniline|alcohol|nucleophile|nuc|electrophile"
-    r"|partner|boronic|boronate|starting|sm)s?\b"
-)
 
 
 def reaction_column(table: Table, ignore: Sequence[str]) -> int | None:
@@ -94,7 +88,7 @@ def _input(table: Table, factor: DraftFactor) -> Input:
         column=None if head == structures else head,
         structures=structures,
         choose=choose,
-        substrate=any(_SUBSTRATE.search(headings.stem(heading)) for heading in factor.columns),
+        substrate=any(map(headings.is_substrate, factor.columns)),
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,16 @@ from agent.errors import PlatewiseError
 from agent.intake.values import Unit
 from agent.models import DEFAULT_MODEL, saved
 from agent.models.examples import examples_from, examples_state, understand
-from agent.models.protocol import Detailed, Examples, Predictor, Settings
-from agent.models.reading import Reading, read_cases
+from agent.models.protocol import Cases, Detailed, Examples, Predictor, Settings
+from agent.models.reading import read_cases
+from agent.models.search import MAX_TOP, Choose, Search, Stated, set_sizes, stated_table
 from agent.models.surrogates import learner
+from agent.progress import track
 from agent.surrogates import State
 from agent.tables import TableSource, read_table
+
+if TYPE_CHECKING:
+    import dimod
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +95,54 @@ class YieldModel:
         if not read.rows:
             raise read.error("has a header and no rows; add the conditions to predict")
         frame = table if isinstance(table, pd.DataFrame) else read.to_frame()
-        return self._with_estimates(frame, read_cases(self.card.table, read))
+        reading = read_cases(self.card.table, read)
+        return self._with_estimates(frame, reading.cases, reading.unseen)
 
-    def _with_estimates(self, frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
-        found = self.predictor.predict(reading.cases)
+    def search(
+        self, stated: "Stated" = None, top: int = 10, choose: Choose | None = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """The `top` best distinct conditions, given the levels of some factors.
+
+        `stated` maps headings to levels, or is a table with a row for each search. `choose` gives
+        the fewest and most members of a set, by its name.
+        """
+        if not 1 <= top <= MAX_TOP:
+            raise PlatewiseError(f"a search gives 1 to {MAX_TOP:,} conditions; change --top")
+        frames = []
+        for cells, search, unseen in track(self._searches(stated, choose), "Searching"):
+            rows = search.best(top, np.random.default_rng(seed))
+            frame = pd.DataFrame({"rank": range(1, len(rows) + 1), **cells, **search.columns(rows)})
+            frames.append(self._with_estimates(frame, search.cases(rows), [unseen] * len(rows)))
+        return pd.concat(frames, ignore_index=True)
+
+    def qubo(
+        self, stated: "Stated" = None, choose: Choose | None = None, penalty: float | None = None
+    ) -> "dimod.BinaryQuadraticModel":
+        """The QUBO that `search` minimizes, with its rules as penalties."""
+        from agent.qubo.export import labelled_bqm
+
+        (_, search, _), *others = self._searches(stated, choose)
+        if others:
+            raise PlatewiseError("a QUBO is for one set of substrates; state a single row")
+        qubos = search.qubo(np.random.default_rng(self.card.seed))
+        return labelled_bqm(search.factors, search.layout, qubos, penalty)
+
+    def _searches(
+        self, stated: "Stated", choose: Choose | None
+    ) -> list[tuple[dict[str, str], Search, str]]:
+        """For each stated row: its cells, its search, and its unseen levels."""
+        schema = self.card.table
+        table, sizes = stated_table(schema, stated), set_sizes(schema, choose or {})
+        reading, found = read_cases(schema, table, partial=True), []
+        for row, cells in enumerate(table.rows):
+            case, free = reading.cases.take(np.array([row])), np.flatnonzero(reading.free[row])
+            search = Search(schema, self.examples, self.predictor, case, free.tolist(), sizes)
+            own = {name: cell for name, cell in zip(table.header, cells, strict=True) if name}
+            found.append((own, search, reading.unseen[row]))
+        return found
+
+    def _with_estimates(self, frame: pd.DataFrame, cases: Cases, unseen: list[str]) -> pd.DataFrame:
+        found = self.predictor.predict(cases)
         parts = {"predicted": found.predicted, "low": found.low, "high": found.high}
         parts |= found.spreads if isinstance(found, Detailed) else {}
         name, scale = self.card.target_name, 100 if self.card.fraction else 1
@@ -103,5 +152,5 @@ class YieldModel:
             f"{name}_{part}": np.round(np.asarray(values, float) / scale, places) + 0.0
             for part, values in parts.items()
         }
-        columns[f"{name}_unseen"] = reading.unseen
+        columns[f"{name}_unseen"] = unseen
         return frame.drop(columns=list(columns), errors="ignore").assign(**columns)

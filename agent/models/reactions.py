@@ -52,6 +52,13 @@ def _molecule(text: str) -> tuple[str, bool]:
     return canonical(text.replace("~", ".")), _MAPPED.search(text) is not None
 
 
+def with_agents(text: str, agents: Sequence[str]) -> str:
+    """A reaction SMILES with more agents."""
+    left, middle, right = _ARROW.split(text.split(" |")[0])
+    added = (smiles.replace(".", "~") for smiles in agents)
+    return f"{left}>{'.'.join(filter(None, [middle, *added]))}>{right}"
+
+
 def read_reactions(table: Table, column: int) -> list[Reaction]:
     """Every row's reaction, refused with every fault at once."""
     reactions, faults = [], []

@@ -19,23 +19,31 @@ from agent.tables import Table, split_unit
 Held = Sequence[tuple[int, ...]]
 """For each row, the levels that it holds of one factor, in falling order."""
 
+OPEN = (EMPTY,)
+
 Meaning = TypeVar("Meaning")
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`unseen` names, for each row, the levels that training did not have."""
+    """`unseen` names, for each row, the levels that training did not have.
+
+    `free`, of shape (rows, factors), marks the factors that a row leaves open.
+    """
 
     cases: Cases
     unseen: list[str]
+    free: np.ndarray
 
 
-def read_cases(schema: Schema, table: Table) -> Reading:
-    """Refused with every fault at once."""
+def read_cases(schema: Schema, table: Table, partial: bool = False) -> Reading:
+    """Refused with every fault at once. A `partial` table may leave factors open."""
     levels = [Levels(one) for one in schema.inputs]
     faults: list[str] = []
     held = {
-        one.known.name: _from_columns(one, table, faults) for one in levels if not one.known.side
+        one.known.name: _from_columns(one, table, faults, partial)
+        for one in levels
+        if not one.known.side
     }
     products = reactions = None
     if schema.product and (column := table.find(schema.product)) is not None:
@@ -47,48 +55,51 @@ def read_cases(schema: Schema, table: Table) -> Reading:
         column = table.require(str(schema.reaction))
         parsed = read_reactions(table, column)
         products, reactions = tuple(one.product for one in parsed), table.column(column)
-        held |= from_reactions(sided, parsed)
+        held |= _from_reactions(sided, parsed, partial)
     ordered = [held[one.known.name] for one in levels]
-    return assemble(schema, levels, ordered, products, reactions)
+    return _assembled(schema, levels, ordered, products, reactions)
 
 
-def assemble(
+def _assembled(
     schema: Schema,
     levels: Sequence[Levels],
     held: Sequence[Held],
-    products: tuple[str, ...] | None = None,
-    reactions: tuple[str, ...] | None = None,
+    products: tuple[str, ...] | None,
+    reactions: tuple[str, ...] | None,
 ) -> Reading:
     """The cases, given what each row holds of each of the schema's inputs."""
-    parts, flags = [], []
+    parts, flags, free = [], [], []
     for one, rows in zip(levels, held, strict=True):
         codes = {members: code for code, members in enumerate(set(rows))}
         fewest, most = one.known.choose or (1, 1)
         said = {members: list(filter(None, map(one.flag, members))) for members in codes}
         for members in codes:
-            if not said[members] and not fewest <= len(members) <= most:
+            if members != OPEN and not said[members] and not fewest <= len(members) <= most:
                 said[members] = [f"{one.known.name}: a set of {len(members)}"]
         if any(said.values()):
             flags.append([said[members] for members in rows])
         if one.known.modelled:
             width = max(most, *map(len, codes))
             padded = np.array([members + (EMPTY,) * (width - len(members)) for members in codes])
+            free.append([members == OPEN for members in rows])
             parts.append(padded[[codes[members] for members in rows]])
     new = [one.new for one in levels if one.known.modelled]
     space = schema.space(new, [part.shape[1] for part in parts])
     cases = Cases(space, np.hstack(parts), schema.substrates, products, reactions)
     unseen = ["; ".join(text for said in row for text in said) for row in zip(*flags, strict=True)]
-    return Reading(cases, unseen or [""] * len(cases))
+    return Reading(cases, unseen or [""] * len(cases), np.array(free).T)
 
 
-def from_reactions(levels: Sequence[Levels], reactions: Sequence[Reaction]) -> dict[str, Held]:
+def _from_reactions(
+    levels: Sequence[Levels], reactions: Sequence[Reaction], partial: bool
+) -> dict[str, Held]:
     """By name, what the reactions hold of the factors that come out of reaction SMILES."""
     if not levels:
         return {}
     sorter = Sorter([one.known for one in levels])
     rows = {
         reaction: [
-            tuple(sorted(map(one.of_smiles, held or [""] * (not one.known.choose)), reverse=True))
+            _of_molecules(one, held) if held or not partial else OPEN
             for one, held in zip(levels, sorter(reaction), strict=True)
         ]
         for reaction in dict.fromkeys(reactions)
@@ -97,12 +108,19 @@ def from_reactions(levels: Sequence[Levels], reactions: Sequence[Reaction]) -> d
     return {one.known.name: column for one, column in zip(levels, columns, strict=True)}
 
 
-def _from_columns(levels: Levels, table: Table, faults: list[str]) -> Held:
+def _of_molecules(levels: Levels, molecules: list[str]) -> tuple[int, ...]:
+    filled = molecules or [""] * (not levels.known.choose)
+    return tuple(sorted(map(levels.of_smiles, filled), reverse=True))
+
+
+def _from_columns(levels: Levels, table: Table, faults: list[str], partial: bool) -> Held:
     known = levels.known
     if known.structures and (column := table.find(known.structures)) is not None:
-        return _cells(table, column, lambda text: written(levels, text), faults)
+        return _cells(table, column, lambda text: _written(levels, text), faults)
     if (column := table.find(*filter(None, [known.column, known.name]))) is None:
-        if len(known.levels) > 1:
+        if len(known.levels) > 1 or known.choose:
+            if partial:
+                return [OPEN] * len(table.rows)
             heading = known.column or str(known.structures)
             remedy = nearest(heading, filter(None, table.header))
             faults.append(f"has no column {heading!r}, which the model needs; {remedy}")
@@ -110,15 +128,15 @@ def _from_columns(levels: Levels, table: Table, faults: list[str]) -> Held:
     if known.kind != "values":
         return _cells(table, column, levels.of_names, faults)
     mark, unit = table.column_mark(column), split_unit(table.header[column])[1]
-    return _cells(table, column, lambda text: numbered(levels, text, mark, unit), faults)
+    return _cells(table, column, lambda text: _numbered(levels, text, mark, unit), faults)
 
 
-def written(levels: Levels, text: str) -> tuple[int, ...]:
+def _written(levels: Levels, text: str) -> tuple[int, ...]:
     """The level of a SMILES."""
     return (levels.of_smiles(_structure(text)),)
 
 
-def numbered(levels: Levels, text: str, mark: str = ".", unit: str = "") -> tuple[int, ...]:
+def _numbered(levels: Levels, text: str, mark: str, unit: str) -> tuple[int, ...]:
     """The level of a number, whose column may state a `unit`."""
     number, own_unit = read_number(text, mark)
     ours, theirs = (u.replace(" ", "").lstrip("°") for u in (levels.known.unit, own_unit or unit))

@@ -30,7 +30,8 @@ class Objective:
                 rows = space.encode([seen.condition for seen in found])
                 values = np.array([training_value(one.outcome, one.value, target) for one in found])
                 order = np.lexsort((values, *rows.T))  # the order of arrival changes nothing
-                trainings[name] = Training(space, target, rows[order], values[order])
+                options = spec.method.surrogate_options
+                trainings[name] = Training(space, target, rows[order], values[order], options)
         surrogate = plugins.load("surrogate", spec.method.surrogate)
         return cls(trainings, {name: surrogate(one, rng) for name, one in trainings.items()})
 

@@ -40,9 +40,10 @@ class LabSpec(BaseModel):
 
 
 class MethodSpec(Section):
-    """`[method]`: the surrogate, and the annealer or dimod sampler with its parameters."""
+    """`[method]`: the surrogate, and the annealer or dimod sampler, each with its options."""
 
     surrogate: str = "gp"
+    surrogate_options: dict[str, Any] = {}
     annealer: str = "slots"
     sampler_options: dict[str, Any] = {}
 

@@ -1,8 +1,8 @@
 """What the proposer asks of a surrogate."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,12 +13,16 @@ from agent.spec import TargetSpec
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """At least one result: `rows` of shape (results, slots), and `values` in the target's unit."""
+    """At least one result: `rows` of shape (results, slots), and `values` in the target's unit.
+
+    `options` is the campaign file's `surrogate_options`.
+    """
 
     space: Space
     target: TargetSpec
     rows: np.ndarray
     values: np.ndarray
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """`platewise model`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -10,13 +11,21 @@ from agent.errors import PlatewiseError
 from agent.models import DEFAULT_MODEL
 from platewise.commands import Json
 from platewise.commands.table_options import Factors, Goal, Ignore, NotDetected, Sheet, Target, Unit
-from platewise.terminal.output import print_json, say
+from platewise.terminal import output
+from platewise.terminal.output import print_json, say, show
 
 model = typer.Typer(
     no_args_is_help=True, help="Fit a yield model to any table, then predict or search with it."
 )
 
 Saved = Annotated[Path, typer.Argument(metavar="DIR", help="The model's folder.")]
+Fixed = Annotated[
+    list[str] | None,
+    typer.Option("--fix", metavar="COLUMN=LEVEL", help="State a factor's level. Repeatable."),
+]
+Choose = Annotated[
+    list[str] | None, typer.Option(metavar="FACTOR=A-B", help="The size of a set. Repeatable.")
+]
 TableFile = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or Excel table.")]
 
 
@@ -91,8 +100,7 @@ def predict(
     from agent.models.model import YieldModel
     from agent.tables import write_table
 
-    if out.exists() and table.exists() and out.samefile(table):
-        raise PlatewiseError(f"{out} is the table itself; give --out another name")
+    _keep(table, out)
     fitted = YieldModel.load(folder)
     frame = fitted.predict(table, sheet)
     write_table(frame, out)
@@ -102,6 +110,87 @@ def predict(
         print_json({"rows": len(frame), "unseen": unseen, "out": out})
     else:
         say(f"Wrote {len(frame):,} predictions to {out}")
+
+
+@model.command()
+def search(
+    folder: Saved,
+    table: Annotated[
+        Path | None, typer.Argument(metavar="[TABLE]", help="Substrates, a row for each search.")
+    ] = None,
+    fixed: Fixed = None,
+    choose: Choose = None,
+    top: Annotated[int, typer.Option(metavar="N", help="How many conditions to give.")] = 10,
+    out: Annotated[Path | None, typer.Option(metavar="CSV", help="Write them to a file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the best distinct conditions for stated substrates."""
+    from agent.models.model import YieldModel
+    from agent.tables import write_table
+
+    if table and fixed:
+        raise PlatewiseError("TABLE and --fix each state the substrates; give one")
+    if table and out:
+        _keep(table, out)
+    fitted = YieldModel.load(folder)
+    frame = fitted.search(table or _pairs("--fix", fixed), top, _sizes(choose))
+    _warn(frame[f"{fitted.card.target_name}_unseen"].tolist(), "")
+    if out:
+        write_table(frame, out)
+    if as_json:
+        print_json(frame.to_dict("records"))
+    elif out:
+        say(f"Wrote {len(frame):,} conditions to {out}")
+    else:
+        shown = frame.iloc[:, :-1].drop(columns=list(_pairs("--fix", fixed)), errors="ignore")
+        show(output.table(list(shown.columns), shown.itertuples(index=False)))
+
+
+@model.command()
+def qubo(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A model's or campaign's folder.")],
+    out: Annotated[Path, typer.Option(metavar="JSON", help="The file to write.")],
+    fixed: Fixed = None,
+    choose: Choose = None,
+    penalty: Annotated[
+        float | None, typer.Option(help="The charge for a broken rule; by default, a safe one.")
+    ] = None,
+) -> None:
+    """Export a model's or a campaign's QUBO for annealing hardware."""
+    import json
+
+    from agent.loop import Campaign
+    from agent.models.model import YieldModel
+    from agent.models.saved import CARD
+    from agent.spec.campaign import FILE_NAME
+    from agent.tables import write_atomically
+
+    if out.suffix.lower() != ".json" or out.name.casefold() == CARD:
+        raise PlatewiseError(f"{out} is no name for a QUBO; give one such as qubo.json")
+    if (folder / CARD).exists() or not (folder / FILE_NAME).exists():
+        found = YieldModel.load(folder).qubo(_pairs("--fix", fixed), _sizes(choose), penalty)
+    elif fixed or choose:
+        raise PlatewiseError(f"a campaign's QUBO follows {FILE_NAME}; leave out --fix and --choose")
+    else:
+        found = Campaign.open(folder).qubo(penalty)
+    write_atomically(out, json.dumps(found.to_serializable()).encode() + b"\n")
+    say(
+        f"Wrote {found.num_variables:,} variables and {found.num_interactions:,} couplings to {out}"
+    )
+
+
+def _keep(table: Path, out: Path) -> None:
+    if out.exists() and table.exists() and out.samefile(table):
+        raise PlatewiseError(f"{out} is the table itself; give --out another name")
+
+
+def _sizes(texts: Sequence[str] | None) -> dict[str, tuple[int, int]]:
+    sizes = {}
+    for name, text in _pairs("--choose", texts).items():
+        if not (match := re.fullmatch(r"(\d{1,3})(?:-(\d{1,3}))?", text, re.A)):
+            raise PlatewiseError(f"--choose {name}={text} is no size; write it as {name}=1-4")
+        sizes[name] = int(match[1]), int(match[2] or match[1])
+    return sizes
 
 
 def _warn(flags: Sequence[str], ending: str) -> int:
