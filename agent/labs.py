@@ -42,6 +42,14 @@ class Watched(Protocol):
     inbox: Inbox
 
 
+@runtime_checkable
+class Robot(Protocol):
+    """A lab that doses by the plan in `agent.dosing.logbook`, and keeps its runs there."""
+
+    def attend(self, plate: int) -> None:
+        """Move a submitted plate's run on, if it can be. A robot that is down is only noted."""
+
+
 def open_lab(spec: Spec, folder: Path) -> Lab:
     """The lab that the campaign file names."""
     return plugins.load("lab", spec.lab.kind)(spec, folder)

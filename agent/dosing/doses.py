@@ -3,10 +3,10 @@
 µmol = scale × equivalents; µL = µmol ÷ molarity; mg = µmol × MW ÷ 1000 ÷ purity.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.chemistry.reagents import means_nothing
-from agent.conditions import SET_JOINER, Condition, Level, level_text, snap
+from agent.conditions import Condition, Level, level_text, snap
 from agent.dosing.equipment import TOLERANCE, Labware
 from agent.dosing.procedure import Procedure, Stage
 from agent.dosing.substances import Reagent
@@ -113,7 +113,7 @@ class Doser:
         """The most µL that the robot could move into one well in a stage."""
         factors = self.procedure.spec.factors
         corner: dict[str, Level] = {
-            name: (min if name == self._dosing.concentration else max)(map(float, factor.levels))
+            name: (min if name == self._dosing.concentration else max)(map(float, factor.listed))
             for name, factor in factors.items()
             if factor.numeric
         }
@@ -158,16 +158,17 @@ class Doser:
         return doses
 
     def _reagents(self, stage: Stage, condition: Condition) -> list[Reagent]:
-        level = condition[stage.name] if stage.name in self.procedure.spec.factors else stage.name
-        names = level if isinstance(level, tuple) else (level_text(level),)
-        for name in names:
+        factor = self.procedure.spec.factors.get(stage.name)
+        parts = factor.parts(condition[stage.name]) if factor else {stage.name: 1.0}
+        for name in parts:
             if name not in stage.reagents and not means_nothing(name):
                 detail = f"{name} is not a level of {stage.name} in the campaign file; put it back"
                 raise UndosableError(f"{stage.name}: unknown level", detail)
-        return [reagent for name in names if (reagent := stage.reagents.get(name))]
+        found = ((stage.reagents.get(name), share) for name, share in parts.items())
+        return [replace(reagent, share=share) for reagent, share in found if reagent]
 
     def _micromoles(self, stage: Stage, reagent: Reagent, condition: Condition) -> float | None:
-        amount = _value(reagent.amount, condition)
+        amount = _value(reagent.amount, condition) * reagent.share
         if reagent.measure == "ratio":
             assert stage.metal is not None
             sources = self._reagents(stage.metal, condition)
@@ -184,7 +185,7 @@ class Doser:
         return None
 
     def _stated_volume(self, reagent: Reagent, condition: Condition) -> float:
-        amount = _value(reagent.amount, condition)
+        amount = _value(reagent.amount, condition) * reagent.share
         return (
             amount if reagent.measure == "volume" else amount * (self.volume(condition) or 0) / 100
         )
@@ -222,30 +223,38 @@ class Doser:
             raise UndosableError(f"{stage.name}: least mass", f"{detail} weighed; {remedy}")
         return Dose(stock, reagent.by, snap(micromoles), mass=mass)
 
-    def _solvent(self, name: str, condition: Condition) -> str:
-        """A solvent's name, which is empty for none. The members of a set are in equal parts."""
+    def _solvents(self, name: str, condition: Condition) -> dict[str, float]:
+        """The well's solvents with their fractions. The members of a set are in equal parts."""
         if (factor := self.procedure.spec.factors.get(name)) is None:
-            return name
-        level, structures = condition[name], factor.substances or {}
-        names = [
-            one
-            for one in (level if isinstance(level, tuple) else (level_text(level),))
+            return {name: 1.0}
+        structures = factor.substances or {}
+        parts = {
+            one: share
+            for one, share in factor.parts(condition[name]).items()
             if (structures[one].smiles if one in structures else not means_nothing(one))
-        ]
-        parts = f" ({':'.join('1' * len(names))})" * (len(names) > 1)
-        return SET_JOINER.join(names) + parts
+        }
+        return {one: share / sum(parts.values()) for one, share in parts.items()}
+
+    def _solvent(self, name: str, condition: Condition) -> str:
+        """What a stock is made in: one solvent, a mixture, or the empty text for none."""
+        parts = self._solvents(name, condition)
+        shares = " " + ":".join(f"{100 * share:.3g}" for share in parts.values())
+        return "/".join(parts) + shares * (len(parts) > 1)
 
     def _top_up(self, stage: Stage, condition: Condition, held: float) -> tuple[Dose, ...]:
         volume = self.volume(condition) or 0.0
         if (missing := volume - held) < -TOLERANCE * volume:
             detail = f"the stocks alone make {held:.4g} µL, and the reaction is {volume:.4g} µL"
             raise UndosableError("reaction volume", f"{detail}; use stronger stocks")
-        solvent = self._solvent(str(stage.step.solvent or self._dosing.solvent), condition)
-        if missing <= 1e-6 or not solvent:
+        if missing <= 1e-6:
             return ()
+        parts = self._solvents(str(stage.step.solvent or self._dosing.solvent), condition)
         by = stage.step.by or ("hand" if self._dosing.robot == "none" else "robot")
         try:
-            return (self._liquid(stage, Stock(solvent, "solvent"), by, None, missing),)
+            return tuple(
+                self._liquid(stage, Stock(name, "solvent"), by, None, missing * share)
+                for name, share in parts.items()
+            )
         except UndosableError:
             if missing <= TOLERANCE * volume:
                 return ()

@@ -58,6 +58,10 @@ class Pipette:
     tips: str = ""
     slots: tuple[str, ...] = ()
 
+    @property
+    def refill(self) -> str:
+        return f"Put full tip racks in {', '.join(self.slots)}."
+
     def strokes(self, volume: float, largest: float) -> tuple[float, ...]:
         """Nearly equal strokes of at most `largest` that make up a volume; none if it cannot."""
         ticks = round(volume / self.step)
@@ -85,6 +89,11 @@ class Equipment:
     def racks(self) -> list[Labware]:
         return [rack for rack in (self.stocks, self.solvents) if rack]
 
+    @property
+    def slots(self) -> list[str]:
+        holders: list[Labware | Pipette] = [self.plate, *self.racks, *self.pipettes]
+        return [slot for holder in holders for slot in holder.slots]
+
     def in_slot(self, slot: str) -> Labware | None:
         return next((one for one in (self.plate, *self.racks) if slot in one.slots), None)
 
@@ -101,11 +110,9 @@ def equipment_of(spec: Spec) -> Equipment:
     usual = _usual()["robots"][dosing.robot]
     rows, columns = FORMATS[spec.plate.format]
     plate = {**usual["plate"], "rows": rows, "columns": columns}
-    if dosing.robot in OPENTRONS:
-        if name := _usual()["opentrons_plates"].get(str(spec.plate.format)):
-            plate["labware"] = name
-    elif dosing.robot == "hamilton" and spec.plate.format == 96:
-        plate["labware"] = "cor_96_wellplate_360uL_Fb"
+    maker = "opentrons" if dosing.robot in OPENTRONS else dosing.robot
+    if name := _usual()["plates"].get(maker, {}).get(str(spec.plate.format)):
+        plate["labware"] = name
     parts: dict[str, Any] = {}
     for key, default in {**usual, "plate": plate}.items():
         if key in ("plate", "stocks"):
@@ -205,8 +212,7 @@ def _pipettes(
 
 
 def _slot_faults(equipment: Equipment, deck: list[str] | None) -> Iterator[str]:
-    holders: list[Labware | Pipette] = [equipment.plate, *equipment.racks, *equipment.pipettes]
-    for slot, count in Counter(slot for one in holders for slot in one.slots).items():
+    for slot, count in Counter(equipment.slots).items():
         if count > 1:
             remedy = "set slots for the plate, stocks, solvents and pipettes so that none is shared"
             yield f"dosing: slot {slot} is used {count} times, the usual slots included; {remedy}"

@@ -15,6 +15,7 @@ from agent.errors import InputError
 from agent.formats import well_position
 from agent.plates import Plate, Well
 from agent.spec import Spec
+from agent.spec.dosing import DosingSpec
 
 BENCH_DEAD_VOLUME = 50.0
 """The µL that stay behind in a vial that is pipetted from by hand."""
@@ -82,11 +83,27 @@ class Recipe:
     micromoles: float | None
     mass: float | None
     tubes: tuple[Tube, ...]
+    by_hand: bool = False
+
+    @property
+    def directions(self) -> str:
+        stock, volume = self.stock, f"{figure(self.volume)} µL"
+        if self.micromoles is None:
+            return volume
+        amount = f"{figure(self.micromoles)} µmol"
+        if self.mass is not None:
+            pure = f", {figure(100 * stock.purity)}%" * (stock.purity < 1)
+            amount = f"{figure(self.mass)} mg ({stock.mw:g} g/mol{pure})"
+        how = "suspended to" if stock.form == "slurry" else "made up to"
+        return f"{amount} {how} {volume} in {stock.solvent}"
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`slot` holds the plate. `left` is what remains of a declared deck, if it is dosed on one."""
+    """`slot` holds the plate. `left` is what remains of a declared deck, if it is dosed on one.
+
+    `basis` states the scale, and `settings` are the factors that no step doses.
+    """
 
     campaign: str
     number: int
@@ -94,6 +111,9 @@ class Plan:
     equipment: Equipment
     slot: str
     share_tips: bool
+    excess: float
+    basis: str
+    settings: tuple[str, ...]
     steps: tuple[Step, ...]
     recipes: tuple[Recipe, ...]
     left: Deck | None = None
@@ -101,6 +121,25 @@ class Plan:
     @property
     def transfers(self) -> list[Transfer]:
         return [transfer for step in self.steps for transfer in step.transfers]
+
+    @property
+    def parts(self) -> list[list[Step]]:
+        """The robot's steps, cut wherever it waits for a person."""
+        parts: list[list[Step]] = [[]]
+        for step in self.steps:
+            if step.waits:
+                parts.append([])
+            elif step.by == "robot":
+                parts[-1].append(step)
+        return [part for part in parts if part]
+
+    @property
+    def slots(self) -> set[str]:
+        """The slots that hold something, which the robot must know of to steer clear."""
+        if self.left is not None:
+            return set(self.equipment.slots)
+        places = (place for one in self.transfers for place in (one.source, one.tip) if place)
+        return {self.slot, *(place.slot for place in places)}
 
     def unfinished(self, done: int) -> list[str]:
         """The wells that lack something if the robot stopped after so many transfers."""
@@ -120,9 +159,30 @@ def plan_plate(spec: Spec, plate: Plate, deck: Deck | None = None) -> Plan:
         equipment=doser.procedure.equipment,
         slot=slot,
         share_tips=doser.procedure.dosing.new_tip == "stock",
+        excess=doser.procedure.dosing.excess,
+        basis=_basis(doser.procedure.dosing),
+        settings=tuple(doser.procedure.settings),
         steps=steps,
         recipes=tuple(_recipes(steps, supply.tubes(), doser.procedure.dosing.excess)),
         left=None if deck is None else supply.left(),
+    )
+
+
+def figure(number: float) -> str:
+    """A quantity to read off a balance or a pipette: four figures, and never an exponent."""
+    decimals = max(0, 3 - math.floor(math.log10(number))) if number > 0 else 0
+    text = f"{number:.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def _basis(dosing: DosingSpec) -> str:
+    stated = {
+        "of {} µmol": dosing.scale,
+        "in {} µL": dosing.volume,
+        "at {} M": dosing.concentration,
+    }
+    return "".join(
+        f" {text.format(figure(x))}" for text, x in stated.items() if isinstance(x, float)
     )
 
 
@@ -199,10 +259,12 @@ def _recipes(steps: Sequence[Step], tubes: Sequence[Tube], excess: float) -> Ite
         volume = sum(tube.volume for tube in own)
         if by_hand := by_robot[False]:
             volume += math.ceil(snap(by_hand * (1 + excess / 100) + BENCH_DEAD_VOLUME))
-        yield recipe(stock, snap(sum(by_robot.values())), volume, own)
+        yield recipe(stock, snap(sum(by_robot.values())), volume, own, bool(by_hand))
 
 
-def recipe(stock: Stock, used: float, volume: float, tubes: tuple[Tube, ...]) -> Recipe:
+def recipe(
+    stock: Stock, used: float, volume: float, tubes: tuple[Tube, ...], by_hand: bool = False
+) -> Recipe:
     micromoles = None if stock.molarity is None else snap(volume * stock.molarity)
     mass = None if micromoles is None else stock.weight(micromoles)
-    return Recipe(stock, used, volume, micromoles, mass, tubes)
+    return Recipe(stock, used, volume, micromoles, mass, tubes, by_hand)

@@ -152,7 +152,7 @@ def _quantity_faults(
             yield f"{key}: {value!r} is no numeric factor; write a number without quotes{remedy}"
             return
         factor = spec.factors[value]
-        values = list(factor.levels)
+        values = list(factor.listed)
         if factor.unit and heading_key(factor.unit) not in map(heading_key, _UNITS[key]):
             yield f"{key}: {value} is in {factor.unit}, not {_UNITS[key][0]}; change one of the two"
     if any(isinstance(x, float) and (x < 0 or (positive and x == 0)) for x in values):

@@ -33,6 +33,7 @@ class Reagent:
     """A substance as one step doses it. `measure` is the key, of `AMOUNTS`, that gives `amount`.
 
     `stock` is in mol/L, `purity` a fraction, `density` in g/mL and `mw` in g/mol.
+    A member of a mixture gets its `share` of the amount.
     """
 
     name: str
@@ -46,6 +47,7 @@ class Reagent:
     density: float | None
     mw: float | None
     metals: int
+    share: float = 1.0
 
 
 def reagents_of(spec: Spec, step: StepSpec, faults: list[str]) -> dict[str, Reagent | None]:
@@ -60,7 +62,7 @@ def reagents_of(spec: Spec, step: StepSpec, faults: list[str]) -> dict[str, Reag
         faults.append(f"add: {step.add} is a number; add a substance, with this as its amount")
         return {}
     else:
-        offered = factor.substances or dict.fromkeys(map(str, factor.levels))
+        offered = {name: (factor.substances or {}).get(name) for name in factor.names}
         for name in step.levels.keys() - offered.keys():
             faults.append(f"levels: {name!r} is no level of {step.add}; {nearest(name, offered)}")
         if step.smiles is not None:

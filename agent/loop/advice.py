@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from agent import progress
 from agent.errors import PlatewiseError
+from agent.loop import robots
 from agent.loop.files import plate_file
 from agent.loop.state import State
 from agent.loop.workspace import Workspace
@@ -105,6 +106,8 @@ def next_move(work: Workspace, state: State, outlook: Outlook | None) -> str:
 def _open_plate(work: Workspace, state: State, plate: StoredPlate) -> str:
     number, lab, run = plate.number, work.lab, work.command("run")
     ingest = work.command("ingest", f"FILE --plate {number}")
+    if news := robots.waiting(work, number):
+        return news
     if plate.state is not PlateState.SUBMITTED and lab.needs_approval:
         if plate.state is PlateState.APPROVED:
             return f"Plate {number} is approved. Send it to the lab with {run}."

@@ -9,6 +9,8 @@ from agent.intake import Reading
 from agent.store import Result
 
 SIGNS = {Outcome.BELOW: "<", Outcome.ABOVE: ">"}
+NOT_DOSED = "not fully dosed"
+"""The raw text of a well that a robot left unfinished."""
 
 
 class News(Enum):
@@ -18,6 +20,8 @@ class News(Enum):
     """An empty cell, which never replaces a number: a sheet may be only partly filled in."""
     SUPERSEDED = auto()
     """A value that a person has since corrected or retracted."""
+    UNDOSED = auto()
+    """A number from a well that never held its whole condition."""
     DIFFERENT = auto()
 
 
@@ -30,6 +34,8 @@ def compare(reading: Reading, past: Sequence[Result]) -> News:
         return News.SAME
     if reading.value is None and not reading.raw:
         return News.BLANK
+    if current.raw == NOT_DOSED:
+        return News.UNDOSED
     if any(_equal(reading, r) for r in past):
         return News.SUPERSEDED
     if reading.value is None and any(r.value is None for r in past):

@@ -6,7 +6,7 @@ from pathlib import Path
 from agent.errors import PlatewiseError, nearest
 from agent.history import Outcome
 from agent.intake.values import CellReader
-from agent.loop import files
+from agent.loop import files, robots
 from agent.loop.comparing import result_text
 from agent.loop.experiments import Experiment
 from agent.loop.recording import advance_plates
@@ -30,6 +30,7 @@ def approve(work: Workspace, state: State, number: int | None) -> int:
         number = waiting[0]
     state.wells(number)
     if (plate := state.ledger.plates[number]).state is PlateState.PROPOSED:
+        robots.book_alone(work, state, number)
         with work.write(state) as writer:
             writer.move(plate, PlateState.APPROVED)
     return number

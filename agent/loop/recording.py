@@ -208,6 +208,9 @@ def _notes(
 ) -> Iterator[str]:
     if count := skipped[News.SUPERSEDED]:
         yield f"Left out {count} since corrected or retracted; --correct brings them back."
+    if count := skipped[News.UNDOSED]:
+        remedy = "if you completed one by hand, use `platewise correct`"
+        yield f"Left out {count} from wells that the robot did not finish; {remedy}."
     if count := skipped[News.BLANK]:
         yield f"Kept the stored result for {count} blank cells; `platewise retract` withdraws one."
     if changes and not table.from_frame and _read_before(state, table):

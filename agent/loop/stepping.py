@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from agent import progress
 from agent.errors import PlatewiseError, SpaceExhaustedError
-from agent.loop import advice, files
+from agent.loop import advice, files, robots
 from agent.loop.arrivals import inbox_notes, inbox_of, take_arrivals
+from agent.loop.attending import attend, fail_unfinished
 from agent.loop.proposing import BudgetSpentError, propose
 from agent.loop.recording import record
 from agent.loop.state import State
@@ -40,7 +41,7 @@ def step(
     with work.locked() as state:
         if work.folder:
             files.restore_files(work.folder, state.ledger)
-        arrived = take_arrivals(work)
+        arrived = attend(work) or take_arrivals(work)
         done = Step(work.read().ledger.plate(arrived) if arrived else None)
         for plate in () if arrived else state.open_plates:
             done = _advance(work, plate.number, done)
@@ -107,7 +108,10 @@ def submit(work: Workspace, number: int) -> Plate | None:
     state = work.read()
     stored, kind = state.ledger.plates[number], work.spec.lab.kind
     if stored.state is PlateState.PROPOSED and work.lab.needs_approval:
-        return None
+        if not robots.approve_by_deck(work, number):
+            return None
+        state = work.read()
+        stored = state.ledger.plates[number]
     if stored.state in (PlateState.PROPOSED, PlateState.APPROVED):
         with work.write(state) as writer:
             writer.move(stored, PlateState.SUBMITTED, f"to the {kind} lab", lab=kind)
@@ -118,6 +122,7 @@ def submit(work: Workspace, number: int) -> Plate | None:
     work.lab.submit(plate)
     with work.write(state) as writer:
         writer.mark_delivered(state.ledger.plates[number])
+    fail_unfinished(work, number)
     return plate
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from agent.errors import nearest
 from agent.spec.section import Count, Name, Number, Section
 
 MAX_STEPS = 50
@@ -14,6 +15,14 @@ MAX_SLOTS = 100
 MAX_DEFINITION_BYTES = 2_000_000
 
 AMOUNTS = ("equivalents", "mol_percent", "ratio", "volume", "volume_percent")
+
+CSV_FIELDS = {
+    "transfers": (
+        *("plate", "step", "substance", "stock", "form", "source_slot", "source_well"),
+        *("slot", "well", "volume", "mass", "liquid_class"),
+    ),
+    "vials": ("plate", "slot", "well"),
+}
 
 Form = Literal["solution", "slurry", "neat", "solid"]
 By = Literal["robot", "hand", "pre-dosed"]
@@ -137,6 +146,14 @@ class CsvSpec(Section):
     mass_unit: Literal["mg", "g"] = "mg"
     wells: Literal["A1", "A01", "by column", "by row"] = "A1"
     encoding: Literal["utf-8", "utf-8-sig", "cp1252"] = "utf-8"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        known = CSV_FIELDS[self.rows]
+        for heading, source in (self.columns or {}).items():
+            if isinstance(source, str) and source not in known:
+                raise ValueError(f"{heading}: {source!r} is no field; {nearest(source, known)}")
+        return self
 
 
 class DosingSpec(Section):

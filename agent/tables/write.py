@@ -44,8 +44,8 @@ def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
         return json.dumps(records, indent=1).encode() + b"\n"
     out = io.StringIO()
     writer = csv.writer(out, delimiter={".csv": ",", ".tsv": "\t"}[suffix])
-    writer.writerow(_guard(cell_text(name)) for name in frame.columns)
-    writer.writerows(zip(*(map(_guard, column) for column in frame_cells(frame)), strict=True))
+    writer.writerow(guard_text(cell_text(name)) for name in frame.columns)
+    writer.writerows(zip(*(map(guard_text, column) for column in frame_cells(frame)), strict=True))
     # Excel shows ° and µ rightly only after a byte-order mark, which plain readers trip over.
     text = out.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
@@ -65,7 +65,7 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise PlatewiseError(f"{path}: cannot be written ({error.strerror}); {remedy}") from None
 
 
-def _guard(text: str) -> str:
+def guard_text(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. The reader takes it off."""
     bare = text.lstrip()
     return f"'{bare}" if _FORMULA.match(bare) and not _HARMLESS.fullmatch(bare) else text

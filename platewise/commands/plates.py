@@ -1,14 +1,44 @@
 """The commands that decide about a whole plate."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agent.errors import PlatewiseError
 from platewise.commands import AnyPlate, Folder, Note, PlateNumber
 
 
-def approve(folder: Folder, plate: AnyPlate = None) -> None:
+def approve(
+    folder: Folder,
+    plate: AnyPlate = None,
+    plates: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="The next N plates, on a declared deck; 0 for none."),
+    ] = None,
+    deck: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="What is on the deck. [default: deck.csv]")
+    ] = None,
+    reloaded: Annotated[
+        bool, typer.Option("--reloaded", help="The deck has been set anew, as its file says.")
+    ] = False,
+) -> None:
     """Allow a plate to go to a lab that drives hardware."""
     from agent.loop import Campaign
     from platewise.terminal.campaign import show_done
 
     campaign = Campaign.open(folder)
+    if plates is not None and plate is None:
+        from agent.loop.robots import declare
+
+        work = campaign.workspace()
+        with work.locked() as state:
+            left = declare(work, state, plates, deck, reloaded)
+        empty = len(left.deck.plates)
+        said = f"Plates that may go without approval: {left.plates_left}. Empty plates: {empty}."
+        return show_done(campaign, said)
+    if plates is not None or deck or reloaded:
+        raise PlatewiseError("give either --plate, or --plates with its --deck and --reloaded")
     approved = campaign.approve(plate)
     show_done(campaign, f"Plate {approved.number} is {approved.state}.")
 
