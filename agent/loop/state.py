@@ -12,25 +12,36 @@ from agent.loop.references import failed_references
 from agent.loop.translation import Translation
 from agent.plates import Plate, PlateState
 from agent.spec import Spec, Substance
-from agent.store import Ledger, StoredPlate, Verdict
+from agent.store import Ledger, StoredPlate, StoredWell, Verdict
 
 MOST_FAILURES = 2
 """A condition whose wells have failed this often is not tried again."""
 
 
 class State:
-    """`on_plate` leaves out cancelled plates. `names` translates from each stored version."""
+    """`on_plate` leaves out cancelled plates. `names` translates from each stored version.
 
-    def __init__(self, spec: Spec, ledger: Ledger) -> None:
+    What has not changed since the `last` state is taken from it.
+    """
+
+    def __init__(self, spec: Spec, ledger: Ledger, last: "State | None" = None) -> None:
         self.spec = spec
         self.ledger = ledger
         specs = [*(version.spec for version in ledger.versions.values()), spec]
         self.names = {
             row: Translation(specs[i], specs[i + 1 :]) for i, row in enumerate(ledger.versions)
         }
-        self.imported = [Experiment.of(well, spec, self.names) for well in ledger.imported]
-        self.on_plate = {
-            number: [Experiment.of(well, spec, self.names) for well in plate.wells]
+        known: dict[int, list[Experiment]] = {}
+        if last and last.spec is spec and last.names.keys() == self.names.keys():
+            known = {id(last.ledger.plates[n].wells): found for n, found in last.on_plate.items()}
+            known[id(last.ledger.imported)] = last.imported
+
+        def translated(wells: list[StoredWell]) -> list[Experiment]:
+            return known.get(id(wells)) or [Experiment.of(w, spec, self.names) for w in wells]
+
+        self.imported: list[Experiment] = translated(ledger.imported)
+        self.on_plate: dict[int, list[Experiment]] = {
+            number: translated(plate.wells)
             for number, plate in ledger.plates.items()
             if plate.state is not PlateState.CANCELLED
         }

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic_core import from_json
 from sqlalchemy import (
     URL,
     Connection,
@@ -122,6 +123,6 @@ class Database:
 def _sqlite(url: URL, pool: Any) -> Engine:
     # Left to itself the driver begins no transaction before a SELECT or a CREATE.
     options = {"isolation_level": None, "timeout": BUSY_SECONDS, "check_same_thread": False}
-    engine = create_engine(url, poolclass=pool, connect_args=options)
+    engine = create_engine(url, poolclass=pool, connect_args=options, json_deserializer=from_json)
     event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA foreign_keys = ON"))
     return engine

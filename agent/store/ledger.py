@@ -105,13 +105,18 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class Ledger:
-    """`versions` and `plates` are oldest first. `imported` wells are on no plate."""
+    """`versions` and `plates` are oldest first. `imported` wells are on no plate.
+
+    `wells` holds them all by row, and `last_result` is the id of the newest result.
+    """
 
     revision: int = 0
     versions: Mapping[int, Version] = field(default_factory=dict)
     plates: Mapping[int, StoredPlate] = field(default_factory=dict)
-    imported: Sequence[StoredWell] = ()
+    imported: list[StoredWell] = field(default_factory=list)
     sources: Sequence[Source] = ()
+    wells: Mapping[int, StoredWell] = field(default_factory=dict)
+    last_result: int = 0
 
     def find(self, number: int) -> StoredPlate:
         """The plate that a user named."""

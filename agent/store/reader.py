@@ -1,9 +1,10 @@
 """Rows into a ledger, a query per table."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, select
+from sqlalchemy import Connection, FromClause, Row, Select, bindparam, select
 
 from agent.conditions import Condition
 from agent.history import Outcome
@@ -21,68 +22,99 @@ from agent.store.ledger import (
 )
 from agent.store.models import Base, PlateRow, ResultRow, SourceRow, SpecRow, WellRow
 
+_PLATE_COLUMNS = "id number key state seed note release lab delivered verdict spec_id"
+_WELL_COLUMNS = "id plate_id name condition role reason estimates spec_id"
+_RESULT_COLUMNS = "id well_id source_id target action outcome value raw actuals"
 
-def read_ledger(
-    connection: Connection, campaign: int, revision: int, known: Mapping[int, Version]
-) -> Ledger:
-    """Read a campaign. The `known` versions of its file are not parsed again."""
+# Looking a member up is several times faster than calling its enum.
+_ROLES = {role.value: role for role in Role}
+_ACTIONS = {action.value: action for action in Action}
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
 
-    def rows(model: type[Base], columns: str) -> CursorResult:
-        table = model.__table__.c
-        query = select(*(table[name] for name in columns.split()))
-        return connection.execute(query.where(table.campaign_id == campaign).order_by(table.id))
 
-    versions = {
-        row: known.get(row) or Version(Spec.model_validate_json(body), body, simulated)
-        for row, body, simulated in rows(SpecRow, "id body simulated")
-    }
+def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledger) -> Ledger:
+    """Read a campaign, going on from its `last` reading, which is left as it is.
+
+    Specs, wells and results are only ever added, so only the new ones are read. A plate without
+    news keeps the very list of wells that it had.
+    """
+
+    def rows(model: type[Base], columns: str, after: int = 0) -> list[Row]:
+        bounds = {"campaign": campaign, "after": after}
+        return list(connection.execute(_query(model.__table__, columns), bounds).all())
+
     sources = {
         row: Source(*rest)
         for row, *rest in rows(SourceRow, "id name sha256 simulated note at spec_id")
     }
-    plates = {
-        p.id: StoredPlate(
-            row=p.id,
-            number=p.number,
-            id=p.key,
-            state=PlateState(p.state),
-            seed=p.seed,
-            note=p.note,
-            release=p.release,
-            lab=p.lab,
-            delivered=p.delivered,
-            verdict=p.verdict and Verdict(p.verdict),
-            version=p.spec_id,
-            wells=[],
-        )
-        for p in rows(
-            PlateRow, "id number key state seed note release lab delivered verdict spec_id"
-        )
-    }
-    imported: list[StoredWell] = []
-    results: dict[int, list[Result]] = {}
-    for row, plate_row, name, levels, role, reason, estimates, version in rows(
-        WellRow, "id plate_id name condition role reason estimates spec_id"
+    plates = rows(PlateRow, _PLATE_COLUMNS)
+    if not _continues(last, list(sources.values()), plates):
+        last = Ledger()
+    versions = dict(last.versions)
+    for row, body, simulated in rows(SpecRow, "id body simulated", max(versions, default=0)):
+        versions[row] = Version(Spec.model_validate_json(body), body, simulated)
+    numbers = {plate.id: plate.number for plate in plates}
+    wells = dict(last.wells)
+    changed: set[int | None] = set()
+    for row, plate, name, levels, role, reason, estimates, version in rows(
+        WellRow, _WELL_COLUMNS, next(reversed(wells), 0)
     ):
-        plate = plates.get(plate_row)
-        number = plate.number if plate else None
-        results[row] = []
-        well = StoredWell(
-            row, number, name, _levels(levels), Role(role), reason, estimates, version, results[row]
+        number = numbers.get(plate)
+        wells[row] = StoredWell(
+            row, number, name, _levels(levels), _ROLES[role], reason, estimates, version, []
         )
-        (plate.wells if plate else imported).append(well)
-    for row, well_row, source, target, action, outcome, value, raw, actuals in rows(
-        ResultRow, "id well_id source_id target action outcome value raw actuals"
+        changed.add(number)
+    latest = last.last_result
+    for latest, row, source, target, action, outcome, value, raw, actuals in rows(
+        ResultRow, _RESULT_COLUMNS, last.last_result
     ):
-        logged = _levels(actuals) if actuals else {}
-        results[well_row].append(
-            Result(
-                row, target, Action(action), Outcome(outcome), value, raw, logged, sources[source]
-            )
-        )
-    by_number = {plate.number: plate for plate in plates.values()}
-    return Ledger(revision, versions, by_number, imported, tuple(sources.values()))
+        well = wells[row]
+        if well is last.wells.get(row):
+            well = wells[row] = well._replace(results=list(well.results))
+        said = (_ACTIONS[action], _OUTCOMES[outcome], value, raw, _levels(actuals or {}))
+        well.results.append(Result(latest, target, *said, sources[source]))
+        changed.add(well.plate)
+    groups: dict[int | None, list[StoredWell]] = {None: last.imported}
+    groups |= {number: plate.wells for number, plate in last.plates.items()}
+    groups |= {number: [] for number in changed}
+    for well in wells.values() if changed else ():
+        if well.plate in changed:
+            groups[well.plate].append(well)
+    stored = {plate.number: _plate(plate, groups.get(plate.number, [])) for plate in plates}
+    return Ledger(revision, versions, stored, groups[None], tuple(sources.values()), wells, latest)
+
+
+@cache
+def _query(table: FromClause, columns: str) -> Select:
+    new = (table.c.campaign_id == bindparam("campaign")) & (table.c.id > bindparam("after"))
+    return select(*(table.c[name] for name in columns.split())).where(new).order_by(table.c.id)
+
+
+def _continues(last: Ledger, sources: list[Source], plates: list[Row]) -> bool:
+    """False if a backup has taken the database's place since the last reading."""
+    known = [(plate.row, plate.id) for plate in last.plates.values()]
+    same_plates = known == [(plate.id, plate.key) for plate in plates[: len(known)]]
+    return same_plates and list(last.sources) == sources[: len(last.sources)]
+
+
+def _plate(row: Row, wells: list[StoredWell]) -> StoredPlate:
+    return StoredPlate(
+        row=row.id,
+        number=row.number,
+        id=row.key,
+        state=PlateState(row.state),
+        seed=row.seed,
+        note=row.note,
+        release=row.release,
+        lab=row.lab,
+        delivered=row.delivered,
+        verdict=row.verdict and Verdict(row.verdict),
+        version=row.spec_id,
+        wells=wells,
+    )
 
 
 def _levels(stored: Mapping[str, Any]) -> Condition:
+    if list not in map(type, stored.values()):
+        return stored
     return {name: tuple(x) if type(x) is list else x for name, x in stored.items()}

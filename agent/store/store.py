@@ -31,6 +31,7 @@ class Store:
         self.database = database
         self._key = key
         self._ours = CampaignRow.key == key if key else CampaignRow.key.is_not(None)
+        self._head = select(CampaignRow.id, CampaignRow.key, CampaignRow.revision).where(self._ours)
         self._ledger = Ledger()
         self._read_from: str | None = None
         self._prepared = False
@@ -49,12 +50,11 @@ class Store:
         if not self._exists():
             return Ledger()
         with self.database.transaction() as connection:
-            query = select(CampaignRow.id, CampaignRow.key, CampaignRow.revision).where(self._ours)
-            if (found := connection.execute(query).one_or_none()) is None:
+            if (found := connection.execute(self._head).one_or_none()) is None:
                 return Ledger()
             ledger = self._ledger if found.key == self._read_from else Ledger()
             if ledger.revision != found.revision:
-                ledger = read_ledger(connection, found.id, found.revision, ledger.versions)
+                ledger = read_ledger(connection, found.id, found.revision, ledger)
         self._ledger, self._read_from = ledger, found.key
         return ledger
 
@@ -63,7 +63,7 @@ class Store:
         """One transaction on top of `ledger`, refused if the campaign has changed since."""
         self.create()
         with self.database.transaction(write=True) as connection:
-            campaign = connection.scalar(select(CampaignRow.id).where(self._ours))
+            campaign = connection.scalar(self._head)
             if campaign is None:
                 first = {"key": self._key or new_key(), "name": spec.name, "revision": 0}
                 campaign = connection.scalar(insert(CampaignRow).returning(CampaignRow.id), first)

@@ -1,13 +1,13 @@
 """The changes that one transaction can make to a campaign."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib import metadata
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, Insert, insert, select, update
 
 from agent.conditions import Condition, Level
 from agent.history import Outcome
@@ -35,6 +35,9 @@ class NewResult(NamedTuple):
 def spec_body(spec: Spec) -> str:
     """A spec as it is stored: whole, but for where the database is."""
     return spec.model_dump_json(by_alias=True, exclude={"database"})
+
+
+_insert: Callable[[Any], Insert] = cache(insert)
 
 
 @cache
@@ -169,13 +172,15 @@ class Writer:
         self._add(EventRow, plate_id=plate, kind=kind, detail=detail, at=self._now)
 
     def _add(self, model: type[Base], **values: Any) -> int:
-        done = self._connection.execute(insert(model), {"campaign_id": self._campaign, **values})
+        done = self._connection.execute(
+            _insert(model.__table__), {"campaign_id": self._campaign, **values}
+        )
         assert done.inserted_primary_key is not None
         return done.inserted_primary_key[0]
 
     def _add_many(self, model: type[Base], rows: list[dict[str, Any]]) -> None:
         if rows:
-            self._connection.execute(insert(model), rows)
+            self._connection.execute(_insert(model.__table__), rows)
 
     def _update(self, plate: StoredPlate, **values: Any) -> None:
         self._connection.execute(update(PlateRow).where(PlateRow.id == plate.row).values(values))

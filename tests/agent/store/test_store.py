@@ -216,3 +216,26 @@ def test_reading_creates_no_file_and_a_damaged_one_is_named(tmp_path):
     file.write_text("well,yield\n" * 100, encoding="ascii")
     with pytest.raises(StoreError, match=r"campaign\.db.*restore it from a backup"):
         Store(Database.file(file)).read()
+
+
+def test_reading_on_from_the_last_ledger_equals_reading_afresh(database):
+    store = filled(database)
+    before = store.read()
+    filled(database, "b")
+    add_result(store, 5.0, Action.CORRECTED)
+    with store.write(store.read(), SPEC) as writer:
+        writer.add_plate(plate(2))
+        writer.add_imported([WELLS[0].condition])
+    assert store.read() == Store(database, "a").read()
+    assert len(before.plates[1].wells[0].results) == 1
+
+
+def test_a_backup_put_in_the_databases_place_is_read_afresh(tmp_path):
+    database = Database.file(tmp_path / "campaign.db")
+    store, backup = filled(database), database.path.read_bytes()
+    add_result(store, 5.0, Action.CORRECTED)
+    store.read()
+    database.path.write_bytes(backup)
+    for value in (6.0, 7.0):
+        add_result(Store(database, "a"), value, Action.CORRECTED)
+    assert [result.value for result in store.read().plates[1].wells[0].results] == [71.25, 6, 7]
