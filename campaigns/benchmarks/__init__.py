@@ -11,6 +11,10 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "chemists": ("chemists:chemists", "Best yield against 50 chemists and EDBO."),
     "baybe-speed": ("baybe_speed:baybe_speed", "The time for a plate, against BayBE."),
     "annealer": ("annealer:annealer", "Slot annealing against neal."),
+    "annealer-paper": (
+        "annealer_paper.command:annealer_paper",
+        "The digital annealer paper's tests.",
+    ),
     "large-space": ("large_space:large_space", "Campaigns on 10^12 conditions."),
     "pareto": ("pareto:pareto", "Yield against cost: hypervolume by wells."),
     "rules": ("rules:rules", "The time and memory of a plate under rules."),

@@ -34,7 +34,9 @@ def campaigns(
     ] = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(help="platewise, random, baybe, or a surrogate's name. Repeatable."),
+        typer.Option(
+            help="platewise, random, baybe, qubo-paper, or a surrogate's name. Repeatable."
+        ),
     ] = None,
     seeds: Seeds = "20",
     plate_size: Annotated[

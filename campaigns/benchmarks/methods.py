@@ -15,12 +15,12 @@ from agent.plates import Well
 from agent.proposer import Proposal
 from agent.spec import Spec
 
-OURS, RANDOM, BAYBE = "platewise", "random", "baybe"
+OURS, RANDOM, BAYBE, QUBO_PAPER = "platewise", "random", "baybe", "qubo-paper"
 
 
 def check_method(name: str) -> None:
     """Refuse a method that is unknown or not installed, before any campaign runs."""
-    known = [OURS, RANDOM, BAYBE, *plugins.names("surrogate")]
+    known = [OURS, RANDOM, BAYBE, QUBO_PAPER, *plugins.names("surrogate")]
     if name not in known:
         raise PlatewiseError(f"there is no method called {name!r}; {nearest(name, known)}")
     if name == BAYBE and find_spec("baybe") is None:
@@ -29,6 +29,8 @@ def check_method(name: str) -> None:
 
 def replay_options(name: str) -> dict[str, Any]:
     """The arguments that make `replay` use a method."""
+    if name == QUBO_PAPER:
+        return {"proposer": propose_as_annealer_paper}
     if name == BAYBE:
         return {"proposer": BaybeProposer()}
     return {OURS: {}, RANDOM: {"proposer": propose_at_random}}.get(name, {"surrogate": name})
@@ -39,6 +41,27 @@ def propose_at_random(spec: Spec, history: History, offered: Sequence[Condition]
     random = np.random.default_rng([spec.seed, history.next_plate])
     rows = random.permutation(_free_rows(history, offered))[: spec.plate.size]
     return _proposal(spec, [offered[row] for row in rows])
+
+
+def propose_as_annealer_paper(
+    spec: Spec, history: History, offered: Sequence[Condition]
+) -> Proposal:
+    """A random start, then whatever the ML-based QUBO of Li et al. predicts to be best."""
+    from agent.models.protocol import Cases, Examples
+    from agent.qubo.model import Qubo
+    from agent.qubo.options import Options
+    from agent.space import Space
+
+    name, target = next(iter(spec.targets.items()))
+    if not (results := [seen for seen in history.observations if seen.target == name]):
+        return propose_at_random(spec, history, offered)
+    space, free = Space.of(spec), [offered[row] for row in _free_rows(history, offered)]
+    known = Cases(space, space.encode([seen.condition for seen in results]))
+    examples = Examples(known, target, np.array([seen.value for seen in results]))
+    random = np.random.default_rng([spec.seed, history.next_plate])
+    qubo = Qubo.fit(examples, Options(encoding="one-hot", recipe="paper"), random)
+    merit = target.sign * qubo.values(Cases(space, space.encode(free))).mean(axis=0)
+    return _proposal(spec, [free[row] for row in np.argsort(-merit)[: spec.plate.size]])
 
 
 class BaybeProposer:

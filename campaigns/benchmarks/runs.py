@@ -12,7 +12,7 @@ from agent.screen import Screen
 from campaigns.benchmarks.methods import BAYBE, RANDOM, replay_options
 from campaigns.replay import replay, replay_spec
 
-_METHOD_PACKAGES = ("annealer", "chemistry", "proposer", "space", "surrogates")
+_METHOD_PACKAGES = ("annealer", "chemistry", "proposer", "qubo", "space", "surrogates")
 
 
 @dataclass(frozen=True)

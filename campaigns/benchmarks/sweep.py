@@ -3,12 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
 from dataclasses import asdict
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -28,6 +28,7 @@ Dask = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
 
+Result = TypeVar("Result")
 _Work = Sequence[tuple[Job, Screen, str]]
 
 
@@ -60,8 +61,7 @@ def sweep(
     runs = {job: run for job, path in paths.items() if (run := _saved(job, path))}
     work = [(j, screens[j.table], method_version(j.method)) for j in jobs if j not in runs]
     if work:
-        workers = min(workers or os.cpu_count() or 1, len(work), 61)  # Windows allows 61
-        finished = _on_cluster(work, dask) if dask else _on_cores(work, workers)
+        finished = _on_cluster(work, dask) if dask else on_cores(run_job, work, workers)
         resumed = f" ({len(runs)} done earlier)" if runs else ""
         for run in track(finished, f"Campaigns{resumed}", len(work)):
             runs[run.job] = run
@@ -77,17 +77,21 @@ def _saved(job: Job, path: Path) -> Run | None:
         return None
 
 
-def _on_cores(work: _Work, workers: int) -> Iterator[Run]:
-    if workers == 1:
+def on_cores(
+    function: Callable[..., Result], work: Sequence[tuple], workers: int | None
+) -> Iterator[Result]:
+    """What `function` gives for each of the arguments, in the order that they finish."""
+    workers = min(workers or os.cpu_count() or 1, len(work), 61)  # Windows allows 61
+    if workers <= 1:
         for arguments in work:
             with shown_by(silent):
-                run = run_job(*arguments)
+                run = function(*arguments)
             yield run
         return
     # Forking a process that has started torch's or BLAS's threads can hang. A worker has one.
     pool = ProcessPoolExecutor(workers, get_context("spawn"), os.putenv, ("OMP_NUM_THREADS", "1"))
     try:
-        for future in as_completed([pool.submit(run_job, *arguments) for arguments in work]):
+        for future in as_completed([pool.submit(function, *arguments) for arguments in work]):
             yield future.result()
     except BrokenExecutor:
         raise PlatewiseError(
