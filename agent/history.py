@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 from agent.conditions import Condition
 from agent.spec import Substance, TargetSpec
@@ -28,12 +29,16 @@ def training_value(outcome: Outcome, value: float, target: TargetSpec) -> float:
 
 @dataclass(frozen=True)
 class Observation:
-    """A current result that may train a surrogate. A failed well is never one."""
+    """A current result that may train a surrogate. A failed well is never one.
+
+    `plate` is 0 for a result from before the campaign.
+    """
 
     condition: Condition
     target: str
     value: float
     outcome: Outcome = Outcome.MEASURED
+    plate: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class History:
     `retired` gives, by factor and name, the substances that left the campaign file.
     `next_plate` is the number of the plate to propose. `plates_used` counts against the budget.
     `dosed` has the condition of every well on a plate so far, whatever became of it.
+    `cache` is a folder where a surrogate may keep what it could always work out again.
     """
 
     observations: Sequence[Observation] = ()
@@ -52,3 +58,4 @@ class History:
     next_plate: int = 1
     plates_used: int = 0
     dosed: Sequence[Condition] = ()
+    cache: Path | None = None

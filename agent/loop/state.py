@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from agent.conditions import Condition, condition_key
 from agent.errors import PlatewiseError
@@ -24,8 +25,11 @@ class State:
     What has not changed since the `last` state is taken from it.
     """
 
-    def __init__(self, spec: Spec, ledger: Ledger, last: "State | None" = None) -> None:
+    def __init__(
+        self, spec: Spec, ledger: Ledger, last: "State | None" = None, folder: Path | None = None
+    ) -> None:
         self.spec = spec
+        self._cache = folder / ".cache" if folder else None
         self.ledger = ledger
         specs = [*(version.spec for version in ledger.versions.values()), spec]
         self.names = {
@@ -85,15 +89,21 @@ class State:
     def history(self) -> History:
         """What the proposer is told."""
         observations = [
-            Observation(experiment.as_run, target, result.value, result.outcome)
-            for experiment in self.trusted
-            for target, result in experiment.values.items()
+            Observation(one.as_run, target, result.value, result.outcome, one.well.plate or 0)
+            for one in self.trusted
+            for target, result in one.values.items()
             if result.value is not None
         ]
         next_plate = max(self.ledger.plates, default=0) + 1
         dosed = [e.condition for wells in self.on_plate.values() for e in wells]
         return History(
-            observations, self._taken(), self.retired, next_plate, len(self.on_plate), dosed
+            observations,
+            self._taken(),
+            self.retired,
+            next_plate,
+            len(self.on_plate),
+            dosed,
+            self._cache,
         )
 
     @cached_property

@@ -70,7 +70,8 @@ class YieldModel:
             notes=tuple(found.notes),
         )
         predictor = learn(found.examples, Settings(seed, card.options, scratch))
-        return cls(card, found.examples, predictor)
+        notes = (*card.notes, *getattr(predictor, "notes", ()))
+        return cls(card.model_copy(update={"notes": notes}), found.examples, predictor)
 
     @classmethod
     def load(cls, folder: Path | str) -> "YieldModel":

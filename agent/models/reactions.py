@@ -31,14 +31,21 @@ def is_reaction(text: str) -> bool:
     return len(_ARROW.findall(text)) == 2
 
 
-def parse_reaction(text: str) -> Reaction:
-    """`~` joins the parts of one substance. With atom maps, an unmapped reactant is an agent."""
+def is_mapped(text: str) -> bool:
+    return _MAPPED.search(text) is not None
+
+
+def sides_of(text: str) -> list[list[str]]:
+    """The reactants, agents and products as written. `~` joins the parts of one substance."""
     parts = _ARROW.split(text.split(" |")[0])
     if len(parts) != 3 or not parts[0].strip():
         raise ValueError(f"{text[:80]!r} is not a reaction SMILES, as reactants>agents>product")
-    left, middle, right = (
-        [_molecule(piece) for piece in part.strip().split(".") if piece] for part in parts
-    )
+    return [[one.replace("~", ".") for one in part.strip().split(".") if one] for part in parts]
+
+
+def parse_reaction(text: str) -> Reaction:
+    """With atom maps, an unmapped reactant is an agent."""
+    left, middle, right = (list(map(_molecule, side)) for side in sides_of(text))
     if len(left) + len(middle) + len(right) > MAX_MOLECULES:
         raise ValueError(f"has more than {MAX_MOLECULES} molecules")
     reactants = {smiles for smiles, mapped in left if mapped} or {smiles for smiles, _ in left}
@@ -49,7 +56,7 @@ def parse_reaction(text: str) -> Reaction:
 
 @lru_cache(maxsize=65536)
 def _molecule(text: str) -> tuple[str, bool]:
-    return canonical(text.replace("~", ".")), _MAPPED.search(text) is not None
+    return canonical(text), is_mapped(text)
 
 
 def with_agents(text: str, agents: Sequence[str]) -> str:

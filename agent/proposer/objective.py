@@ -29,9 +29,12 @@ class Objective:
             if found := [seen for seen in history.observations if seen.target == name]:
                 rows = space.encode([seen.condition for seen in found])
                 values = np.array([training_value(one.outcome, one.value, target) for one in found])
-                order = np.lexsort((values, *rows.T))  # the order of arrival changes nothing
+                plates = np.array([seen.plate for seen in found])
+                order = np.lexsort((plates, values, *rows.T))  # not the order of arrival
                 options = spec.method.surrogate_options
-                trainings[name] = Training(space, target, rows[order], values[order], options)
+                trainings[name] = Training(
+                    space, target, rows[order], values[order], options, plates[order], history.cache
+                )
         surrogate = plugins.load("surrogate", spec.method.surrogate)
         return cls(trainings, {name: surrogate(one, rng) for name, one in trainings.items()})
 

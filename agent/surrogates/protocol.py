@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,7 +16,8 @@ from agent.spec import TargetSpec
 class Training:
     """At least one result: `rows` of shape (results, slots), and `values` in the target's unit.
 
-    `options` is the campaign file's `surrogate_options`.
+    `options` is the campaign file's `surrogate_options`. `plates` numbers each result's plate, and
+    `cache` is a folder for work that can be done again, if the campaign has one.
     """
 
     space: Space
@@ -23,6 +25,8 @@ class Training:
     rows: np.ndarray
     values: np.ndarray
     options: Mapping[str, Any] = field(default_factory=dict)
+    plates: np.ndarray | None = None
+    cache: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)
