@@ -1,7 +1,7 @@
 """What makes a plate good: promise under the surrogates, or balance while there are no results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
@@ -12,7 +12,7 @@ from agent.proposer.choice import plate_qubo
 from agent.proposer.design import balanced, spread_out
 from agent.proposer.frontier import Frontier
 from agent.proposer.pool import Pool, scored
-from agent.space import EMPTY
+from agent.space import EMPTY, row_keys
 
 if TYPE_CHECKING:
     from agent.proposer.situation import Situation
@@ -29,8 +29,8 @@ class Judge(Protocol):
     def scored(self, rows: np.ndarray) -> Pool:
         """Some different rows, best first."""
 
-    def pool(self, frontier: Frontier) -> Pool:
-        """Good rows out of a frontier."""
+    def pool(self, frontier: Frontier, size: int | None = None) -> Pool:
+        """Good rows out of a frontier, enough for a plate or for `size` wells."""
 
     def plate(self, frontier: Frontier, size: int) -> np.ndarray:
         """The best `size` rows together, or all that there are."""
@@ -46,14 +46,29 @@ def judge_of(now: "Situation", rationed: Sequence[int]) -> Judge:
 
 @dataclass(frozen=True, eq=False)
 class ByPromise:
+    """Rules come back to the same rows and frontiers, so each is scored once."""
+
     now: "Situation"
     informed: bool = True
+    _promise: dict[bytes, float] = field(default_factory=dict)
+    _pools: dict[Frontier, Pool] = field(default_factory=dict)
 
     def scored(self, rows: np.ndarray) -> Pool:
-        return scored(rows, self.now.objective)
+        keys = row_keys(rows)
+        new = [n for n, key in enumerate(keys) if key not in self._promise]
+        self._remember(scored(rows[new], self.now.objective))
+        return _best_first(rows, np.array([self._promise[key] for key in keys]))
 
-    def pool(self, frontier: Frontier) -> Pool:
-        return self.now.pool(frontier)
+    def pool(self, frontier: Frontier, size: int | None = None) -> Pool:
+        if size is not None and size < self.now.spec.plate.size:
+            return self._remember(self.now.pool(frontier, size))
+        if frontier not in self._pools:
+            self._pools[frontier] = self._remember(self.now.pool(frontier))
+        return self._pools[frontier]
+
+    def _remember(self, pool: Pool) -> Pool:
+        self._promise.update(zip(row_keys(pool.rows), pool.promise.tolist(), strict=True))
+        return pool
 
     def plate(self, frontier: Frontier, size: int) -> np.ndarray:
         pool = self.pool(frontier)
@@ -76,13 +91,11 @@ class ByBalance:
         for f, merit in self._merits.items():
             slots = rows[:, self.now.space.layout.slots[f]]
             promise += merit[slots].mean(axis=1)
-        order = np.argsort(-promise)
-        return Pool(rows[order], promise[order])
+        return _best_first(rows, promise)
 
-    def pool(self, frontier: Frontier) -> Pool:
-        return self.scored(
-            frontier.sample(max(SAMPLED, 3 * self.now.spec.plate.size), self.now.rng)
-        )
+    def pool(self, frontier: Frontier, size: int | None = None) -> Pool:
+        count = max(SAMPLED, 3 * (size or self.now.spec.plate.size))
+        return self.scored(frontier.sample(count, self.now.rng))
 
     def plate(self, frontier: Frontier, size: int) -> np.ndarray:
         return balanced(frontier, size, self.now.rng)
@@ -103,3 +116,8 @@ class ByBalance:
             merit[EMPTY] = -0.5
             merits[f] = merit
         return merits
+
+
+def _best_first(rows: np.ndarray, promise: np.ndarray) -> Pool:
+    order = np.argsort(-promise, kind="stable")
+    return Pool(rows[order], promise[order])

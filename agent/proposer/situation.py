@@ -65,9 +65,9 @@ class Situation:
         measured = {key for one in self.objective.trainings.values() for key in row_keys(one.rows)}
         return distinct((frontier or self.frontier).taken, measured)
 
-    def pool(self, frontier: Frontier | None = None) -> Pool:
+    def pool(self, frontier: Frontier | None = None, size: int | None = None) -> Pool:
         """Candidates for the next plate, within a narrower frontier if one is given."""
-        annealer, size = open_annealer(self.spec.method), self.spec.plate.size
+        annealer, size = open_annealer(self.spec.method), size or self.spec.plate.size
         return find_pool(self.objective, frontier or self.frontier, annealer, size, self.rng)
 
 

@@ -24,10 +24,12 @@ class Candidates:
     complete: bool
 
     @classmethod
-    def of(cls, frontier: Frontier, judge: Judge, rng: np.random.Generator) -> "Candidates":
+    def of(
+        cls, frontier: Frontier, judge: Judge, rng: np.random.Generator, size: int | None = None
+    ) -> "Candidates":
         if (rows := frontier.listing(rng)) is not None:
             return cls(judge.scored(rows), True)
-        return cls(judge.pool(frontier), False).plus(frontier.sample(AT_RANDOM, rng), judge)
+        return cls(judge.pool(frontier, size), False).plus(frontier.sample(AT_RANDOM, rng), judge)
 
     @property
     def rows(self) -> np.ndarray:

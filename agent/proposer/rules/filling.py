@@ -89,7 +89,7 @@ def _plate_at(
     if fixed.wanted:
         open_rows = frontier.taken[:0]
         if rules.plate.controls or fixed.pins:
-            open_rows = Candidates.of(frontier, judge, now.rng).rows
+            open_rows = Candidates.of(frontier, judge, now.rng, 1).rows
         draft, faults = fixed.draft(setting, open_rows)
         frontier = frontier.besides(draft.rows)
     if draft.free:
@@ -118,7 +118,7 @@ def _fill(draft: Draft, frontier: Frontier, judge: Judge, rng: np.random.Generat
         frontier = frontier.besides(draft.rows)
         if shortlist is None:
             fitting = frontier.narrowed({}, draft.fits)
-            pool = Candidates.of(fitting, judge, rng).pool
+            pool = Candidates.of(fitting, judge, rng, draft.free).pool
         else:
             pool = judge.scored(frontier.keep(shortlist.rows))
         if not _top_up(draft, pool, frontier, judge):

@@ -28,7 +28,7 @@ def ranked_settings(
     The count is None if there are too many to tell.
     """
     layout, wide = frontier.layout, rules.wide
-    found = Candidates.of(frontier, judge, rng)
+    found = Candidates.of(frontier, judge, rng, TEMPLATES)
     bonus = _novelty(rules, frontier.taken) if explore else {}
 
     def extra(levels: Levels) -> float:
