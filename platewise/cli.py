@@ -96,7 +96,7 @@ def _register(entry: str) -> None:
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name)
     else:
-        app.command(name)(command)
+        app.command(name, context_settings=getattr(command, "context_settings", None))(command)
 
 
 for _entry in COMMANDS:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from agent import progress
 from agent.errors import PlatewiseError
 from agent.loop import robots
+from agent.loop.arrivals import inbox_of
 from agent.loop.files import plate_file
 from agent.loop.state import State
 from agent.loop.workspace import Workspace
@@ -131,4 +132,7 @@ def _open_plate(work: Workspace, state: State, plate: StoredPlate) -> str:
             f"Plate {number} is with the {plate.lab} lab. Use {run} when it is done, or {ingest}."
         )
     file = f" from {plate_file(work.folder, number)}" if work.folder else ""
-    return f"Run plate {number}{file}, then record its results with {ingest}."
+    move = f"Run plate {number}{file}, then record its results with {ingest}"
+    if plate.lab and (inbox := inbox_of(work)) and not inbox.shared:
+        move += f", or save them as {inbox.folder / f'plate-{number:03}.csv'} for the next {run}"
+    return f"{move}."

@@ -138,7 +138,7 @@ def _relabelled(
 def _new_structures(
     was: str, name: str, factor: FactorSpec, names: Translation, levels: set[Level]
 ) -> Iterator[str]:
-    members = {x for level in levels for x in (level if isinstance(level, tuple) else (level,))}
+    members = {member for level in levels for member in factor.parts(level)}
     for old_name, old in (names.old.factors[was].substances or {}).items():
         level = str(names.level(was, old_name))
         new = (factor.substances or {}).get(level)

@@ -42,6 +42,8 @@ class Workspace:
     @classmethod
     def open(cls, folder: Path, last: Self | None = None) -> Self:
         """The campaign in a folder as its file now reads, which is `last` if nothing changed."""
+        if folder.is_file():
+            raise PlatewiseError(f"{folder} is a file; give the campaign's folder instead")
         spec = load_spec(folder)
         if last is not None and spec.model_dump_json() == last.spec.model_dump_json():
             return last

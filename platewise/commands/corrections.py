@@ -29,6 +29,10 @@ def correct(
     show_done(campaign, change or "That is already its result, so nothing was changed.")
 
 
+# Otherwise a value of -2 would be taken for an option.
+vars(correct)["context_settings"] = {"ignore_unknown_options": True}
+
+
 def retract(
     folder: Folder,
     wells: Annotated[

@@ -1,5 +1,6 @@
 """`platewise export`."""
 
+import hashlib
 from pathlib import Path
 from typing import Annotated
 
@@ -22,8 +23,12 @@ def export(
     from agent.tables import write_table
 
     campaign = Campaign.open(folder)
-    if out.exists() and out.resolve().parent == (folder / "plates").resolve():
-        raise PlatewiseError(f"{out} is a plate's own file; export under another name")
+    if out.is_file():
+        read = {source.sha256 for source in campaign.state().ledger.sources}
+        if hashlib.sha256(out.read_bytes()).hexdigest() in read:
+            raise PlatewiseError(f"{out} is a file that results came from; choose another name")
+        if out.resolve().parent == (folder / "plates").resolve():
+            raise PlatewiseError(f"{out} is among the plates' own files; choose another name")
     frame = campaign.results(details)
     write_table(frame, out)
     say(f"Wrote {len(frame):,} {'simulated ' * campaign.state().simulated}wells to {out}")

@@ -35,6 +35,7 @@ def test_looking_and_mistakes_store_nothing(tmp_path):
     assert "Nothing has happened" in cli("history", tmp_path)
     assert "missing.csv" in cli("ingest", tmp_path, tmp_path / "missing.csv", fails=True)
     assert "has no campaign.toml" in cli("status", tmp_path / "elsewhere", fails=True)
+    assert "is a file" in cli("status", tmp_path / "campaign.toml", fails=True)
     assert [file.name for file in tmp_path.iterdir()] == ["campaign.toml"]
 
 
@@ -85,7 +86,18 @@ def test_a_plate_can_be_decided_about_from_the_command_line(tmp_path):
     assert "Plate 1 is approved" in cli("approve", tmp_path)
     campaign.ingest(sheet(plate, [30, 40]))
     assert "is now 45, and was 40" in cli("correct", tmp_path, "A2", "45")
+    assert "is now -2" in cli("correct", tmp_path, "A1", "-2", "--plate", 1)
     for command in ("close", "reject", "accept"):
         cli(command, tmp_path, "--plate", 1, "--note", f"my {command}")
     history = cli("history", tmp_path)
     assert all(text in history for text in ("40 -> 45", "my close", "my reject", "my accept"))
+
+
+def test_an_export_replaces_neither_raw_data_nor_a_plates_file(tmp_path):
+    campaign, raw = start(tmp_path), tmp_path / "uplc.csv"
+    sheet(campaign.propose()).to_csv(raw, index=False)
+    campaign.ingest(raw)
+    for file in (raw, tmp_path / "plates" / "plate-001.csv"):
+        before = file.read_bytes()
+        assert "another name" in cli("export", tmp_path, file, fails=True)
+        assert file.read_bytes() == before

@@ -147,3 +147,10 @@ def test_a_cancelled_plate_binds_the_file_to_nothing(tmp_path):
     assert list(campaign.results())[2:] == [*FACTORS[:2], "time", "yield"]
     with pytest.raises(PlatewiseError, match="plate 1 was cancelled"):
         campaign.ingest(sheet(campaign.plate(1)), plate=1)
+
+
+def test_a_changed_structure_is_noticed_inside_a_mixture(tmp_path):
+    text = "[factors.solvent]\nsubstances = { a = 'O', b = 'CO' }\nmix = [2, 2]\n[targets.yield]"
+    run_plate(start(tmp_path, text))
+    edit(tmp_path, "'CO'", "'CCO'")
+    assert 'mended = ["CO"]' in cli("check", tmp_path, fails=True)
