@@ -1,6 +1,7 @@
 """The annealed QUBO: coefficients of ten bits each, found by an annealer (equations 2 to 7)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import dimod
 import numpy as np
@@ -46,6 +47,11 @@ class LeastSquares:
         singles = np.repeat(np.arange(x.shape[1]), 2).reshape(-1, 2)
         return cls(np.vstack([singles, pairs]), gram, design.T @ y)
 
+    @cached_property
+    def stiffness(self) -> float:
+        """What moving a typical coefficient by one adds to the least error."""
+        return float(np.median(self.gram.diagonal().clip(1)))
+
     def bqm(self, start: np.ndarray, moves: sparse.sparray) -> dimod.BinaryQuadraticModel:
         """The change in error over bits b, where the coefficients are `start + moves · b`."""
         products = moves.T @ self.gram @ moves
@@ -73,26 +79,13 @@ def _check(size: float, limit: int) -> None:
 def regularized(
     x: np.ndarray, y: np.ndarray, sampler: dimod.Sampler, rng: np.random.Generator
 ) -> Forms:
-    """Anneal the penalized error from the highest bit down, a bit of every coefficient at a time.
-
-    With all ten at once, a step from 511 to 512 flips every bit, and annealers stop far from the
-    least error. Here a bit adds or takes its power of two, and none that raises the error is kept.
-    """
+    """Anneal the squared error of standardized `y`, plus a penalty on the coefficients."""
     problem = LeastSquares.of(x, PER_SPREAD * y)
     prior = choose_prior(x - x.mean(axis=0), y, rng)
     single = problem.terms[:, 0] == problem.terms[:, 1]
     penalties = sparse.diags_array(prior.noise / np.where(single, prior.linear, 2 * prior.pair))
     problem = LeastSquares(problem.terms, (problem.gram + penalties).tocsr(), problem.moment)
-    coefficients = np.zeros(len(single))
-    for power in track(np.repeat(2.0 ** np.arange(BITS - 1)[::-1], ROUNDS), "Annealing the QUBO"):
-        steps = np.where(problem.gram @ coefficients > problem.moment, -power, power)
-        steps = (coefficients + steps).clip(-OFFSET, OFFSET - 1) - coefficients
-        model = problem.bqm(coefficients, sparse.diags_array(steps))
-        unit = power**2 * float(np.median(problem.gram.diagonal()))
-        bits = _lowest(sampler, model, SWEEPS, (4 / unit, 100 / unit), rng)
-        if model.energy((bits, range(len(bits)))) < 0:
-            coefficients += steps * bits
-    return problem.forms(coefficients / PER_SPREAD)
+    return problem.forms(_bit_by_bit(problem, np.zeros(len(single)), sampler, rng) / PER_SPREAD)
 
 
 def as_published(
@@ -103,10 +96,31 @@ def as_published(
     count = len(problem.terms)
     moves = sparse.kron(sparse.eye_array(count), 2.0 ** np.arange(BITS)[None], format="csr")
     start = np.full(count, -float(OFFSET))
-    unit = float(np.median(problem.gram.diagonal().clip(1)))
-    heat = (1 / (OFFSET**2 * unit), 2 / unit)
+    heat = (1 / (OFFSET**2 * problem.stiffness), 2 / problem.stiffness)
     bits = _lowest(sampler, problem.bqm(start, moves), PUBLISHED_SWEEPS, heat, rng)
-    return problem.forms(start + moves @ bits)
+    return problem.forms(_bit_by_bit(problem, start + moves @ bits, sampler, rng))
+
+
+def _bit_by_bit(
+    problem: LeastSquares,
+    coefficients: np.ndarray,
+    sampler: dimod.Sampler,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Anneal from the highest bit down, with one variable for each coefficient at a time.
+
+    With all ten at once, a step from 511 to 512 flips every bit, and `neal` stops far from the
+    least error. Here a variable adds or takes a power of two, whatever that carries.
+    """
+    for power in track(np.repeat(2.0 ** np.arange(BITS - 1)[::-1], ROUNDS), "Annealing the QUBO"):
+        steps = np.where(problem.gram @ coefficients > problem.moment, -power, power)
+        steps = (coefficients + steps).clip(-OFFSET, OFFSET - 1) - coefficients
+        model = problem.bqm(coefficients, sparse.diags_array(steps))
+        unit = power**2 * problem.stiffness
+        bits = _lowest(sampler, model, SWEEPS, (4 / unit, 100 / unit), rng)
+        if model.energy((bits, range(len(bits)))) < 0:
+            coefficients = coefficients + steps * bits
+    return coefficients
 
 
 def _lowest(

@@ -68,7 +68,7 @@ class Qubo:
                 rest = examples.take(np.setdiff1d(np.arange(count), held))
                 other = Qubo.fit(rest, self.encoding.options, rng, len(self.forms.constant))
                 values = other.values(examples.cases.take(held))
-                errors = other.scale.forward(examples.values[held]) - values.mean(axis=0)
+                errors = other.scale.forward(examples.values[held]) - other._possible(values)
                 ratios += (np.abs(errors) / _doubt(values)).tolist()
         return replace(self, spread=float(np.quantile(ratios, 0.9)) / Z_90)
 
@@ -76,10 +76,15 @@ class Qubo:
         """Shape (members, cases)."""
         return self.forms(self.encoding(cases))
 
+    def _possible(self, values: np.ndarray) -> np.ndarray:
+        """The members' mean. Far past a bound, it would leave the interval no width."""
+        ends = self.scale.forward(np.array(self.scale.bounds or (-np.inf, np.inf)))
+        return values.mean(axis=0).clip(*ends)
+
     def predict(self, cases: Cases) -> Prediction:
         """The ensemble's mean. A new level with no structure to go by could be any result."""
         values, layout = self.values(cases), cases.space.layout
-        mean, sd = values.mean(axis=0), self.spread * _doubt(values)
+        mean, sd = self._possible(values), self.spread * _doubt(values)
         for number, factor in enumerate(cases.space.factors):
             if not factor.spec.numeric and factor.anchored and number in self.encoding.coders:
                 new = (cases.rows[:, layout.slots[number]] >= factor.offered).any(axis=1)
