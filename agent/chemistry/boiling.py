@@ -45,7 +45,7 @@ def _solvents(spec: Spec) -> Iterator[tuple[str, str, float]]:
     for name, factor in spec.factors.items():
         if factor.numeric:
             continue
-        points = {str(level): _boiling_point(str(level), factor) for level in factor.levels}
+        points = {level: _boiling_point(level, factor) for level in factor.names}
         if "solv" in name.casefold() or None not in points.values():
             yield from ((name, level, b) for level, b in points.items() if b is not None)
 

@@ -9,7 +9,7 @@ MAX_PARTS = 4
 JOINER = "/"
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
-_WRITTEN = re.compile(rf"(.*\S)[\s(]\s*({_NUMBER}(?:\s*[:/]\s*{_NUMBER})+)\s*(?:v/v)?\)?")
+_WRITTEN = re.compile(rf"(.*\S)(?: | ?\( ?)({_NUMBER}(?: ?[:/] ?{_NUMBER})+),? ?(?:v/v)?\)?")
 
 
 def mixture_name(shares: Mapping[str, float]) -> str:
@@ -24,7 +24,7 @@ def mixture_name(shares: Mapping[str, float]) -> str:
 
 def mixture_parts(text: str, known: Callable[[str], str] = str) -> dict[str, float]:
     """The fraction of each part, under the name that `known` gives it."""
-    found = _WRITTEN.fullmatch(text.strip())
+    found = _WRITTEN.fullmatch(" ".join(text.split()))
     names = re.split("/" if "/" in found[1] else ":", found[1].strip()) if found else []
     if not found or len(names) == 1:
         if JOINER in text:

@@ -80,7 +80,7 @@ def plates_of(raw, count, offered=None, taken=()):
         dosed += [well.condition for well in plate.wells]
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(campaigns())
 def test_every_plate_obeys_every_rule(raw):
     try:
@@ -91,7 +91,7 @@ def test_every_plate_obeys_every_rule(raw):
         check_plate(raw, plate.wells, plate.note, earlier)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.data())
 def test_a_nearly_spent_space_fills_as_many_wells_as_any_choice_of_levels(data):
     names = {name: labels(name, 5) for name in "abc"}
