@@ -8,7 +8,7 @@ from agent.loop.state import State
 from agent.loop.status import PlateSummary, summary
 from agent.plates import Plate
 from platewise.terminal.heatmap import heat_map
-from platewise.terminal.output import console, say, show, table
+from platewise.terminal.output import console, explain, say, show, table
 
 FRONT_SHOWN = 15
 SIMULATED = "These results are simulated. None was measured in this campaign's own lab."
@@ -51,7 +51,7 @@ def show_wells(plate: Plate) -> None:
             interval = f"{target.text(found.low)} to {target.text(found.high)}"
             why = f"{target.label(name)} {target.text(found.predicted)} ({interval}); {why}"
         say(f"{well.name:<5}{condition_text(well.condition, plate.spec)}")
-        say(f"     {why}", "dim")
+        explain(why, "dim")
 
 
 def show_status(status: Status, finished: str = "") -> None:
@@ -73,13 +73,13 @@ def show_status(status: Status, finished: str = "") -> None:
         say("Best conditions" + " (simulated)" * status.simulated, "bold")
         for rank, found in enumerate(status.best, start=1):
             say(f"{rank:>3}. {_scores(found)}")
-            say(f"     {found.text}")
+            explain(found.text)
         say()
     if status.front:
         say("Pareto front: no other condition is as good in every goal", "bold")
         for found in status.front[:FRONT_SHOWN]:
             say(f"   - {_scores(found)}")
-            say(f"     {found.text}")
+            explain(found.text)
         if (more := len(status.front) - FRONT_SHOWN) > 0:
             say(f"   and {more} more, which --json lists")
         say()

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
+from platewise.terminal.progress import paused
+
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
@@ -18,11 +20,23 @@ def console() -> "Console":
 
 def say(text: str = "", style: str | None = None) -> None:
     """A line that is never cut or folded, so that a path or a command in it can be copied."""
-    console().print(text, style=style, soft_wrap=True)
+    with paused():
+        console().print(text, style=style, soft_wrap=True)
+
+
+def explain(text: str, style: str = "none") -> None:
+    """An indented line. A terminal gets it folded between words, never inside a number."""
+    from rich.padding import Padding
+
+    if console().is_terminal:
+        show(Padding(text, (0, 0, 0, 5), style=style, expand=False))
+    else:
+        say(f"     {text}")
 
 
 def show(view: "RenderableType") -> None:
-    console().print(view)
+    with paused():
+        console().print(view)
 
 
 def table(

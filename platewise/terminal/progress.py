@@ -14,10 +14,25 @@ if TYPE_CHECKING:
 
 SECONDS_BETWEEN_LINES = 10
 
+_on_screen: set["Progress"] = set()
+
 
 def display() -> Display:
     """The display that suits standard error."""
     return _Bars().show if sys.stderr.isatty() else _Lines().show
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Take the bars off the screen while something is printed, which they would draw over."""
+    showing = list(_on_screen)
+    for bars in showing:
+        bars.stop()
+    try:
+        yield
+    finally:
+        for bars in showing:
+            bars.start()
 
 
 class _Bars:
@@ -42,11 +57,13 @@ class _Bars:
         bars = self._bars
         bar = bars.add_task(description, total=total)
         bars.start()
+        _on_screen.add(bars)
         try:
             yield lambda steps=1: bars.advance(bar, steps)
         finally:
             bars.remove_task(bar)
             if not bars.tasks:
+                _on_screen.discard(bars)
                 bars.stop()
 
 
