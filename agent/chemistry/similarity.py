@@ -10,6 +10,7 @@ from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors, rdPartialCharge
 from agent.chemistry.structures import parse
 
 _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, includeChirality=True)
+_GROUPS = rdFingerprintGenerator.GetMorganGenerator(radius=1, includeChirality=True)
 
 
 def tanimoto(smiles: Sequence[str]) -> np.ndarray:
@@ -20,16 +21,15 @@ def tanimoto(smiles: Sequence[str]) -> np.ndarray:
     return matrix
 
 
-def substructures(smiles: str) -> set[tuple[int, int]]:
-    """The count fingerprint as a set, so that the Jaccard index of two is their `tanimoto`."""
-    counts = _fingerprint(smiles).GetNonzeroElements()
-    return {(piece, copy) for piece, count in counts.items() for copy in range(count)}
-
-
-def tanimoto_to(smiles: str, others: Sequence[str]) -> np.ndarray:
-    """The similarity of one substance to each of the others."""
-    prints = [_fingerprint(one) for one in others]
-    return np.array(DataStructs.BulkTanimotoSimilarity(_fingerprint(smiles), prints))
+@lru_cache(maxsize=65536)
+def substructures(smiles: str) -> frozenset[tuple[int, int]]:
+    """The atoms' surroundings that occur. Those within one bond, the groups, count three times."""
+    molecule = parse(smiles)
+    wide, near = (
+        generator.GetSparseCountFingerprint(molecule).GetNonzeroElements()
+        for generator in (_MORGAN, _GROUPS)
+    )
+    return frozenset((piece, copy) for piece in wide for copy in range(3 if piece in near else 1))
 
 
 def descriptors(smiles: Sequence[str]) -> np.ndarray:
