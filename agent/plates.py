@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from agent import plugins
 from agent.conditions import Condition, level_text
 from agent.goals import Prices
 from agent.spec import Spec
@@ -60,6 +61,7 @@ class Plate:
 
     `id` is unique among all campaigns, and safe in a file name or a sample name.
     `note` says what is unusual about the plate, such as why it is short.
+    It is `simulated` if it was proposed for such a lab.
     """
 
     number: int
@@ -69,6 +71,10 @@ class Plate:
     seed: int
     wells: tuple[Well, ...] = field(repr=False)
     note: str = ""
+    simulated: bool = False
+
+    def _repr_html_(self) -> str:
+        return plugins.load("view", "plate")(self)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per filled well: its levels, each target's estimate, and the reason."""

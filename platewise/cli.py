@@ -24,6 +24,7 @@ COMMANDS: list[str] = [
     "run:run",
     "serve:serve",
     "status:status",
+    "report:report",
     "export:export",
     "dosing:worklist",
     "plates:approve",

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from agent import plugins
 from agent.labs import Lab
 from agent.loop import advice, audit, decisions, files, frames, proposing, stepping
 from agent.loop.recording import Ingested, record
@@ -48,6 +49,9 @@ class Campaign:
 
     def __repr__(self) -> str:
         return f"<Campaign {self._last.spec.name!r}>"
+
+    def _repr_html_(self) -> str:
+        return plugins.load("view", "campaign")(self)
 
     @property
     def folder(self) -> Path | None:
@@ -184,6 +188,14 @@ class Campaign:
         work = self.workspace()
         files.restore_if_possible(work.folder, work.store.read())
         return status(work, best)
+
+    def report(self, out: Path | str | None = None) -> Path:
+        """Write one self-contained HTML page, by default `report.html`, and return its path."""
+        return plugins.load("view", "report")(self, out)
+
+    def figures(self) -> dict[str, Any]:
+        """The report's figures by name. Each shows in Jupyter, and has its text as `.svg`."""
+        return plugins.load("view", "figures")(self)
 
     def outlook(self) -> advice.Outlook | None:
         """Whether more plates are likely to pay. None before the first result."""

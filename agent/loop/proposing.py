@@ -41,6 +41,7 @@ def _draft(work: Workspace, state: State, prefix: str) -> Plate:
         seed=proposal.seed,
         wells=tuple(proposal.wells),
         note=proposal.note,
+        simulated=work.lab.simulated,
     )
 
 

@@ -22,6 +22,7 @@ class Ranked:
 
     `values` are its results for the leading target. It is `confirmed` once there are two.
     It is `offered` unless retired or forbidden. `text` and `scores` say it all in words.
+    `signs` has `<` or `>` for each target whose results are all such bounds.
     """
 
     condition: Condition
@@ -32,6 +33,7 @@ class Ranked:
     offered: bool
     text: str
     scores: str
+    signs: dict[str, str]
 
 
 def ranked(state: State, count: int | None = None) -> list[Ranked]:
@@ -109,6 +111,7 @@ def condition_text(condition: Condition, spec: Spec) -> str:
 
 def _describe(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) -> Ranked:
     condition, name, mean = group[0].nominal, spec.leading, _means(spec, prices, group)
+    signs = {target: sign for target in mean if (sign := _sign(target, group))}
     return Ranked(
         condition=condition,
         mean=mean,
@@ -117,13 +120,17 @@ def _describe(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) ->
         confirmed=len(group) > 1,
         offered=_offered(spec, condition),
         text=condition_text(condition, spec),
-        scores=", ".join(_score(spec, target, value, group) for target, value in mean.items()),
+        scores=", ".join(_score(spec, t, x, signs.get(t, "")) for t, x in mean.items()),
+        signs=signs,
     )
 
 
-def _score(spec: Spec, name: str, mean: float, group: Sequence[Experiment]) -> str:
+def _sign(name: str, group: Sequence[Experiment]) -> str:
     outcomes = {e.values[name].outcome for e in group if name in e.values}
-    sign = SIGNS.get(outcomes.pop(), "") if len(outcomes) == 1 else ""
+    return SIGNS.get(outcomes.pop(), "") if len(outcomes) == 1 else ""
+
+
+def _score(spec: Spec, name: str, mean: float, sign: str) -> str:
     goal = spec.goals[name]
     missed = "" if goal.met_by(mean) else f" (misses {goal.text(goal.threshold or 0)})"
     return f"{goal.label(name)} {sign}{goal.text(mean)}{missed}"

@@ -39,6 +39,43 @@ class Ingested:
         return bool(self.recorded or self.failed or self.corrected)
 
 
+@dataclass(frozen=True)
+class Review:
+    """What `record` would store: results for known wells, and `new_rows` of experiments.
+
+    `unchanged` counts what it would pass over. It refuses a table with `conflicts`.
+    """
+
+    changes: Sequence[tuple[Experiment, NewResult]] = ()
+    new_rows: Sequence[Row] = ()
+    unchanged: int = 0
+    conflicts: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
+
+
+def review(
+    state: State,
+    table: Table,
+    plate: int | None = None,
+    *,
+    correct: bool = False,
+    replicates: bool = False,
+    **options: Any,
+) -> Review:
+    """Read a table as `record` does, and store nothing."""
+    read_as = _read_before(state, table)
+    plain = plate is None and not (correct or replicates or options)
+    if plain and Path(table.source).name in read_as:
+        return Review(notes=("This table was read before.",))
+    if plate is not None:
+        state.wells(plate)
+    readings = _read(state, table, plate, correct, options)
+    pairs, new_rows = _locate(state, readings, correct, replicates)
+    changes, skipped, conflicts = _sort(pairs, correct)
+    notes = tuple(_notes(state, table, skipped, changes))
+    return Review(changes, new_rows, skipped.total(), conflicts, notes)
+
+
 def record(
     work: Workspace,
     state: State,
@@ -58,19 +95,12 @@ def record(
     `options` say how to read the table.
     """
     source = Path(table.source).name
-    read_as = _read_before(state, table)
-    if plate is None and not (correct or replicates or options) and source in read_as:
-        return Ingested(notes=("This table was read before.",))
-    if plate is not None:
-        state.wells(plate)
-    readings = _read(state, table, plate, correct, options)
-    pairs, new_rows = _locate(state, readings, correct, replicates)
-    changes, skipped, conflicts = _sort(pairs, correct)
-    if conflicts and not simulated:
-        raise table.error(conflicts)
-    notes = tuple(_notes(state, table, skipped, changes))
+    found = review(state, table, plate, correct=correct, replicates=replicates, **options)
+    changes, new_rows, notes = found.changes, found.new_rows, found.notes
+    if found.conflicts and not simulated:
+        raise table.error(found.conflicts)
     if not changes and not new_rows:
-        return Ingested(unchanged=skipped.total(), notes=notes)
+        return Ingested(unchanged=found.unchanged, notes=notes)
     results = [result for _, result in changes]
     with work.write(state) as writer:
         if new_rows:
@@ -88,7 +118,7 @@ def record(
     plates = tuple(sorted({e.well.plate for e, _ in changes if e.well.plate is not None}))
     recorded = len(results) - corrected - failed
     return Ingested(
-        recorded, failed, corrected, skipped.total(), len(new_rows), plates, completed, notes
+        recorded, failed, corrected, found.unchanged, len(new_rows), plates, completed, notes
     )
 
 

@@ -138,5 +138,5 @@ class Ledger:
             )
             for well in plate.wells
         )
-        spec = self.versions[plate.version].spec
-        return Plate(number, plate.id, plate.state, spec, plate.seed, wells, plate.note)
+        spec, _, simulated = self.versions[plate.version]
+        return Plate(number, plate.id, plate.state, spec, plate.seed, wells, plate.note, simulated)

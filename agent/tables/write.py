@@ -8,10 +8,10 @@ import json
 import math
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from agent.errors import PlatewiseError
 from agent.tables.read import frame_cells
@@ -26,6 +26,18 @@ _FORMULA = re.compile(r"'*[=+\-@]")
 _HARMLESS = re.compile(r"[+-][\d.]*(e[+-]?\d+)?( ?(°C|%))?")
 
 
+class Styled(NamedTuple):
+    """A workbook's cell. `fill` and `ink` are colours such as `#fde725`."""
+
+    value: str | float | None
+    bold: bool = False
+    fill: str = ""
+    ink: str = ""
+
+
+Row = Sequence[Styled | str | float | None]
+
+
 def write_table(frame: pd.DataFrame, path: Path | str) -> None:
     """Write a frame without its index, in the format that the extension names."""
     path = Path(path)
@@ -37,7 +49,7 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
 def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
     """What `write_table` puts in a file with this extension, one of `FORMATS`."""
     if suffix == ".xlsx":
-        return _workbook(frame)
+        return workbook_bytes({"table": frame_rows(frame)})
     if suffix == ".json":
         names = [cell_text(name) for name in frame.columns]
         records = [dict(zip(names, row, strict=True)) for row in _typed_rows(frame)]
@@ -87,24 +99,48 @@ def _typed(value: object, text: str) -> str | float | None:
     return text or None
 
 
-def _workbook(frame: pd.DataFrame) -> bytes:
+def headings(names: Iterable[str | float | None]) -> Row:
+    return [Styled(name, bold=True) for name in names]
+
+
+def frame_rows(frame: pd.DataFrame) -> list[Row]:
+    """A frame as a sheet's rows, under its headings."""
+    return [headings(map(cell_text, frame.columns)), *_typed_rows(frame)]
+
+
+def workbook_bytes(sheets: Mapping[str, Sequence[Row]]) -> bytes:
+    """An Excel file of values only. A first row of several headings stays in view."""
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.styles import Font, PatternFill
+    from openpyxl.utils import get_column_letter
+
+    def cell(given: Styled | str | float | None) -> object:
+        if not isinstance(given, str | Styled):
+            return given
+        value, bold, fill, ink = given if isinstance(given, Styled) else Styled(given)
+        is_text = isinstance(value, str)
+        made = WriteOnlyCell(
+            sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value) if is_text else value
+        )
+        if is_text:
+            made.data_type, made.number_format = "s", "@"  # never a formula, even once it is edited
+        if bold or ink:
+            made.font = Font(name="Calibri", size=11, bold=bold, color=ink[1:] or None)
+        if fill:
+            made.fill = PatternFill("solid", fgColor=fill[1:])
+        return made
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("table")
-    sheet.freeze_panes = "A2"
-
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        text.data_type, text.number_format = "s", "@"  # never a formula, even once it is edited
-        return text
-
-    sheet.append([cell(cell_text(name)) for name in frame.columns])
-    for row in _typed_rows(frame):
-        sheet.append([cell(value) for value in row])
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        if len(rows[0]) > 1:
+            sheet.freeze_panes = "A2"
+            for number, column in enumerate(zip(*rows[:200], strict=False), start=1):
+                longest = max(len(str(x.value if isinstance(x, Styled) else x)) for x in column)
+                sheet.column_dimensions[get_column_letter(number)].width = min(longest, 40) + 3
+        for row in rows:
+            sheet.append([cell(value) for value in row])
     out = io.BytesIO()
     book.save(out)
     return out.getvalue()

@@ -26,4 +26,6 @@ def demo(
     size = Space.of(campaign.spec).size
     say(f"Optimizing a simulated amination among {size:,} conditions.", "bold")
     run_and_show(campaign, plates)
+    report = campaign.report()
     say(f"The campaign is in {folder}. Start your own with `platewise init`.")
+    say(f"Open its report in a browser: {report}", "bold")

@@ -18,17 +18,21 @@ def export(
         bool, typer.Option("--details", help="Add each result's status, raw text and file.")
     ] = False,
 ) -> None:
-    """Write the current results, a row per well."""
+    """Write the current results, a row per well. A workbook also has the plates and reagents."""
     from agent.loop import Campaign
-    from agent.tables import write_table
+    from agent.tables import write_atomically, write_table
+    from platewise.views.workbook import campaign_workbook
 
     campaign = Campaign.open(folder)
+    state = campaign.state()
     if out.is_file():
-        read = {source.sha256 for source in campaign.state().ledger.sources}
+        read = {source.sha256 for source in state.ledger.sources}
         if hashlib.sha256(out.read_bytes()).hexdigest() in read:
             raise PlatewiseError(f"{out} is a file that results came from; choose another name")
         if out.resolve().parent == (folder / "plates").resolve():
             raise PlatewiseError(f"{out} is among the plates' own files; choose another name")
-    frame = campaign.results(details)
-    write_table(frame, out)
-    say(f"Wrote {len(frame):,} {'simulated ' * campaign.state().simulated}wells to {out}")
+    if out.suffix.lower() == ".xlsx":
+        write_atomically(out, campaign_workbook(state, details))
+    else:
+        write_table(campaign.results(details), out)
+    say(f"Wrote {len(state.experiments):,} {'simulated ' * state.simulated}wells to {out}")

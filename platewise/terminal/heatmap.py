@@ -9,12 +9,8 @@ from agent.loop.comparing import SIGNS
 from agent.loop.experiments import Experiment
 from agent.loop.ranking import numbers
 from agent.loop.state import State
+from platewise.views.palette import VIRIDIS
 
-# Viridis, which colour-blind readers can order.
-_COLOURS = (
-    "#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c",
-    "#28ae80", "#5ec962", "#addc30", "#fde725",
-)  # fmt: skip
 _FAILED, _PENDING = "x", "."
 
 
@@ -64,4 +60,4 @@ def _text(experiment: Experiment, target: str, percent: bool) -> str:
 
 
 def _style(merit: float) -> str:
-    return f"{'black' if merit > 0.55 else 'white'} on {_COLOURS[int(merit * len(_COLOURS))]}"
+    return f"{'black' if merit > 0.55 else 'white'} on {VIRIDIS[int(merit * len(VIRIDIS))]}"

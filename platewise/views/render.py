@@ -1,0 +1,71 @@
+"""The templates, which escape whatever they are given, and what all of them may use."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cache, partial
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from agent.loop.state import State
+from agent.spec import Spec
+from platewise.views import structures, words
+from platewise.views.words import Measure
+
+
+@cache
+def asset(name: str) -> Markup:
+    """One of our own style sheets or scripts, to go inside a page."""
+    return Markup((files(__package__) / "assets" / name).read_text(encoding="utf-8"))
+
+
+def policy(*scripts: str) -> str:
+    """A content security policy under which a page loads nothing, and runs only these scripts."""
+    digests = (b64encode(sha256(asset(name).encode()).digest()).decode() for name in scripts)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:;"
+        " base-uri 'none'"
+    )
+
+
+_templates = Environment(
+    loader=PackageLoader("platewise.views"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals |= {"asset": asset, "policy": policy}
+_templates.filters |= {
+    "counted": words.counted,
+    "listed": words.listed,
+    "thousands": "{:,}".format,
+    "percent": "{:.0%}".format,
+    "formatted": lambda value, function, *first: function(*first, value),
+    "unmodelled": lambda ranking: [(one, {}) for one in ranking],
+}
+
+
+def template(name: str, /, **values: Any) -> str:
+    return _templates.get_template(name).render(values)
+
+
+def about(spec: Spec, measures: Mapping[str, Measure], retired: structures.Retired) -> dict:
+    """What the shared parts need to know of a campaign."""
+    return {
+        "spec": spec,
+        "measures": list(measures.values()),
+        "simulated": any(measure.simulated for measure in measures.values()),
+        "level": partial(words.level_words, spec),
+        "card": partial(structures.card, spec, retired=retired),
+        "cards": partial(structures.cards, spec, retired=retired),
+    }
+
+
+def page(name: str, state: State, measures: Mapping[str, Measure], /, **values: Any) -> str:
+    """A template about one campaign."""
+    return template(name, state=state, **about(state.spec, measures, state.retired), **values)

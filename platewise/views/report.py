@@ -1,0 +1,152 @@
+"""The report: one HTML file that needs nothing else, and its figures."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from agent import progress
+from agent.errors import PlatewiseError
+from agent.insight import checks
+from agent.insight.effects import FactorEffect, Pair
+from agent.insight.findings import Findings, TargetFindings, find
+from agent.loop import Campaign, advice
+from agent.loop.ranking import front, ranked
+from agent.loop.state import State
+from agent.loop.status import summary
+from agent.loop.workspace import Workspace
+from agent.proposer import outlook
+from agent.tables import write_atomically
+from platewise.views import charts, effect_charts, render
+from platewise.views.methods import methods
+from platewise.views.plate_map import plate_map
+from platewise.views.svg import Figure
+from platewise.views.trust import Trust, trust
+from platewise.views.wells import shades_of
+from platewise.views.words import Measure, measures_of
+
+FILE_NAME = "report.html"
+MOST_WELLS_DRAWN = 20_000
+
+
+@dataclass(frozen=True)
+class TargetView:
+    """The report's figures for one target. Each is missing while it would have nothing to show."""
+
+    measure: Measure
+    found: TargetFindings
+    progress: Figure | None
+    plates: Sequence[Figure]
+    factors: Figure | None
+    levels: Sequence[tuple[FactorEffect, Figure]]
+    pairs: Sequence[tuple[Pair, Figure]]
+    trust: Trust
+
+
+class Report:
+    """A campaign as it is now. Making one changes nothing, and takes no lock."""
+
+    def __init__(self, work: Workspace) -> None:
+        self.state = state = work.read()
+        offered = work.lab.offered()
+        self.findings: Findings = find(state, offered)
+        self.outlook = advice.stored_outlook(work, state)
+        if state.trusted and not self.outlook:
+            with progress.task("Judging whether more plates will pay"):
+                judged = outlook(state.spec, state.history, offered)
+            self.outlook = advice.Outlook(judged.worthwhile, judged.advice)
+        self.measures = measures_of(state, work.lab.simulated)
+        self.drawn = _drawn(state)
+        self.targets = [self._target(m) for m in progress.track(self.measures.values(), "Drawing")]
+        self.front = front(state)
+        self.front_charts = self._front_charts() if self.front else []
+
+    def html(self) -> str:
+        state = self.state
+        return render.page(
+            "report.html",
+            state,
+            self.measures,
+            report=self,
+            plates=[summary(state, plate) for plate in state.ledger.plates.values()],
+            controls=checks.controls(state),
+            methods=methods(state, self.findings),
+            made=datetime.now(),
+        )
+
+    def figures(self) -> dict[str, Figure]:
+        """By names that are safe for files, also where case does not count."""
+        found: dict[str, Figure] = {}
+        for figure in filter(None, self._figures()):
+            name = re.sub(r"[^a-z0-9]+", "-", figure.name.lower()).strip("-")[:100]
+            found[f"{name}-{len(found)}" if name in found else name] = figure
+        return found
+
+    def write(self, out: Path) -> None:
+        write_atomically(out, self.html().encode(errors="replace"))
+
+    def write_figures(self, folder: Path) -> list[Path]:
+        files = {folder / f"{name}.svg": figure for name, figure in self.figures().items()}
+        for file, figure in files.items():
+            write_atomically(file, figure.svg.encode())
+        return list(files)
+
+    def _figures(self) -> Iterator[Figure | None]:
+        for view in self.targets:
+            yield from (view.progress, *view.plates, view.factors, view.trust.chart)
+            yield from (figure for _, figure in (*view.levels, *view.pairs))
+        yield from self.front_charts
+
+    def _target(self, measure: Measure) -> TargetView:
+        state, spec = self.state, self.state.spec
+        found = self.findings.targets.get(measure.name) or TargetFindings((), (), (), ())
+        suspects = {odd.experiment.well.row for odd in found.odd_wells}
+        effects, shades = found.effects, shades_of(state, measure)
+        return TargetView(
+            measure=measure,
+            found=found,
+            progress=charts.progress_chart(state, measure),
+            plates=[plate_map(state, number, measure, suspects) for number in self.drawn],
+            factors=effect_charts.factors_chart(spec, measure, effects) if effects else None,
+            levels=[(e, effect_charts.levels_chart(spec, measure, e, effects)) for e in effects],
+            pairs=[(p, effect_charts.pair_chart(spec, measure, p, shades)) for p in found.pairs],
+            trust=trust(state, measure),
+        )
+
+    def _front_charts(self) -> list[Figure]:
+        """The leading target against each other goal. Cost is computed, so never simulated."""
+        spec, every = self.state.spec, ranked(self.state)
+        goals = {name: Measure(name, goal, False) for name, goal in spec.goals.items()}
+        first, *others = (self.measures | goals | self.measures).values()
+        return [charts.front_chart(self.state, other, first, every, self.front) for other in others]
+
+
+def _drawn(state: State) -> list[int]:
+    """The plates that get a heat map: the latest, if all would choke a browser."""
+    numbers, room = [], MOST_WELLS_DRAWN // len(state.spec.targets)
+    for number, wells in reversed(state.on_plate.items()):
+        if (room := room - len(wells)) < 0:
+            break
+        numbers.append(number)
+    return numbers[::-1]
+
+
+def destination(campaign: Campaign, out: Path | str | None) -> Path:
+    """Checked before the work, and so that a slip of the keys cannot replace a campaign's data."""
+    file = (campaign.folder or Path()) / FILE_NAME if out is None else Path(out).expanduser()
+    file = file / FILE_NAME if file.is_dir() else file
+    if file.suffix.lower() not in (".html", ".htm"):
+        remedy = "end its name in .html, and for a PDF print it from a browser"
+        raise PlatewiseError(f"{file}: the report is a web page; {remedy}")
+    return file
+
+
+def write_report(campaign: Campaign, out: Path | str | None = None) -> Path:
+    file = destination(campaign, out)
+    Report(campaign.workspace()).write(file)
+    return file
+
+
+def figures(campaign: Campaign) -> dict[str, Figure]:
+    return Report(campaign.workspace()).figures()

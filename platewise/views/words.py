@@ -1,0 +1,109 @@
+"""Levels, targets and numbers as the views write them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.conditions import Condition, Level, level_text
+from agent.loop.comparing import SIGNS
+from agent.loop.experiments import Experiment
+from agent.loop.ranking import Ranked
+from agent.loop.state import State
+from agent.plates import Estimate
+from agent.spec import Spec, TargetSpec
+from agent.store import Action
+
+FAILED, WITHDRAWN = "failed", "withdrawn"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A target, always named with how it is measured and with whether that is `simulated`."""
+
+    name: str
+    target: TargetSpec
+    simulated: bool
+
+    @property
+    def label(self) -> str:
+        """`simulated yield (area %)`."""
+        return "simulated " * self.simulated + self.target.label(self.name)
+
+    @property
+    def axis(self) -> str:
+        return f"{self.label}, {self.target.unit}" if self.target.unit else self.label
+
+    @property
+    def gap_unit(self) -> str:
+        """A difference of percentages is in points."""
+        return "points" if self.target.percent else self.target.unit
+
+    def number(self, value: float) -> str:
+        """Without the unit, and as short as a well needs."""
+        return str(round(value)) if self.target.percent else f"{float(f'{value:.3g}'):g}"
+
+    def rounded(self, value: float) -> str:
+        """With the unit, and no more digits than a prediction deserves."""
+        return f"{self.number(value)}%" if self.target.percent else self.target.text(value)
+
+    def gap(self, value: float) -> str:
+        number = f"{value:.1f}" if self.target.percent and abs(value) < 10 else self.number(value)
+        return f"{number} {self.gap_unit}".strip()
+
+    def interval(self, estimate: Estimate) -> str:
+        return f"{self.number(estimate.low)} to {self.rounded(estimate.high)}"
+
+    def estimate(self, estimate: Estimate) -> str:
+        """`62% (40 to 81%)`."""
+        return f"{self.rounded(estimate.predicted)} ({self.interval(estimate)})"
+
+    def result(self, experiment: Experiment) -> str:
+        """`72.5%`, `<5%`, `failed`, `withdrawn`, or the empty text."""
+        if self.name not in experiment.results:
+            return FAILED if experiment.failed else ""
+        last = experiment.results[self.name][-1]
+        if last.value is None:
+            return WITHDRAWN if last.action is Action.RETRACTED else FAILED
+        return SIGNS.get(last.outcome, "") + self.target.text(last.value)
+
+    def mean(self, ranked: Ranked) -> str:
+        """A condition's mean result, or the empty text."""
+        if self.name not in ranked.mean:
+            return ""
+        return ranked.signs.get(self.name, "") + self.target.text(ranked.mean[self.name])
+
+    def span(self, values: Sequence[float]) -> list[float]:
+        """What an axis takes in: a yield's starts at 0 and ends at 100."""
+        usual = self.target.percent and self.target.bounds == (0, 100)
+        return [*values, 0, 100] if usual else list(values)
+
+
+def measures(spec: Spec, simulated: bool = False) -> dict[str, Measure]:
+    """Every target, the leading one first."""
+    names = dict.fromkeys([spec.leading, *spec.targets])
+    return {name: Measure(name, spec.targets[name], simulated) for name in names}
+
+
+def measures_of(state: State, simulated_lab: bool) -> dict[str, Measure]:
+    return measures(state.spec, state.simulated or simulated_lab)
+
+
+def level_words(spec: Spec, factor: str, level: Level) -> str:
+    """`XPhos`, `80 °C` or `none`."""
+    return f"{level_text(level) or 'none'} {spec.factors[factor].unit}".strip()
+
+
+def condition_lines(spec: Spec, condition: Condition) -> str:
+    names = (name for name in spec.factors if name in condition)
+    return "\n".join(f"{name}: {level_words(spec, name, condition[name])}" for name in names)
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 well`, `1,536 wells`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: Sequence[object], most: int = 12) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    words = [str(item) for item in items[:most]]
+    words += [f"{len(items) - most:,} more"] * (len(items) > most)
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
