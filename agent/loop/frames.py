@@ -50,7 +50,7 @@ def predictions(state: State, source: TableSource) -> pd.DataFrame:
     from agent.proposer import predict
 
     table = read_table(source, expect=state.spec.factors)
-    conditions = read_conditions(table, state.spec)
+    conditions = read_conditions(table, state.readable)
     found = predict(state.spec, state.history, conditions)
     frame = source.copy() if isinstance(source, pd.DataFrame) else table.to_frame()
     for name, prediction in found.items():

@@ -1,12 +1,13 @@
 """Finding the rows of a sheet of earlier experiments that were imported before."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from agent.conditions import condition_key
 from agent.intake import Reading
 from agent.loop.comparing import News, compare
 from agent.loop.experiments import Experiment
+from agent.loop.state import State
 
 Row = Sequence[Reading]
 """The readings of one experiment."""
@@ -38,6 +39,18 @@ def match_rows(
     if correcting or agreeing + filled > differing:
         return matches
     return [None] * len(rows)
+
+
+def pending_among(state: State, rows: Sequence[Row]) -> Iterator[str]:
+    """A note for each open plate whose results may have been taken for earlier experiments."""
+    keys = {condition_key(row[0].condition or {}) for row in rows}
+    for plate in state.open_plates if keys else ():
+        wells = state.on_plate[plate.number]
+        if count := sum(not e.results and condition_key(e.condition) in keys for e in wells):
+            yield (
+                f"Plate {plate.number} still waits for {count} of these conditions. If the rows are"
+                " its results, retract them with --file, and ingest them with a column 'well'."
+            )
 
 
 def _news(row: Row, old: Experiment) -> set[News]:

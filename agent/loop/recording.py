@@ -9,7 +9,7 @@ from typing import Any
 from agent.intake import Reading, read_results
 from agent.loop.comparing import News, compare, result_text
 from agent.loop.experiments import Experiment
-from agent.loop.matching import Row, match_rows
+from agent.loop.matching import Row, match_rows, pending_among
 from agent.loop.state import State
 from agent.loop.workspace import Workspace
 from agent.plates import PlateState
@@ -72,7 +72,7 @@ def review(
     readings = _read(state, table, plate, correct, options)
     pairs, new_rows = _locate(state, readings, correct, replicates)
     changes, skipped, conflicts = _sort(pairs, correct)
-    notes = tuple(_notes(state, table, skipped, changes))
+    notes = (*_notes(state, table, skipped, changes), *pending_among(state, new_rows))
     return Review(changes, new_rows, skipped.total(), conflicts, notes)
 
 
@@ -173,7 +173,8 @@ def _read(
         for target in experiment.results
     }
     plates = [state.plate_today(number) for number in state.ledger.plates]
-    found = read_results(table, state.spec, plates, plate, held=held, correcting=correct, **options)
+    spec = state.readable
+    found = read_results(table, spec, plates, plate, held=held, correcting=correct, **options)
     if len({reading.plate for reading in found}) < 2:
         return found
     # In a sheet of the whole campaign, a plate that is all blank has yet to be measured.

@@ -120,6 +120,28 @@ class State:
                         retired.setdefault(names.factors[old], {})[str(name)] = substance
         return retired
 
+    @cached_property
+    def readable(self) -> Spec:
+        """Today's spec with its retired names put back, for reading tables that mention them."""
+        factors = dict(self.spec.factors)
+        for name, factor in self.spec.factors.items():
+            past = [
+                str(names.level(old, level))
+                for names in self.names.values()
+                for old, today in names.factors.items()
+                if today == name
+                for level in names.old.factors[old].names
+            ]
+            if factor.numeric or factor.mix or set(past) <= set(factor.names):
+                continue
+            fields = {field: getattr(factor, field) for field in type(factor).model_fields}
+            if factor.labels:
+                fields["labels"] = tuple(dict.fromkeys([*factor.labels, *past]))
+            else:
+                fields["substances"] = fields["substances"] | self.retired.get(name, {})
+            factors[name] = factor.model_construct(**fields)
+        return self.spec.model_copy(update={"factors": factors})
+
     def set_aside(self, plate: int | None) -> str:
         """Why a plate's results are not learnt from: "held", "rejected", or the empty text."""
         return "held" if plate in self.held else "rejected" if plate in self.rejected else ""

@@ -45,6 +45,11 @@ def _release() -> str:
     return metadata.version("platewise")
 
 
+def _storable(text: str) -> str:
+    """A file's name may not be Unicode, and PostgreSQL stores no NUL."""
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
 class Writer:
     """Adds to what `ledger` holds, in the names of `spec`, whose lab may be `simulated`."""
 
@@ -172,6 +177,7 @@ class Writer:
         self._add(EventRow, plate_id=plate, kind=kind, detail=detail, at=self._now)
 
     def _add(self, model: type[Base], **values: Any) -> int:
+        values = {name: _storable(x) if type(x) is str else x for name, x in values.items()}
         done = self._connection.execute(
             _insert(model.__table__), {"campaign_id": self._campaign, **values}
         )

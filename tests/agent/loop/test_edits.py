@@ -154,3 +154,13 @@ def test_a_changed_structure_is_noticed_inside_a_mixture(tmp_path):
     run_plate(start(tmp_path, text))
     edit(tmp_path, "'CO'", "'CCO'")
     assert 'mended = ["CO"]' in cli("check", tmp_path, fails=True)
+
+
+def test_a_retired_level_can_still_be_asked_about_and_imported(folder, campaign):
+    old = campaign.results()[[*FACTORS, "yield"]]
+    edit(folder, 'PMe3 = "CP(C)C", ', "")
+    edit(folder, '"DBU", ', "")
+    assert campaign.predict(old).yield_predicted.notna().all()
+    assert campaign.ingest(old).imported == 8
+    plate = campaign.propose().to_frame()
+    assert not {"PMe3", "DBU"} & {*plate.ligand, *plate.base}

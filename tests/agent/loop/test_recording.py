@@ -193,3 +193,9 @@ def test_the_frames_have_the_documented_columns(campaign):
     predicted = campaign.predict(asked)
     assert_frame_equal(predicted[list(asked)], asked)
     assert list(predicted.yield_predicted) == pytest.approx(list(pending.yield_predicted), abs=0.1)
+
+
+def test_a_plates_results_without_their_wells_are_pointed_out(campaign):
+    wells = campaign.propose().to_frame()[FACTORS]
+    (note,) = campaign.ingest(wells.assign(**{"yield": range(20, 28)})).notes
+    assert "Plate 1 still waits for 8" in note

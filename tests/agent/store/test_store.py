@@ -239,3 +239,10 @@ def test_a_backup_put_in_the_databases_place_is_read_afresh(tmp_path):
     for value in (6.0, 7.0):
         add_result(Store(database, "a"), value, Action.CORRECTED)
     assert [result.value for result in store.read().plates[1].wells[0].results] == [71.25, 6, 7]
+
+
+def test_text_that_a_database_would_refuse_does_not_stop_a_change(database):
+    store = filled(database)
+    with store.write(store.read(), SPEC) as writer:
+        writer.log(None, "imported", "from Ausbeute_\udcfc\0.csv")
+    assert store.events()[-1].detail == "from Ausbeute_?.csv"
