@@ -9,6 +9,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
+# Opentrons needs an older NumPy than platewise does, and 9.0.0 is the last to accept the OT-2.
+.venv-opentrons:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet opentrons==9.0.0 || { rm -rf $@; false; }
+
 demo: $(INSTALLED)
 	$(BIN)/platewise demo
 

@@ -71,7 +71,9 @@ def measure(folder, number):
     """Save a yield for every well of a plate where the lab looks for it."""
     wells = Campaign.open(folder).plate(number).wells
     path = folder / "results" / f"plate-{number:03}.csv"
-    path.write_text("well,yield\n" + "".join(f"{w.name},{30 + i}\n" for i, w in enumerate(wells)))
+    path.write_text(
+        "well,yield\n" + "".join(f"{w.name},{30 + 5 * i + number}\n" for i, w in enumerate(wells))
+    )
     os.utime(path, (1e9, 1e9))
 
 
@@ -86,4 +88,4 @@ def totals(plan):
 def cli(*words, ok=True):
     result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
     assert (result.exit_code == 0) == ok, result.output
-    return result.output
+    return result.stdout if ok else result.stderr

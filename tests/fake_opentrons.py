@@ -24,6 +24,7 @@ ROUTES = {
     ("GET", "/instruments"): "instruments",
     ("GET", "/pipettes"): "mounts",
     ("POST", "/protocols"): "upload",
+    ("GET", "/protocols"): "uploaded",
     ("GET", "/protocols/{protocolId}/analyses/{analysisId}"): "analysis",
     ("GET", "/runs"): "listing",
     ("POST", "/runs"): "create",
@@ -179,18 +180,31 @@ class FakeRobot:
 
     def upload(self, body):
         try:
-            compile(body["files"], "protocol", "exec")
+            exec(body["files"], scope := {})
         except SyntaxError as error:
             raise Refusal(422, "ProtocolFilesInvalid", str(error)) from None
         key = next((k for k, p in self.protocols.items() if p["source"] == body["files"]), None)
         status, key = (200, key) if key else (201, str(uuid4()))
-        self.protocols.setdefault(key, {"source": body["files"], "pending": 1})
+        new = {"source": body["files"], "metadata": scope.get("metadata", {}), "pending": 1}
+        self.protocols.setdefault(key, new)
+        return status, {"data": self._protocol(key)}
+
+    def uploaded(self):
+        meta = {"cursor": 0, "totalLength": len(self.protocols)}
+        return 200, {"data": list(map(self._protocol, self.protocols)), "meta": meta}
+
+    def _protocol(self, key):
         state = "pending" if self.protocols[key]["pending"] else "completed"
-        return status, {
-            "data": {"id": key, "createdAt": NOW, "files": [{"name": "p.py", "role": "main"}]}
-            | {"protocolType": "python", "robotType": self.health()[1]["robot_model"]}
-            | {"metadata": {}, "analyses": [], "protocolKind": "standard"}
-            | {"analysisSummaries": [{"id": "analysis", "status": state}]}
+        return {
+            "id": key,
+            "createdAt": NOW,
+            "files": [{"name": "p.py", "role": "main"}],
+            "protocolType": "python",
+            "robotType": self.health()[1]["robot_model"],
+            "metadata": self.protocols[key]["metadata"],
+            "analyses": [],
+            "protocolKind": "standard",
+            "analysisSummaries": [{"id": "analysis", "status": state}],
         }
 
     def analysis(self, protocol, key):

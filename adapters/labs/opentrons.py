@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -108,13 +109,13 @@ class OpentronsLab(RobotLab):
     def _create(self, api: Api, plan: Plan, run: Run) -> Run:
         """Check the robot and the protocol, and make a run that has yet to be played."""
         if mismatch := _mismatch(api, plan):
-            return _held(mismatch)
+            return _held(run, mismatch)
         try:
             ours, analysis = api.upload(f"{plan.id}.py", protocol(plan), plan.id)
         except RefusedError as error:
             if error.status != 422:
                 raise
-            return _held(f"the robot refuses the protocol ({error}); correct [dosing]")
+            return _held(run, f"the robot refuses the protocol ({error}); correct [dosing]")
         deadline = time.monotonic() + self._options.timeout
         while (verdict := api.analysis(ours, analysis))["status"] != "completed":
             if time.monotonic() > deadline:
@@ -123,23 +124,24 @@ class OpentronsLab(RobotLab):
         # The robot would play such a protocol, and fail part-way through the plate.
         if verdict["result"] != "ok":
             why = next((line(error["detail"]) for error in verdict["errors"]), verdict["result"])
-            return _held(f"the robot finds fault with the protocol ({why}); correct [dosing]")
-        runs = api.runs()
-        for known in reversed(runs):
-            # Started in the app, or by a copy of the campaign whose database is newer than ours.
-            if known.get("protocolId") == ours and _played(known) and known["id"] != run.key:
+            return _held(run, f"the robot finds fault with the protocol ({why}); correct [dosing]")
+        runs, same = api.runs(), api.protocols_for(plan.id)
+        # It may have been started in the app, or before the database was put back from a backup.
+        # A person has answered for the runs up to our own last one.
+        for known in takewhile(lambda known: known["id"] != run.key, reversed(runs)):
+            if known.get("protocolId") in same and _played(known):
                 return Run(Progress.STARTED, key=known["id"])
-        if disturbed := self._disturbed(plan, run, runs, ours):
-            return _held(disturbed)
+        if disturbed := self._disturbed(plan, run, runs, same):
+            return _held(run, disturbed)
         return Run(Progress.STARTED, key=api.create_run(ours))
 
-    def _disturbed(self, plan: Plan, run: Run, runs: list[dict[str, Any]], ours: str) -> str:
+    def _disturbed(self, plan: Plan, run: Run, runs: list[dict[str, Any]], ours: set[str]) -> str:
         """Why the deck may not be as it was approved."""
         for known in runs:
             if (
                 known["current"]
                 and known["status"] not in _ENDED
-                and known.get("protocolId") != ours
+                and known.get("protocolId") not in ours
             ):
                 return "the robot has another run open; finish or cancel that"
         booking = self.logbook.booking(plan.number)
@@ -150,8 +152,8 @@ class OpentronsLab(RobotLab):
         return ""
 
 
-def _held(note: str) -> Run:
-    return Run(Progress.HELD, note, person=True)
+def _held(run: Run, note: str) -> Run:
+    return Run(Progress.HELD, note, person=True, key=run.key)
 
 
 def _played(run: dict[str, Any]) -> bool:
@@ -186,7 +188,7 @@ def _follow(api: Api, plan: Plan, run: Run, may_start: bool) -> Run:
         )
     status = now["status"]
     if not _played(now) and (status in _ENDED or not now["current"] or not may_start):
-        return _held("its run was set aside before it began")
+        return _held(run, "its run was set aside before it began")
     if status == "idle" and not _played(now):
         api.play(run.key)
         status = "running"

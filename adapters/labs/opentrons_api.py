@@ -33,7 +33,7 @@ def line(text: object) -> str:
 class Api:
     def __init__(self, url: str, timeout: float, token: str) -> None:
         headers = {"Opentrons-Version": API_VERSION}
-        if token:
+        if token and token.isascii() and token.isprintable():
             headers["Authorization"] = f"Bearer {token}"
         # The robot is on the lab's own network, which a proxy from the environment is not.
         self._client = httpx.Client(
@@ -62,6 +62,11 @@ class Api:
         files = {"files": (name, protocol, "text/x-python")}
         data = self._call("POST", "/protocols", files=files, data={"key": key})["data"]
         return data["id"], data["analysisSummaries"][-1]["id"]
+
+    def protocols_for(self, plate: str) -> set[str]:
+        """Every protocol that doses the plate with this id, however it reached the robot."""
+        found = self._call("GET", "/protocols")["data"]
+        return {one["id"] for one in found if one["metadata"].get("plateId") == plate}
 
     def analysis(self, protocol: str, analysis: str) -> Json:
         return self._call("GET", _path("protocols", protocol, "analyses", analysis))["data"]

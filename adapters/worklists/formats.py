@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from adapters.worklists import opentrons, sheet, tables, tecan
+from agent.dosing.equipment import OPENTRONS
 from agent.dosing.plan import Plan, Step
 from agent.errors import PlatewiseError, nearest
 from agent.loop import Campaign, robots
+from agent.spec import Spec
 
 FORMATS = ("opentrons", "tecan", "echo", "csv", "sheet")
 
@@ -16,6 +18,15 @@ FORMATS = ("opentrons", "tecan", "echo", "csv", "sheet")
 class File(NamedTuple):
     data: bytes
     name: str
+
+
+def formats_for(spec: Spec) -> tuple[str, ...]:
+    """The formats that suit a campaign's robot."""
+    if spec.dosing is None:
+        return ()
+    robot = spec.dosing.robot
+    own = "opentrons" if robot in OPENTRONS else robot
+    return (*[own] * (own in FORMATS), *["csv"] * (robot != "none"), "sheet")
 
 
 def bench_sheet(campaign: Campaign, plate: int) -> File:

@@ -34,6 +34,7 @@ def protocol(plan: Plan) -> bytes:
     metadata = {
         "protocolName": f"{plan.campaign[:100]}, plate {plan.number}",
         "description": f"Plate {plan.id}, written by platewise. Run it once only.",
+        "plateId": plan.id,
     }
     robot = "Flex" if plan.equipment.robot == "flex" else "OT-2"
     head = [
@@ -75,7 +76,7 @@ def _setup(plan: Plan) -> Iterator[str]:
         yield f"liquid = protocol.define_liquid({recipe.stock.name!a}, '', {colour!a})"
         for tube in recipe.tubes:
             slot, well = tube.place
-            yield f"deck[{slot!a}][{well!a}].load_liquid(liquid, {tube.volume})"
+            yield f"deck[{slot!a}][{well!a}].load_liquid(liquid, {tube.volume:g})"
 
 
 def _load(labware: Labware, slot: str) -> str:

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 from agent.conditions import level_text
 from agent.dosing.doses import Dose, Stock
 from agent.dosing.equipment import TIPS_IN_A_RACK
-from agent.dosing.plan import Plan, Step, figure
+from agent.dosing.plan import Plan, Step, figure, with_unit
 from agent.formats import ROW_NAMES, well_name, well_position
 from agent.plates import Plate
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
-WIDEST_MAP = 24
+LONGEST_IN_A_WELL = 9
+WIDEST_MAP = 12
 """A map with more columns is printed in strips."""
 
 
@@ -46,7 +47,7 @@ def _template() -> "Template":
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["figure"] = figure
+    environment.filters |= {"figure": figure, "with_unit": with_unit}
     return environment.from_string(files(__package__).joinpath("sheet.html").read_text("utf-8"))
 
 
@@ -77,31 +78,38 @@ def _deck(plan: Plan) -> Iterator[tuple[str, str, str]]:
             count = tips.count(slot)
             rack_of = "" if plan.left else "a full rack; "
             refill = ", with a pause for new racks" * (count > TIPS_IN_A_RACK)
-            yield slot, pipette.tips, f"{rack_of}{pipette.name}{mount}, takes {count}{refill}"
+            yield (
+                slot,
+                pipette.tips,
+                f"{rack_of}{count} tips are used by {pipette.name}{mount}{refill}",
+            )
 
 
-def _additions(step: Step) -> tuple[list[dict[str, Any]], dict[str, list[tuple[int, str]]]]:
-    """A step's stocks, numbered from 1, and each well's numbers with their amounts."""
+def _additions(step: Step) -> tuple[list[dict[str, Any]], dict[str, list[tuple[str, str]]]]:
+    """A step's stocks, and what each well gets: by name, or by number if the names are long."""
     by_stock: dict[Stock, list[tuple[str, Dose]]] = defaultdict(list)
     for well, dose in step.doses:
         by_stock[dose.stock].append((well, dose))
     stocks, cells = [], defaultdict(list)
-    for key, (stock, doses) in enumerate(by_stock.items(), start=1):
+    names = [stock.substance for stock in by_stock]
+    named = len(set(names)) == len(names) and all(len(name) <= LONGEST_IN_A_WELL for name in names)
+    for number, (stock, doses) in enumerate(by_stock.items(), start=1):
+        key = stock.substance if named else f"#{number}"
         amounts = [_amount(dose) for _, dose in doses]
         micromoles = sorted({dose.micromoles for _, dose in doses if dose.micromoles})
         unit = amounts[0][1]
         stocks.append(
             {
-                "key": key,
+                "key": "" if named else key,
                 "stock": stock,
                 "wells": len(doses),
-                "each": f"{_span(sorted({amount for amount, _ in amounts}))} {unit}",
-                "micromoles": _span(micromoles),
-                "total": f"{figure(sum(amount for amount, _ in amounts))} {unit}",
+                "each": _span([with_unit(amount, unit) for amount, _ in sorted(amounts)]),
+                "micromoles": _span(list(map(figure, micromoles))),
+                "total": with_unit(sum(amount for amount, _ in amounts), unit),
             }
         )
         for (well, _), (amount, _) in zip(doses, amounts, strict=True):
-            cells[well].append((key, f"{figure(amount)} {unit}"))
+            cells[well].append((key, with_unit(amount, unit)))
     return stocks, cells
 
 
@@ -112,5 +120,5 @@ def _amount(dose: Dose) -> tuple[float, str]:
     return (dose.mass, "mg") if dose.mass else (dose.volume, "µL")
 
 
-def _span(values: list[float]) -> str:
-    return " to ".join(dict.fromkeys(map(figure, values[:1] + values[-1:])))
+def _span(values: list[str]) -> str:
+    return " to ".join(dict.fromkeys(values[:1] + values[-1:]))

@@ -45,6 +45,12 @@ class Deck:
     tubes: tuple[Tube, ...]
 
 
+def rounded_up(volume: float) -> float:
+    """A volume that is easy to measure out: in tens of µL from 100, and hundreds from 2,000."""
+    step = 100 if volume > 2000 else 10 if volume > 100 else 1
+    return float(step * math.ceil(snap(volume / step)))
+
+
 class Supply:
     """Hands out a declared deck bit by bit. A draw is debited with its excess."""
 
@@ -121,13 +127,13 @@ class FreshSupply(Supply):
         }
 
     def tubes(self) -> tuple[Tube, ...]:
-        """What to put in each: what is drawn, its excess and the dead volume, in whole µL."""
+        """What to put in each: what is drawn, its excess and the dead volume, rounded up."""
         found = []
         for name, places in self._places.items():
             for place in places:
                 rack = self._equipment.in_slot(place.slot)
                 assert rack is not None
-                fill = math.ceil(snap(self._drawn[place] + rack.dead))
+                fill = rounded_up(self._drawn[place] + rack.dead)
                 found.append(Tube(place, name, min(fill, rack.capacity)))
         return tuple(found)
 

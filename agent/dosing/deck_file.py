@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent.dosing.deck import Deck, Place, Tube
+from agent.dosing.deck import Deck, Place, Tube, rounded_up
 from agent.dosing.doses import Doser, Stock, UndosableError
 from agent.dosing.equipment import TIPS_IN_A_RACK, Equipment, Labware
 from agent.dosing.limits import sample
@@ -87,10 +87,10 @@ def draft_deck(spec: Spec, plates: int) -> pd.DataFrame:
         for stock, count in _shared_out(own, wells, rack, doser.usable(rack)).items():
             # A tube is left behind with up to one dose in it.
             most = own[stock][1]
-            volume = min(rack.capacity, math.ceil((wells / count + 1) * most * markup + rack.dead))
+            volume = min(rack.capacity, rounded_up((wells / count + 1) * most * markup + rack.dead))
             for _ in range(count):
                 tubes.append(Tube(place := next(places), stock.name, volume))
-                recipes[place] = recipe(stock, 0, volume, ()).directions
+                recipes[place] = recipe(doser.procedure.dosing, stock, 0, volume).directions
     racks = (slot for pipette in equipment.pipettes for slot in pipette.slots)
     deck = Deck(equipment.plate.slots[:plates], dict.fromkeys(racks, TIPS_IN_A_RACK), tuple(tubes))
     frame = deck_frame(deck)

@@ -38,7 +38,9 @@ def supplies(spec: Spec) -> Supplies:
             if dose.volume and dose.by != "pre-dosed"
         ]
 
-    return Supplies(draws, _places(doser))
+    places = _places(doser)
+    _require_some(doser, sample(spec), places)
+    return Supplies(draws, places)
 
 
 def sample(spec: Spec) -> list[Condition]:
@@ -48,6 +50,8 @@ def sample(spec: Spec) -> list[Condition]:
     from agent.space import Space, distinct
 
     space = Space.of(spec)
+    if not space.size:
+        return []
     count = max(SAMPLED, _SEEN_ENOUGH * max(space.layout.sizes))
     return space.decode(distinct(space.layout.sample(count, np.random.default_rng(0))))
 
@@ -56,6 +60,7 @@ def report(spec: Spec) -> tuple[list[str], list[str]]:
     """What the limits are, and warnings about what they rule out. Raises if that is everything."""
     doser = Doser(procedure_of(spec))
     conditions, places = sample(spec), _places(doser)
+    _require_some(doser, conditions, places)
     dosable: list[tuple[Condition, list[Dose]]] = []
     broken: dict[str, list[UndosableError]] = {}
     for condition in conditions:
@@ -63,33 +68,48 @@ def report(spec: Spec) -> tuple[list[str], list[str]]:
             dosable.append((condition, [d for stage in doser.doses(condition) for d in stage]))
         except UndosableError as error:
             broken.setdefault(error.rule, []).append(error)
-    if not dosable:
-        faults = [f"dosing: no condition can be dosed: {found[0]}" for found in broken.values()]
-        raise InputError(FILE_NAME, faults)
     warnings = [
-        f"about {len(found) / len(conditions):.2%} of the conditions cannot be dosed, and are"
-        f" never proposed ({rule}). For example, {found[0]}".replace(".00%", "%", 1)
+        f"about {_percent(len(found) / len(conditions))}% of the conditions cannot be dosed,"
+        f" and are never proposed ({rule}). For example, {found[0]}"
         for rule, found in broken.items()
     ]
     warnings += _lost_levels(spec, conditions, [condition for condition, _ in dosable])
     for name, count in places.items():
-        stocks = [{d.stock for d in doses if _rack_name(doser, d) == name} for _, doses in dosable]
-        if (fewest := min(map(len, stocks))) > count:
-            raise InputError(
-                FILE_NAME,
-                [
-                    f"dosing.{name}: a plate of {spec.plate.size} wells may need"
-                    f" {fewest - count} more positions than there are; add slots, use larger"
-                    " tubes or stronger stocks, or lower plate.size"
-                ],
-            )
-        if (every := len(set().union(*stocks))) > count:
+        stocks = {d.stock for _, doses in dosable for d in doses if _rack_name(doser, d) == name}
+        if (every := len(stocks)) > count:
             warnings.append(
                 f"dosing.{name} has room for {count} of the {every} or more different stocks,"
                 " so no plate uses more"
             )
     warnings += _tip_warnings(doser, [doses for _, doses in dosable])
     return list(_limits(doser)), warnings
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.0f}" if share >= 0.01 else f"{100 * share:.1g}"
+
+
+def _require_some(doser: Doser, conditions: Sequence[Condition], places: dict[str, int]) -> None:
+    """Say why, if not one of the conditions can be dosed on a full plate."""
+    faults: dict[str, str] = {}
+    for condition in conditions:
+        try:
+            doses = [dose for stage in doser.doses(condition) for dose in stage]
+        except UndosableError as error:
+            faults.setdefault(error.rule, f"dosing: no condition can be dosed: {error}")
+            continue
+        taken = Counter(rack for rack, _ in {(_rack_name(doser, d), d.stock) for d in doses})
+        short = {name: taken[name] - n for name, n in places.items() if taken[name] > n}
+        if not short:
+            return
+        for name, count in short.items():
+            faults[name] = (
+                f"dosing.{name}: a plate of {doser.procedure.spec.plate.size} wells may need"
+                f" {count} more positions than there are; add slots, use larger tubes or stronger"
+                " stocks, or lower plate.size"
+            )
+    if faults:
+        raise InputError(FILE_NAME, list(faults.values()))
 
 
 def _racks(doser: Doser) -> dict[str, Labware]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from agent.conditions import snap
-from agent.dosing.deck import Deck, FreshSupply, Place, Supply, Tube
+from agent.dosing.deck import Deck, FreshSupply, Place, Supply, Tube, rounded_up
 from agent.dosing.doses import Dose, Doser, Stock, UndosableError
 from agent.dosing.equipment import Equipment
 from agent.dosing.procedure import Stage, procedure_of
@@ -82,18 +82,18 @@ class Recipe:
     volume: float
     micromoles: float | None
     mass: float | None
-    tubes: tuple[Tube, ...]
+    tubes: tuple[Tube, ...] = ()
     by_hand: bool = False
 
     @property
     def directions(self) -> str:
-        stock, volume = self.stock, f"{figure(self.volume)} µL"
+        stock, volume = self.stock, with_unit(self.volume, "µL")
         if self.micromoles is None:
             return volume
         amount = f"{figure(self.micromoles)} µmol"
         if self.mass is not None:
             pure = f", {figure(100 * stock.purity)}%" * (stock.purity < 1)
-            amount = f"{figure(self.mass)} mg ({stock.mw:g} g/mol{pure})"
+            amount = f"{with_unit(self.mass, 'mg')} ({stock.mw:g} g/mol{pure})"
         how = "suspended to" if stock.form == "slurry" else "made up to"
         return f"{amount} {how} {volume} in {stock.solvent}"
 
@@ -163,16 +163,24 @@ def plan_plate(spec: Spec, plate: Plate, deck: Deck | None = None) -> Plan:
         basis=_basis(doser.procedure.dosing),
         settings=tuple(doser.procedure.settings),
         steps=steps,
-        recipes=tuple(_recipes(steps, supply.tubes(), doser.procedure.dosing.excess)),
+        recipes=tuple(_recipes(steps, supply.tubes(), doser.procedure.dosing)),
         left=None if deck is None else supply.left(),
     )
 
 
 def figure(number: float) -> str:
-    """A quantity to read off a balance or a pipette: four figures, and never an exponent."""
+    """Four figures, and never an exponent."""
     decimals = max(0, 3 - math.floor(math.log10(number))) if number > 0 else 0
     text = f"{number:.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def with_unit(number: float, unit: str) -> str:
+    """A quantity as a balance or a pipette shows it. The unit stays on the number's line."""
+    if unit == "µL" and number >= 10_000:
+        number, unit = number / 1000, "mL"
+    text = f"{number:.2f}" if unit == "mg" and number >= 0.1 else figure(number)
+    return f"{text}\N{NO-BREAK SPACE}{unit}"
 
 
 def _basis(dosing: DosingSpec) -> str:
@@ -248,7 +256,7 @@ def _transfers(doser: Doser, doses: list[tuple[str, Dose]], supply: Supply) -> I
             yield Transfer(stock, source, well, volume, index, fresh, tip, refill)
 
 
-def _recipes(steps: Sequence[Step], tubes: Sequence[Tube], excess: float) -> Iterator[Recipe]:
+def _recipes(steps: Sequence[Step], tubes: Sequence[Tube], dosing: DosingSpec) -> Iterator[Recipe]:
     used: dict[Stock, dict[bool, float]] = defaultdict(lambda: defaultdict(float))
     for step in steps:
         for _, dose in step.doses:
@@ -258,13 +266,16 @@ def _recipes(steps: Sequence[Step], tubes: Sequence[Tube], excess: float) -> Ite
         own = tuple(tube for tube in tubes if tube.stock == stock.name)
         volume = sum(tube.volume for tube in own)
         if by_hand := by_robot[False]:
-            volume += math.ceil(snap(by_hand * (1 + excess / 100) + BENCH_DEAD_VOLUME))
-        yield recipe(stock, snap(sum(by_robot.values())), volume, own, bool(by_hand))
+            volume += rounded_up(by_hand * (1 + dosing.excess / 100) + BENCH_DEAD_VOLUME)
+        made = recipe(dosing, stock, snap(sum(by_robot.values())), volume)
+        yield replace(made, tubes=own, by_hand=bool(by_hand))
 
 
-def recipe(
-    stock: Stock, used: float, volume: float, tubes: tuple[Tube, ...], by_hand: bool = False
-) -> Recipe:
-    micromoles = None if stock.molarity is None else snap(volume * stock.molarity)
-    mass = None if micromoles is None else stock.weight(micromoles)
-    return Recipe(stock, used, volume, micromoles, mass, tubes, by_hand)
+def recipe(dosing: DosingSpec, stock: Stock, used: float, volume: float) -> Recipe:
+    """For at least `volume` µL: more, if that would take too little to weigh."""
+    if stock.molarity is None:
+        return Recipe(stock, used, volume, None, None)
+    if per_microlitre := stock.weight(stock.molarity):
+        volume = max(volume, rounded_up(dosing.least_mass / per_microlitre))
+    micromoles = snap(volume * stock.molarity)
+    return Recipe(stock, used, volume, micromoles, stock.weight(micromoles))

@@ -87,6 +87,7 @@ def awaited(work: Workspace, state: State) -> Iterator[str]:
             f"Plate {number} is kept out of training, because {why}. If the plate went wrong, use"
             f" {reject}, and its conditions can be run again. If it is sound, use {accept}."
         )
+    yield from robots.unanswered(work, state)
     for plate in state.open_plates:
         yield _open_plate(work, state, plate)
 
@@ -135,4 +136,5 @@ def _open_plate(work: Workspace, state: State, plate: StoredPlate) -> str:
     move = f"Run plate {number}{file}, then record its results with {ingest}"
     if plate.lab and (inbox := inbox_of(work)) and not inbox.shared:
         move += f", or save them as {inbox.folder / f'plate-{number:03}.csv'} for the next {run}"
-    return f"{move}."
+    sheet = work.command("worklist", f"--plate {number}")
+    return f"{move}." + f" Its bench sheet comes from {sheet}." * bool(work.spec.dosing)

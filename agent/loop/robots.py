@@ -3,6 +3,7 @@
 Whatever changes something here is called with the lock held.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -38,7 +39,7 @@ def plan_of(work: Workspace, number: int) -> Plan:
 
 
 def book_alone(work: Workspace, state: State, number: int) -> None:
-    """Fix the plan of a plate for which a person has set the deck."""
+    """Fix the plan of a plate that a person approves by itself."""
     if not doses(work):
         return
     book = Logbook(work.store)
@@ -132,10 +133,10 @@ def answer(work: Workspace, state: State, number: int, said: Answer) -> Run:
         run = Run(done=run.done, resumed=True)
     elif run.progress not in (Progress.HELD, Progress.UNKNOWN):
         raise PlatewiseError(f"plate {number} does not wait for that answer; see the status")
-    elif run.done:
+    elif run.done or any(well.results for well in stored.wells):
         raise PlatewiseError(
-            f"at least {run.done} transfers of plate {number} were made, so it cannot start"
-            " again; answer dispensed or spoiled"
+            f"plate {number} has been dosed at least in part, so it cannot start again; answer"
+            " dispensed or spoiled"
         )
     else:
         booking = book.booking(number) or Booking()
@@ -177,6 +178,14 @@ def question(work: Workspace, number: int) -> str:
     return waiting(work, number) if doses(work) and Logbook(work.store).run(number).person else ""
 
 
+def unanswered(work: Workspace, state: State) -> Iterator[str]:
+    """The questions about closed plates, whose results may be from half-filled wells."""
+    for number in state.on_plate if doses(work) else ():
+        closed = not state.ledger.plates[number].open
+        if closed and Logbook(work.store).run(number).progress is Progress.UNKNOWN:
+            yield waiting(work, number)
+
+
 def _deck_news(work: Workspace, book: Logbook, number: int, run: Run) -> str:
     if run.note:
         return (
@@ -188,7 +197,11 @@ def _deck_news(work: Workspace, book: Logbook, number: int, run: Run) -> str:
         return (
             f"Plate {number} is covered by the declared deck. Send it with {work.command('run')}."
         )
-    return ""
+    sheet, approve = (work.command(name, f"--plate {number}") for name in ("worklist", "approve"))
+    return (
+        f"Plate {number} waits for your approval. Print its bench sheet with {sheet}, set the deck"
+        f" as that says, with an empty plate, then use {approve}."
+    )
 
 
 def _plan(work: Workspace, state: State, number: int, deck: Deck | None = None) -> Plan:
@@ -209,7 +222,9 @@ def _book_on_deck(work: Workspace, state: State, number: int, standing: Standing
         for earlier in standing.booked:
             run, stored = book.run(earlier), state.ledger.plates[earlier]
             measured = any(well.results for well in stored.wells)
-            if run.progress is Progress.ABORTED or not (run.ended or measured):
+            if not (
+                run.progress is Progress.DONE or (run.progress is Progress.STARTED and measured)
+            ):
                 raise DeckError(f"the deck is in doubt: plate {earlier} did not run to its end")
         plan = _plan(work, state, number, standing.deck)
         follows = standing.booked[-1] if standing.booked else None

@@ -30,10 +30,17 @@ def test_solutions_and_top_up():
 def test_a_recipe_has_excess_dead_volume_and_purity():
     spec = spec_of({"steps": [{**LIGAND, "levels": {"XPhos": {"purity": 97}}}, BASE]})
     recipe = plan_of(spec, *[XPHOS_DBU] * 12).recipes[0]
-    # 120 µL × 1.1 + 50 dead = 182 µL; × 0.05 M = 9.1 µmol; × 476.72 ÷ 1000 ÷ 0.97 = 4.472 mg
-    assert (recipe.used, recipe.volume) == (120, 182)
-    assert recipe.mass == approx(4.472, abs=0.001)
-    assert recipe.directions == "4.472 mg (476.73 g/mol, 97%) made up to 182 µL in DMSO"
+    # 120 µL × 1.1 + 50 dead is 190 µL; × 0.05 M = 9.5 µmol; × 476.72 ÷ 1000 ÷ 0.97 = 4.669 mg
+    assert (recipe.used, recipe.volume) == (120, 190)
+    assert recipe.mass == approx(4.669, abs=0.001)
+    assert recipe.directions == "4.67\xa0mg (476.73 g/mol, 97%) made up to 190\xa0µL in DMSO"
+
+
+def test_a_recipe_is_large_enough_to_weigh():
+    spec = spec_of({"steps": [{**LIGAND, "stock": 0.01}, BASE]})
+    recipe = plan_of(spec, XPHOS_DBU).recipes[0]
+    # The tube needs 110 µL, which holds 0.52 mg; 1 mg ÷ 476.72 ÷ 0.01 M = 209.8 µL
+    assert (recipe.tubes[0].volume, recipe.volume) == (110, 210)
 
 
 def test_solids_and_neat_liquids():
@@ -134,8 +141,8 @@ def test_a_stock_fills_as_many_tubes_as_it_needs():
     # (2000 − 50) ÷ 22 µL with excess = 88 doses in the first tube, and 8 in the second
     tubes = plan.recipes[1].tubes
     assert [(tube.place, tube.volume) for tube in tubes] == [
-        (Place("C1", "B1"), 88 * 22 + 50),
-        (Place("C1", "C1"), 8 * 22 + 50),
+        (Place("C1", "B1"), 1990),  # 88 × 22 + 50, rounded up
+        (Place("C1", "C1"), 230),
     ]
 
 
