@@ -16,8 +16,10 @@ from agent.tables.numbers import is_number
 
 NOTHING = "None"
 MOSTLY = 0.8
+SEVERAL = 3
 
 _WITH_UNIT = re.compile(r"(.*\d)\s*(°\s?C|[CK%]|h|hrs?|min|s|m?M|eq\.?|equiv\.?|mol ?%|bar|nm)")
+_ONLY_IN_A_NAME = re.compile(r"(?![^\[]*\])[\s,ADEGJLMQRTUVWXYZad-kmqt-z]")
 _BEYOND_A_WORD = re.compile(r"[()\[\]=#]|c.*\d|^[CNO]{4,}$|^C1.*1")
 
 
@@ -65,6 +67,18 @@ def read_column(table: Table, index: int) -> Column:
             if headings.is_structure(heading) or not faults or len(smiles) >= 8:
                 return Column(index, heading, cells, "smiles", meaning, faults=faults)
     return Column(index, heading, cells, "labels", _labels(texts), remark=_remark(table, index))
+
+
+def with_names(columns: list[Column]) -> list[Column]:
+    """Faulty columns of SMILES as labels, if several such cells are plainly names, not slips."""
+    mixed = [column for column in columns if column.kind == "smiles" and column.faults]
+    names = {text for column in mixed for text in column.cells if text not in column.meaning}
+    if sum(_ONLY_IN_A_NAME.search(text) is not None for text in names) < SEVERAL:
+        return columns
+    tidy = {text: " ".join(text.split()) or NOTHING for column in mixed for text in column.cells}
+    return [
+        Column(c.index, c.heading, c.cells, "labels", tidy) if c in mixed else c for c in columns
+    ]
 
 
 def _remark(table: Table, index: int) -> str:

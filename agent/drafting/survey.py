@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.drafting import headings
-from agent.drafting.columns import Column, read_column
+from agent.drafting.columns import Column, read_column, with_names
 from agent.drafting.factors import DraftFactor, factor_of, group
 from agent.tables import Table, heading_key, split_unit
 
@@ -27,9 +27,12 @@ def survey(
     target: str | None = None,
     keep: Sequence[str] = (),
     ignore: Sequence[str] = (),
-    may_lack_factors: bool = False,
+    for_model: bool = False,
 ) -> Survey:
-    """The factors of a table. Columns in `keep` are factors, and those in `ignore` are not."""
+    """The factors of a table. Columns in `keep` are factors, and those in `ignore` are not.
+
+    A table `for_model` may have no such column, and may have names among a column's SMILES.
+    """
     target_column = find_target(table, target)
     if not table.rows:
         raise table.error("has a header and no rows; add the results")
@@ -48,6 +51,7 @@ def survey(
             reasons[index] = reason
         else:
             columns.append(column)
+    columns = with_names(columns) if for_model else columns
     few = [column for column in columns if not _many_valued(column)]
     for column in columns:
         if column.index not in kept and (reason := _by_company(column, few, target_column)):
@@ -55,7 +59,7 @@ def survey(
     columns = [column for column in columns if column.index not in reasons]
     if faults := [fault for column in columns for fault in column.faults]:
         raise table.error(faults)
-    if not columns and not may_lack_factors:
+    if not columns and not for_model:
         raise table.error("has no column that looks like a varied factor; name one with --factor")
     left_out = {table.header[i] or f"column {i + 1}": reasons[i] for i in sorted(reasons)}
     return Survey(target_column, tuple(map(factor_of, group(columns))), left_out)

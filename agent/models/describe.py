@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
+from agent.chemistry.reagents import find_reagent
 from agent.chemistry.structures import canonical
 from agent.conditions import SET_JOINER
 from agent.drafting import DraftFactor, Survey, headings
 from agent.drafting.columns import NOTHING, read_column
 from agent.drafting.factors import factor_of
 from agent.drafting.survey import UNVARIED
+from agent.errors import InputError
 from agent.models.levels import members_of, structure_named
 from agent.models.reactions import is_reaction, reaction_inputs, read_reactions
 from agent.models.schema import UNKNOWN, Input, Schema
@@ -19,25 +22,48 @@ from agent.tables import Table
 MAX_NUMBERS = 256
 MAX_INPUTS = 100
 
+_PARTS = (
+    ("reactants mapped", "mapped reactants", "reactants"),
+    ("reagents", "agents"),
+    ("products mapped", "mapped products", "products", "product"),
+)
 
-def reaction_column(table: Table, ignore: Sequence[str]) -> int | None:
-    """The first column that holds reaction SMILES."""
+
+def reaction_columns(table: Table, ignore: Sequence[str]) -> tuple[str, ...]:
+    """The heading of reaction SMILES, or those of columns `reactants`, `reagents`, `products`."""
     ignored = {table.require(name) for name in ignore}
     sample = table.rows[:: 1 + len(table.rows) // 100]
-    for column in range(len(table.header)):
-        if column not in ignored and 2 * sum(is_reaction(r[column]) for r in sample) > len(sample):
-            return column
-    return None
+    columns = {heading: i for i, heading in enumerate(table.header) if heading and i not in ignored}
+    for heading, column in columns.items():
+        if 2 * sum(is_reaction(row[column]) for row in sample) > len(sample):
+            return (heading,)
+    stems = {headings.stem(heading): heading for heading in columns}
+    parts = tuple(next((stems[name] for name in names if name in stems), "") for names in _PARTS)
+    for tried in (parts, (parts[0], "", parts[2])) if parts[0] else ():
+        with suppress(InputError):  # names, not SMILES
+            read_reactions(table, tried)
+            return tried
+    return ()
+
+
+def repeats_of(table: Table, reaction: tuple[str, ...]) -> list[str]:
+    """The headings of the reaction's columns, and of its reactants again without atom maps."""
+    again = [h for h in table.header if len(reaction) > 1 and headings.stem(h) in _PARTS[0]]
+    return [*filter(None, reaction), *again]
 
 
 def describe(
-    table: Table, found: Survey, reaction: int | None, substrates: Sequence[str] = ()
+    table: Table, found: Survey, reaction: tuple[str, ...], substrates: Sequence[str] = ()
 ) -> Schema:
     """The schema of the surveyed columns. `substrates` names those that react."""
     inputs = [_input(table, factor) for factor in found.factors]
-    # Columns of structures say more than the reaction does: they give each molecule's role.
-    if reaction is not None and not any(one.structures and one.substrate for one in inputs):
-        inputs = reaction_inputs(read_reactions(table, reaction)) + inputs
+    if reaction:
+        reactions = read_reactions(table, reaction)[1]
+        named = [factor.levels for factor in found.factors if factor.kind != "values"]
+        # Columns that give the whole reaction say more than it does: each molecule's role.
+        whole = len({*zip(*named, strict=True)}) == len({*zip(*named, reactions, strict=True)})
+        if not (whole and any(one.structures and one.substrate for one in inputs)):
+            inputs = reaction_inputs(reactions) + inputs
     if not inputs:
         raise table.error("has no column that looks like a varied factor; name one with --factor")
     if len(inputs) > MAX_INPUTS:
@@ -51,8 +77,8 @@ def describe(
         inputs = _with_substrates(table, inputs, substrates)
     return Schema(
         inputs=tuple(inputs),
-        reaction=None if reaction is None else table.header[reaction],
-        product=_product(table, found) if reaction is None else None,
+        reaction=reaction,
+        product=None if reaction else _product(table, found),
     )
 
 
@@ -68,28 +94,47 @@ def _input(table: Table, factor: DraftFactor) -> Input:
         unit = factor.table.get("unit", "")
         return Input(name=name, kind="values", levels=levels, column=head, unit=unit, binned=binned)
     written = (c for c in factor.columns if read_column(table, table.require(c)).kind == "smiles")
-    structures = next(written, None) if factor.kind == "substances" else None
-    known: dict[str, str | None] = dict(factor.table.get("substances", {}))
-    choose = None
-    if not known:
+    structures, choose = None, None
+    if factor.kind == "substances":
+        known = {name: canonical(smiles) for name, smiles in factor.table["substances"].items()}
+        structures = next(written, None)
+    else:
         labels = factor.table["labels"]
         if any(SET_JOINER in label for label in labels):
             sets = [members_of(label) for label in labels]
-            labels = sorted({member for members in sets for member in members})
+            labels = list(dict.fromkeys(member for members in sets for member in members))
             choose = (min(map(len, sets)), max(map(len, sets)))
-        known = {label: structure_named(label) if choose else None for label in labels}
-    substances = None not in known.values() and len(set(known.values())) == len(known)
-    pairs = sorted((canonical(s or "") if substances else "", label) for label, s in known.items())
+        known = _known_structures(labels)
+        if 2 * sum(map(bool, known.values())) <= len(known):
+            known = dict.fromkeys(labels)
+    substances = any(smiles is not None for smiles in known.values())
+    levels = sorted(known, key=lambda label: (known[label] or "", label))
     return Input(
         name=name,
         kind="substances" if substances else "labels",
-        levels=tuple(label for _, label in pairs),
-        smiles=tuple(smiles for smiles, _ in pairs if substances),
+        levels=tuple(levels),
+        smiles=tuple(known[label] for label in levels if substances),
         column=None if head == structures else head,
         structures=structures,
         choose=choose,
         substrate=any(map(headings.is_substrate, factor.columns)),
     )
+
+
+def _known_structures(labels: Sequence[str]) -> dict[str, Any]:
+    """Each label's SMILES, or None. Two names for a structure stay apart; two spellings do not."""
+    known, owners = {}, dict[str | None, str]()
+    for label in sorted(labels, key=lambda label: (_is_smiles(label), label)):
+        smiles = structure_named(label)
+        if owners.setdefault(smiles, label) == label:
+            known[label] = smiles
+        elif not _is_smiles(label):
+            known[label] = None
+    return known
+
+
+def _is_smiles(label: str) -> bool:
+    return find_reagent(label) is None and bool(structure_named(label))
 
 
 def _unvaried(table: Table, found: Survey, varied: Sequence[Input]) -> Iterator[Input]:

@@ -9,7 +9,7 @@ from agent.drafting import Hints, Survey, headings, survey
 from agent.drafting.measured import as_numbers
 from agent.drafting.target import locate, read_target
 from agent.history import training_value
-from agent.models.describe import describe, reaction_column
+from agent.models.describe import describe, reaction_columns, repeats_of
 from agent.models.protocol import Cases, Examples
 from agent.models.reading import read_cases
 from agent.models.schema import Schema
@@ -53,9 +53,9 @@ def understand(source: TableSource, hints: Hints, substrates: Sequence[str] = ()
         values, fraction = 100 * values, True
     if generic and _spans(values):
         spec = TargetSpec(goal=spec.goal, unit="%")
-    reaction = reaction_column(table, hints.ignore)
-    ignore = [*hints.ignore, *([] if reaction is None else [table.header[reaction]])]
-    found = survey(table, hints.target, hints.factors, ignore, may_lack_factors=True)
+    reaction = reaction_columns(table, hints.ignore)
+    ignore = [*hints.ignore, *repeats_of(table, reaction)]
+    found = survey(table, hints.target, hints.factors, ignore, for_model=True)
     schema = describe(table, found, reaction, substrates)
     examples = Examples(read_cases(schema, table).cases, spec, values)
     notes += _notes(schema, found)
@@ -71,11 +71,13 @@ def _notes(schema: Schema, found: Survey) -> Iterator[str]:
     for one in schema.factors:
         count = f"{len(one.levels):,} {one.kind[: -1 if len(one.levels) == 1 else None]}"
         sets = ", in sets of {} to {}".format(*one.choose) if one.choose else ""
-        origin = f", from {schema.reaction}" if one.side else ""
+        origin = ", from the reaction SMILES" * bool(one.side)
+        if bare := one.smiles.count(None):
+            origin += f", {bare:,} of them with no structure"
         yield f"{'Substrate' if one.substrate else 'Factor'} {one.name}: {count}{sets}{origin}."
     if schema.product:
         yield f"Products: {schema.product}."
-    used = {schema.reaction, schema.product, *(one.structures for one in schema.factors)}
+    used = {*schema.reaction, schema.product, *(one.structures for one in schema.factors)}
     for reason in dict.fromkeys(found.left_out.values()):
         if names := [h for h, why in found.left_out.items() if why == reason and h not in used]:
             yield f"No factor ({reason}): {', '.join(names)}."

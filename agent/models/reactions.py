@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agent.chemistry.structures import canonical
-from agent.drafting.columns import NOTHING
+from agent.drafting.columns import NOTHING, is_absent
 from agent.models.schema import Input, Side
 from agent.tables import Table
 
@@ -66,17 +66,24 @@ def with_agents(text: str, agents: Sequence[str]) -> str:
     return f"{left}>{'.'.join(filter(None, [middle, *added]))}>{right}"
 
 
-def read_reactions(table: Table, column: int) -> list[Reaction]:
-    """Every row's reaction, refused with every fault at once."""
+def read_reactions(table: Table, headings: Sequence[str]) -> tuple[tuple[str, ...], list[Reaction]]:
+    """Every row's reaction SMILES and its meaning, from one column or from one for each part."""
+    first = table.require(headings[0])
+    found = [table.find(heading) if heading else None for heading in headings]
+    parts = [("",) * len(table.rows) if i is None else table.column(i) for i in found]
+    texts = tuple(
+        ">".join("" if is_absent(p) else p for p in row) for row in zip(*parts, strict=True)
+    )
     reactions, faults = [], []
-    for row, text in enumerate(table.column(column)):
+    for row, text in enumerate(texts):
         try:
             reactions.append(parse_reaction(text))
         except ValueError as error:
-            faults.append(f"{table.place(row, column)}: {error}; correct it")
+            place = table.place(row, first if len(headings) == 1 else None)
+            faults.append(f"{place}: {error}; correct it")
     if faults:
         raise table.error(faults)
-    return reactions
+    return texts, reactions
 
 
 def reaction_inputs(reactions: Sequence[Reaction]) -> list[Input]:
@@ -169,7 +176,7 @@ class Sorter:
                     one.side == side,
                     not held[number],
                     "" not in one.smiles,
-                    0.0 if one.choose else likeness(smiles, one.smiles),
+                    0.0 if one.choose else likeness(smiles, tuple(filter(None, one.smiles))),
                     (side, smiles),
                     number,
                 )

@@ -51,11 +51,14 @@ def read_cases(schema: Schema, table: Table, partial: bool = False) -> Reading:
     if faults:
         raise table.error(faults)
     sided = [one for one in levels if one.known.side]
-    if (schema.reaction and (column := table.find(schema.reaction)) is not None) or sided:
-        column = table.require(str(schema.reaction))
-        parsed = read_reactions(table, column)
-        products, reactions = tuple(one.product for one in parsed), table.column(column)
+    if schema.reaction and ((sided and not partial) or table.find(schema.reaction[0]) is not None):
+        for heading in filter(None, schema.reaction[1:2] if sided and not partial else ()):
+            table.require(heading)  # or the reagents would be taken to be absent
+        reactions, parsed = read_reactions(table, schema.reaction)
+        products = tuple(one.product for one in parsed)
         held |= _from_reactions(sided, parsed, partial)
+    elif sided:
+        raise table.error(f"does not state the {schema.reaction[0]}; give the substrates there")
     ordered = [held[one.known.name] for one in levels]
     return _assembled(schema, levels, ordered, products, reactions)
 

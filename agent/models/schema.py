@@ -21,7 +21,7 @@ class Record(BaseModel):
 
 
 class Input(Record):
-    """One factor. `smiles` has each substance's canonical SMILES.
+    """One factor. `smiles` has each substance's canonical SMILES, if it is known.
 
     `column` is the heading of its names or numbers, and `structures` that of its SMILES. A factor
     with a `side` comes out of the reaction SMILES. A row holds `choose` levels if that is given.
@@ -32,7 +32,7 @@ class Input(Record):
     name: str
     kind: Literal["substances", "labels", "values"]
     levels: tuple[float | str, ...]
-    smiles: tuple[str, ...] = ()
+    smiles: tuple[str | None, ...] = ()
     column: str | None = None
     structures: str | None = None
     side: Side | None = None
@@ -46,7 +46,7 @@ class Input(Record):
         """The factor, with some new levels after the known ones."""
         levels: object = tuple(x for x in self.levels if x != UNKNOWN or self.kind != "values")
         if self.kind == "substances":
-            substances = (Substance.model_construct(smiles=smiles) for smiles in self.smiles)
+            substances = (Substance.model_construct(smiles=one or "") for one in self.smiles)
             levels = dict(zip(self.levels, substances, strict=True))
         # Not validated, since a table may have more levels than a campaign file.
         spec = FactorSpec.model_construct(
@@ -59,10 +59,13 @@ class Input(Record):
 
 
 class Schema(Record):
-    """`reaction` and `product` are the headings of reaction SMILES and of products' SMILES."""
+    """`product` is the heading of the products' SMILES.
+
+    `reaction` has that of reaction SMILES, or those of their three parts, empty for a missing one.
+    """
 
     inputs: tuple[Input, ...]
-    reaction: str | None = None
+    reaction: tuple[str, ...] = ()
     product: str | None = None
 
     @property
@@ -77,7 +80,7 @@ class Schema(Record):
     @property
     def headings(self) -> list[str]:
         named = [heading for one in self.inputs for heading in (one.column, one.structures)]
-        return list(filter(None, [*named, self.reaction, self.product]))
+        return list(filter(None, [*named, *self.reaction, self.product]))
 
     def space(self, new: Sequence[Sequence[NewLevel]] = (), widths: Sequence[int] = ()) -> Space:
         """The space of the training rows, with each factor's new levels and needed slots."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from agent import plugins
 from agent.annealer import Qubos
+from agent.errors import PlatewiseError
 from agent.history import History, training_value
 from agent.space import Space
 from agent.spec import Spec
@@ -36,6 +37,8 @@ class Objective:
                     space, target, rows[order], values[order], options, plates[order], history.cache
                 )
         surrogate = plugins.load("surrogate", spec.method.surrogate)
+        if spec.method.surrogate_options and not hasattr(surrogate, "recipe"):
+            raise PlatewiseError(f"{spec.method.surrogate} has no surrogate_options; remove them")
         return cls(trainings, {name: surrogate(one, rng) for name, one in trainings.items()})
 
     @property

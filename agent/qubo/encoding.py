@@ -106,7 +106,7 @@ def _settled(options: Options, substrates: list[Factor], rows: int) -> Options:
     if options.encoding != "one-hot" and not substrates:
         raise PlatewiseError(
             f"encoding={options.encoding} needs substrates with structures; "
-            "name a column of SMILES with --substrate"
+            "name a column of SMILES with --substrate, or call a campaign's factor substrate"
         )
     if options.bits and options.encoding not in ("avalon", "ecfp4"):
         raise PlatewiseError("bits goes with encoding=avalon or encoding=ecfp4; leave it out")

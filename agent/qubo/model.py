@@ -125,10 +125,10 @@ def _doubt(values: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class QuboLearner:
-    section: type[Options]
+    recipe: type[Options]
 
     def __call__(self, examples: Examples, settings: Settings, state: State | None = None) -> Qubo:
-        options, examples = settings.parsed(self.section), examples.ordered()
+        options, examples = settings.parsed(self.recipe), examples.ordered()
         if state is None:
             rng = np.random.default_rng(settings.seed)
             with task("Fitting the QUBO and its intervals"):
@@ -136,20 +136,29 @@ class QuboLearner:
         encoding, scale = Encoding.of(examples.cases, options), _scale(examples, options)
         return Qubo(encoding, scale, Forms(**state.arrays), state.notes["spread"])
 
-    def surrogate(self, training: Training, rng: np.random.Generator) -> "QuboSurrogate":
+
+@dataclass(frozen=True)
+class QuboSurrogate:
+    recipe: type[Options]
+
+    def __call__(self, training: Training, rng: np.random.Generator) -> "CampaignQubo":
         factors = training.space.factors
         substrates = tuple(f for f, factor in enumerate(factors) if is_substrate(factor.name))
         cases = Cases(training.space, training.rows, substrates)
         examples = Examples(cases, training.target, training.values)
-        # The annealer chooses substrates too, so each needs bits of its own.
-        given = {"encoding": "one-hot", **training.options, "reaction": "each"}
-        options = Settings(options=given).parsed(self.section, "method.surrogate_options")
+        given = Settings(options={"encoding": "one-hot", "reaction": "each", **training.options})
+        options = given.parsed(self.recipe, "method.surrogate_options")
+        if options.reaction != "each":
+            raise PlatewiseError(
+                "method.surrogate_options: a campaign chooses its substrates, so each has bits of "
+                "its own; remove reaction"
+            )
         qubo = Qubo.fit(examples, options, rng, CAMPAIGN_MEMBERS)
-        return QuboSurrogate(qubo.calibrated(examples, rng), cases)
+        return CampaignQubo(qubo.calibrated(examples, rng), cases)
 
 
 @dataclass(frozen=True, eq=False)
-class QuboSurrogate:
+class CampaignQubo:
     qubo: Qubo
     cases: Cases
 
@@ -177,3 +186,4 @@ class QuboSurrogate:
 
 
 ml, annealed = QuboLearner(Options), QuboLearner(AnnealedOptions)
+ml_surrogate, annealed_surrogate = QuboSurrogate(Options), QuboSurrogate(AnnealedOptions)

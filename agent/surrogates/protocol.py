@@ -62,6 +62,9 @@ class Model(Protocol):
 
 
 class Surrogate(Protocol):
-    """What the entry point group `platewise.surrogates` holds."""
+    """What the entry point group `platewise.surrogates` holds.
+
+    One that takes options has an attribute `recipe`: the section that they are checked against.
+    """
 
     def __call__(self, training: Training, rng: np.random.Generator) -> Model: ...

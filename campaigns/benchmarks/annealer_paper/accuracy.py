@@ -63,7 +63,7 @@ def subsets(jobs: Jobs) -> Report:
     for substrate, (mean, share) in PUBLISHED["substrates"].items():
         values = examples_of(CN).values[_rows(substrate)]
         facts.append(
-            [substrate, mean, f"{values.mean():.2f}", share, f"{np.mean(values >= 15):.0%}"]
+            [substrate, mean, f"{values.mean():.2f}", share, f"{100 * np.mean(values >= 15):.0f}"]
         )
     header = ["Substrate", "Mean yield, paper", "Ours", "% of 15 or more, paper", "Ours"]
     tables = [
