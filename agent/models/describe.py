@@ -95,6 +95,7 @@ def _input(table: Table, factor: DraftFactor) -> Input:
         return Input(name=name, kind="values", levels=levels, column=head, unit=unit, binned=binned)
     written = (c for c in factor.columns if read_column(table, table.require(c)).kind == "smiles")
     structures, choose = None, None
+    known: dict[str, Any]
     if factor.kind == "substances":
         known = {name: canonical(smiles) for name, smiles in factor.table["substances"].items()}
         structures = next(written, None)
@@ -108,12 +109,12 @@ def _input(table: Table, factor: DraftFactor) -> Input:
         if 2 * sum(map(bool, known.values())) <= len(known):
             known = dict.fromkeys(labels)
     substances = any(smiles is not None for smiles in known.values())
-    levels = sorted(known, key=lambda label: (known[label] or "", label))
+    names = sorted(known, key=lambda label: (known[label] or "", label))
     return Input(
         name=name,
         kind="substances" if substances else "labels",
-        levels=tuple(levels),
-        smiles=tuple(known[label] for label in levels if substances),
+        levels=tuple(names),
+        smiles=tuple(known[label] for label in names if substances),
         column=None if head == structures else head,
         structures=structures,
         choose=choose,

@@ -54,11 +54,12 @@ def understand(source: TableSource, hints: Hints, substrates: Sequence[str] = ()
     if generic and _spans(values):
         spec = TargetSpec(goal=spec.goal, unit="%")
     reaction = reaction_columns(table, hints.ignore)
-    ignore = [*hints.ignore, *repeats_of(table, reaction)]
+    repeats = repeats_of(table, reaction)
+    ignore = [*hints.ignore, *repeats]
     found = survey(table, hints.target, hints.factors, ignore, for_model=True)
     schema = describe(table, found, reaction, substrates)
     examples = Examples(read_cases(schema, table).cases, spec, values)
-    notes += _notes(schema, found)
+    notes += _notes(schema, found, repeats)
     return Understood(table, schema, examples, target.name, fraction, notes)
 
 
@@ -67,7 +68,7 @@ def _spans(values: np.ndarray) -> bool:
     return bool(0 <= values.min() < 20 and 50 < values.max() <= 110)
 
 
-def _notes(schema: Schema, found: Survey) -> Iterator[str]:
+def _notes(schema: Schema, found: Survey, repeats: Sequence[str]) -> Iterator[str]:
     for one in schema.factors:
         count = f"{len(one.levels):,} {one.kind[: -1 if len(one.levels) == 1 else None]}"
         sets = ", in sets of {} to {}".format(*one.choose) if one.choose else ""
@@ -75,9 +76,10 @@ def _notes(schema: Schema, found: Survey) -> Iterator[str]:
         if bare := one.smiles.count(None):
             origin += f", {bare:,} of them with no structure"
         yield f"{'Substrate' if one.substrate else 'Factor'} {one.name}: {count}{sets}{origin}."
+    yield from (factor.remark for factor in found.factors if factor.remark)
     if schema.product:
         yield f"Products: {schema.product}."
-    used = {*schema.reaction, schema.product, *(one.structures for one in schema.factors)}
+    used = {*repeats, schema.product, *(one.structures for one in schema.factors)}
     for reason in dict.fromkeys(found.left_out.values()):
         if names := [h for h, why in found.left_out.items() if why == reason and h not in used]:
             yield f"No factor ({reason}): {', '.join(names)}."

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from agent.chemistry.fingerprints import fingerprint
 from agent.chemistry.structures import canonical
 from agent.drafting.columns import NOTHING, is_absent
 from agent.models.schema import Input, Side
@@ -139,9 +140,8 @@ def _roles(rows: Sequence[tuple[str, ...]], counts: Counter[str]) -> list[list[s
 @lru_cache(maxsize=65536)
 def likeness(smiles: str, others: tuple[str, ...]) -> float:
     """The similarity of a molecule to the nearest of some others."""
-    from agent.chemistry.similarity import tanimoto_to
-
-    return float(tanimoto_to(smiles, others).max())
+    one, *rest = (fingerprint(each, "ecfp4", 1024) for each in (smiles, *others))
+    return max((one & other).sum() / max((one | other).sum(), 1) for other in rest)
 
 
 class Sorter:

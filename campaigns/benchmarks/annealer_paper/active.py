@@ -66,7 +66,9 @@ def _default_round(
     """A campaign's predictions for the whole table, and the rows of its next plate."""
     screen = load(table)
     spec, conditions = replay_spec(screen, BATCH, seed), screen.conditions
-    results = [Observation(conditions[row], screen.target, screen.yields[row]) for row in measured]
+    results = [
+        Observation(conditions[row], screen.target, screen.yields[row]) for row in measured.tolist()
+    ]
     history = History(results, [seen.condition for seen in results], next_plate=number + 1)
     rows = {condition_key(condition): row for row, condition in enumerate(conditions)}
     wells = propose(spec, history, conditions).wells if more else ()

@@ -28,8 +28,8 @@ class Jobs:
     ) -> dict[tuple, Any]:
         """By arguments, what `function` returns. Both must be plain enough for JSON."""
         code = method_version(OURS) + inspect.getsource(inspect.getmodule(function) or function)
-        paths, done = {}, {}
-        for call in (calls := list(calls)) if self.folder else ():
+        paths, done, calls = {}, {}, list(calls)
+        for call in calls if self.folder else ():
             key = hashlib.sha256(json.dumps([code, function.__name__, call]).encode()).hexdigest()
             paths[call] = Path(self.folder or "", "runs", f"{key[:20]}.json")
             if paths[call].is_file():

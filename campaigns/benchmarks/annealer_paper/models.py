@@ -70,9 +70,10 @@ def predictions(model: str, table: str, train: np.ndarray, test: np.ndarray, see
     return centre + spread * regressor.predict(encoding(asked))
 
 
-def split(rows: np.ndarray, seed: int) -> list[np.ndarray]:
+def split(rows: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """A random 80% to train on, and the 20% to test on."""
-    return np.split(np.random.default_rng(seed).permutation(rows), [int(0.8 * len(rows))])
+    rows, cut = np.random.default_rng(seed).permutation(rows), int(0.8 * len(rows))
+    return rows[:cut], rows[cut:]
 
 
 def top_k(predicted: np.ndarray, measured: np.ndarray) -> list[int]:
