@@ -7,17 +7,22 @@ from agent.dosing import limits
 from agent.errors import InputError
 from agent.loop.edits import likely_renames
 from agent.loop.workspace import Workspace
+from agent.proposer.rules.rehearsal import rehearse
 from agent.space import Space
 
 
 @dataclass(frozen=True)
 class Checked:
-    """`size` counts the allowed conditions, and is an estimate unless it is `exact`."""
+    """`size` counts the allowed conditions, and is an estimate unless it is `exact`.
+
+    `per` gives the part of a plate that has one level of each factor.
+    """
 
     name: str
     size: int
     exact: bool
     levels: dict[str, int]
+    per: dict[str, str]
     plate_size: int
     lab: str
     simulated: bool
@@ -35,8 +40,6 @@ def check(work: Workspace) -> Checked:
     warnings = [*boiling_warnings(spec), *likely_renames(state)]
     if (offered := work.lab.offered()) is not None and len(offered) < space.size:
         warnings.append(f"the {spec.lab.kind} lab can run only {len(offered):,} of the conditions")
-    from agent.proposer.rules.rehearsal import rehearse
-
     faults, short = rehearse(spec, offered)
     if faults:
         raise InputError(work.file, faults)
@@ -47,6 +50,7 @@ def check(work: Workspace) -> Checked:
         size=space.size,
         exact=space.exact,
         levels={name: len(factor.levels) for name, factor in spec.factors.items()},
+        per={name: spec.scope(name) for name in spec.factors},
         plate_size=spec.plate.size,
         lab=spec.lab.kind,
         simulated=work.lab.simulated,

@@ -62,7 +62,8 @@ def _wells(now: Situation, entries: Mapping[str, Entry]) -> tuple[Well, ...]:
     rows = np.array([entry.row for entry in entries.values()])
     predictions = now.objective.predict(rows)
     why = [BALANCED] * len(rows)
-    if first := next(iter(predictions), None):
+    if predictions:
+        first = min(predictions, key=lambda name: name != now.spec.leading)
         why = reasons(now.objective.trainings[first], rows, predictions[first])
     if isinstance(now.objective, Tradeoff):
         for n in np.flatnonzero(now.objective.extends(rows)):

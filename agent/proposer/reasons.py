@@ -9,7 +9,7 @@ from agent.space import EMPTY
 from agent.spec import TargetSpec
 from agent.surrogates import Prediction, Training
 
-BALANCED = "Balanced design: with no results yet, every level gets an equal share of wells."
+BALANCED = "Balanced design: with no results yet, the plate's levels share its wells evenly."
 
 
 def reasons(training: Training, rows: np.ndarray, prediction: Prediction) -> list[str]:

@@ -6,15 +6,11 @@ from agent.spec.reagent_list import NAME_HEADINGS
 from agent.tables import read_table
 from agent.tables.numbers import is_number
 
-MAX_DESCRIPTORS = 5000
-
 
 def read_descriptors(path: Path) -> dict[str, tuple[float, ...]]:
     """The numbers by name. A column that is mostly text, such as SMILES, is no descriptor."""
     table = read_table(path, expect=("name",))
     name_at = table.find(*NAME_HEADINGS) or 0
-    if len(table.header) > MAX_DESCRIPTORS:
-        raise table.error(f"has more than {MAX_DESCRIPTORS:,} columns; keep those that matter")
     columns = [
         column
         for column in range(len(table.header))

@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from agent.formats import FORMATS, ROW_NAMES, well_name, well_names
 from agent.spec.section import Count, Name, Number, Section
 
 DEFAULT_SIZE = 50
 MOST_WELLS = max(FORMATS)
+MAX_CONTROLS = 96
 
 _AREA = re.compile(r"([A-Z]{1,2})0?(\d{1,2})(?:[:-]([A-Z]{1,2})0?(\d{1,2}))?")
 
@@ -25,16 +34,17 @@ def wells_in(areas: Iterable[str]) -> list[str]:
         top, bottom = sorted(ROW_NAMES.index(row) for row in (found[1], found[3] or found[1]))
         left, right = sorted(int(column) for column in (found[2], found[4] or found[2]))
         wells += [well_name(r, c) for r in range(top, bottom + 1) for c in range(left - 1, right)]
+        if len(wells) > 2 * MOST_WELLS:
+            raise ValueError("names more wells than a plate has; list each once")
     return list(dict.fromkeys(wells))
 
 
-def _area(text: str) -> str:
-    wells_in([text])
-    return text
+def _areas(areas: tuple[str, ...]) -> tuple[str, ...]:
+    wells_in(areas)
+    return areas
 
 
-Area = Annotated[str, AfterValidator(_area)]
-Areas = Annotated[tuple[Area, ...], Field(max_length=MOST_WELLS)]
+Areas = Annotated[tuple[str, ...], AfterValidator(_areas)]
 Positive = Annotated[int, Field(strict=True, ge=1, le=MOST_WELLS * 8)]
 
 
@@ -49,6 +59,14 @@ class Control(Pin):
     """A condition on every plate, in so many `wells` or in those named."""
 
     wells: Positive | Areas = 1
+
+    @field_validator("wells", mode="wrap")
+    @classmethod
+    def _count_or_names(cls, wells: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        with suppress(ValidationError):
+            if found := handler([wells] if isinstance(wells, str) else wells):
+                return found
+        raise ValueError('give a number of wells, or their names, as in ["A1", "H12"]')
 
     @property
     def places(self) -> list[str | None]:
@@ -72,7 +90,7 @@ class PlateSpec(Section):
     stocks: tuple[Name, ...] | None = None
     blocks: Areas = ()
     empty: Areas = ()
-    controls: tuple[Control, ...] = Field(default=(), max_length=MOST_WELLS)
+    controls: tuple[Control, ...] = Field(default=(), max_length=MAX_CONTROLS)
     pinned: tuple[Pin, ...] = Field(default=(), max_length=MOST_WELLS)
     replicates: Positive = 1
     replicated: Positive | None = None

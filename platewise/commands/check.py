@@ -15,7 +15,8 @@ def check(folder: Folder, json: Json = False) -> None:
     about = "" if found.exact else "about "
     say(f"{found.name}: {about}{found.size:,} allowed conditions", "bold")
     for name, count in found.levels.items():
-        say(f"  {name}: {count:,} level{'s' * (count != 1)}")
+        per = f", one per {found.per[name]}" * (found.per[name] != "well" and count > 1)
+        say(f"  {name}: {count:,} level{'s' * (count != 1)}{per}")
     lab = f"the {found.lab} lab" + " (simulated)" * found.simulated
     say(f"  {found.plate_size} wells a plate, in {lab}")
     for limit in found.dosing:

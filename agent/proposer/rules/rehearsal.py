@@ -25,6 +25,13 @@ def rehearse(spec: Spec, offered: Sequence[Condition] | None = None) -> tuple[li
         faults.append(f"plate: no condition keeps to {together}")
     short = f"a plate can fill only {len(filled.entries)} of its {spec.plate.size} wells under"
     warnings = [f"{short} {filled.culprits}; loosen one, or lower size"] if filled.binding else []
+    for number, control in enumerate(spec.plate.controls, start=1):
+        warnings += [
+            f"plate.controls (item {number}) holds every plate at one {name}; leave that out of"
+            " its condition, and it will follow the plate"
+            for name in (now.rules.names[f] for f in now.rules.wide)
+            if name in control.condition
+        ]
     return [f"{fault}; change one" for fault in faults], warnings
 
 
