@@ -1,5 +1,6 @@
 """The command line: the list of commands, and what they all do with errors and progress."""
 
+import atexit
 import gc
 import io
 import sys
@@ -109,6 +110,7 @@ def main() -> None:
     # A Windows code page has no Greek, and a reagent's name must not stop a command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Start-up makes many objects and next to no garbage, so collecting less often saves a fifth.
-    gc.set_threshold(200_000)
+    # Imports make many objects and next to no garbage, and what is left at exit needs no search.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     app()
