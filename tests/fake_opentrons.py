@@ -227,7 +227,9 @@ class FakeRobot:
         lists = "actions errors pipettes modules labware liquids labwareOffsets outputFileIds"
         run = {"id": str(uuid4()), "ok": True, "createdAt": NOW, "status": "idle", "current": True}
         run |= {name: [] for name in lists.split()} | {"hasEverEnteredErrorRecovery": False}
-        self.runs[run["id"]], self.logs[run["id"]] = run | body["data"], []
+        run |= body["data"]
+        run["labwareOffsets"] = [{"id": "o", "createdAt": NOW} | x for x in run["labwareOffsets"]]
+        self.runs[run["id"]], self.logs[run["id"]] = run, []
         return 201, {"data": self.runs[run["id"]]}
 
     def show(self, key):

@@ -131,18 +131,16 @@ class OpentronsLab(RobotLab):
         for known in takewhile(lambda known: known["id"] != run.key, reversed(runs)):
             if known.get("protocolId") in same and _played(known):
                 return Run(Progress.STARTED, key=known["id"])
-        if disturbed := self._disturbed(plan, run, runs, same):
+        if disturbed := self._disturbed(plan, run, runs, ours):
             return _held(run, disturbed)
-        return Run(Progress.STARTED, key=api.create_run(ours))
+        self.logbook.keep(plan.number, replace(run, requested=True))
+        return Run(Progress.STARTED, key=api.create_run(ours, _offsets(runs)))
 
-    def _disturbed(self, plan: Plan, run: Run, runs: list[dict[str, Any]], ours: set[str]) -> str:
+    def _disturbed(self, plan: Plan, run: Run, runs: list[dict[str, Any]], ours: str) -> str:
         """Why the deck may not be as it was approved."""
         for known in runs:
-            if (
-                known["current"]
-                and known["status"] not in _ENDED
-                and known.get("protocolId") not in ours
-            ):
+            orphan = run.requested and known.get("protocolId") == ours
+            if known["current"] and known["status"] not in _ENDED and not orphan:
                 return "the robot has another run open; finish or cancel that"
         booking = self.logbook.booking(plan.number)
         if booking and booking.follows and not run.confirmed:
@@ -154,6 +152,17 @@ class OpentronsLab(RobotLab):
 
 def _held(run: Run, note: str) -> Run:
     return Run(Progress.HELD, note, person=True, key=run.key)
+
+
+def _offsets(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The newest result of a Labware Position Check for each labware and place."""
+    keys = ("definitionUri", "location", "vector")
+    newest = {
+        (offset["definitionUri"], str(offset["location"])): {key: offset[key] for key in keys}
+        for run in runs
+        for offset in run["labwareOffsets"]
+    }
+    return list(newest.values())
 
 
 def _played(run: dict[str, Any]) -> bool:

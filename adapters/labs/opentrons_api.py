@@ -75,8 +75,9 @@ class Api:
         """Those that the robot still remembers, oldest first."""
         return self._call("GET", "/runs")["data"]
 
-    def create_run(self, protocol: str) -> str:
-        return self._call("POST", "/runs", json={"data": {"protocolId": protocol}})["data"]["id"]
+    def create_run(self, protocol: str, offsets: list[Json]) -> str:
+        run = {"protocolId": protocol, "labwareOffsets": offsets}
+        return self._call("POST", "/runs", json={"data": run})["data"]["id"]
 
     def run(self, run: str) -> Json:
         return self._call("GET", _path("runs", run))["data"]

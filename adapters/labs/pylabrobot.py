@@ -79,8 +79,8 @@ class PyLabRobotLab(RobotLab):
         options, made = self._options, []
 
         def note(done: int) -> None:
-            made.append(done)
             self.logbook.keep(plan.number, Run(Progress.STARTED, done=done))
+            made.append(done)
 
         layout = None if options.layout is None else self.folder / options.layout
         simulated = options.backend == SIMULATOR

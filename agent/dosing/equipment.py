@@ -106,7 +106,8 @@ def _usual() -> dict[str, Any]:
 def equipment_of(spec: Spec) -> Equipment:
     """Raises everything that is missing or that clashes."""
     assert spec.dosing is not None
-    dosing, faults = spec.dosing, []
+    dosing = spec.dosing
+    faults: list[str] = []
     usual = _usual()["robots"][dosing.robot]
     rows, columns = FORMATS[spec.plate.format]
     plate = {**usual["plate"], "rows": rows, "columns": columns}

@@ -3,10 +3,11 @@
 Every entry is one receipt, stored before the robot is touched.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -36,6 +37,7 @@ class Run:
     `done` counts the transfers known to be made, and `failed` names the wells left unfinished.
     `key` is the robot's name for the run. A run is `confirmed` once a person has looked at the
     deck, and `resumed` once they have done what the pause after `done` transfers was for.
+    It is `requested` once the robot may have made a run whose name never reached us.
     """
 
     progress: Progress = Progress.READY
@@ -46,6 +48,7 @@ class Run:
     failed: tuple[str, ...] = ()
     confirmed: bool = False
     resumed: bool = False
+    requested: bool = False
 
     @property
     def ended(self) -> bool:
@@ -93,9 +96,7 @@ class Standing:
         return 0 if self.void else max(0, self.declared.plates - len(self.booked))
 
 
-@cache
-def _adapter(kind: Any) -> TypeAdapter:
-    return TypeAdapter(kind)
+_adapter: Callable[[type], TypeAdapter] = cache(TypeAdapter)
 
 
 class Logbook:

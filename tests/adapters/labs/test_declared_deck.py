@@ -140,3 +140,11 @@ def test_every_fault_of_the_file_is_named(folder):
     assert "did you mean 'XPhos 0.05 M in DMSO'" in said
     assert "already exists" in cli("deck", folder, "--draft", ok=False)
     assert "no deck is declared" in cli("deck", folder, ok=False)
+
+
+def test_a_weekend_on_postgresql(tmp_path, robot, postgres_url):
+    campaign_in(tmp_path, lab={"kind": "opentrons", "url": robot.url}, database=postgres_url)
+    cli("deck", tmp_path, "--draft", "--plates", 2)
+    cli("approve", tmp_path, "--plates", 3)
+    assert "no empty plate is left" in weekend(tmp_path, robot)
+    assert list(robot.dispensed.values()) == [100] * 8

@@ -132,7 +132,7 @@ def test_a_robot_that_stays_down_is_a_clear_state(folder, robot, trouble, messag
 
 
 @pytest.mark.parametrize("stored", [False, True])
-@pytest.mark.parametrize("at", range(3))
+@pytest.mark.parametrize("at", range(4))
 def test_a_crash_around_any_entry_dispenses_once(folder, robot, monkeypatch, at, stored):
     keep, calls = Logbook.keep, []
 
@@ -168,6 +168,21 @@ def test_nor_does_a_plate_that_was_started_in_the_app(folder, robot):
     robot.work(stop_after=11)
     step(folder)
     assert (robot.plays, failed(folder)) == (1, ["A4"])
+
+
+def test_a_person_who_is_setting_the_same_plate_up_is_not_displaced(folder, robot):
+    imported = worklist(Campaign.open(folder), 1, "opentrons").data
+    robot.create({"data": {"protocolId": robot.upload({"files": imported})[1]["data"]["id"]}})
+    assert "another run open" in step(folder) and not robot.plays
+
+
+def test_the_newest_labware_offsets_are_carried_over(folder, robot):
+    for z in (0.4, 0.7):
+        offset = {"definitionUri": "a/plate/1", "location": {"slotName": "D1"}}
+        offsets = [{**offset, "vector": {"x": 0, "y": 0, "z": z}}]
+        robot.create({"data": {"labwareOffsets": offsets}})[1]["data"].update(status="stopped")
+    step(folder)
+    assert [offset["vector"]["z"] for offset in robot.current["labwareOffsets"]] == [0.7]
 
 
 def test_a_protocol_that_the_robot_faults_is_never_played(folder, robot):
