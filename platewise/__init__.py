@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agent.plates import Plate as Plate
     from agent.plates import PlateState as PlateState
     from agent.plates import Well as Well
+    from agent.reactivity.pairs import predict_reactivity as predict_reactivity
 
 # Each name is imported when first used, so that the command line starts at once.
 _HOMES = {
@@ -26,6 +27,7 @@ _HOMES = {
     "PlatewiseError": "agent.errors",
     "SpaceExhaustedError": "agent.errors",
     "Well": "agent.plates",
+    "predict_reactivity": "agent.reactivity.pairs",
     "YieldModel": "agent.models.model",
 }
 

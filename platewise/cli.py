@@ -42,6 +42,8 @@ COMMANDS: list[str] = [
     "backup:backup",
     "replay:replay",
     "model:model",
+    "reactivity:reactivity",
+    "reactivity:reactivity_build",
     "catalogues:datasets",
     "catalogues:reagents",
     "benchmark:benchmark",
@@ -98,7 +100,8 @@ def _register(entry: str) -> None:
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name)
     else:
-        app.command(name, context_settings=getattr(command, "context_settings", None))(command)
+        settings = getattr(command, "context_settings", None)
+        app.command(name.replace("_", "-"), context_settings=settings)(command)
 
 
 for _entry in COMMANDS:

@@ -1,6 +1,7 @@
 """Whether a campaign could propose a plate now, without proposing one."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from agent.chemistry.boiling import boiling_warnings
 from agent.dosing import limits
@@ -9,6 +10,9 @@ from agent.loop.edits import likely_renames
 from agent.loop.workspace import Workspace
 from agent.proposer.rules.rehearsal import rehearse
 from agent.space import Space
+
+if TYPE_CHECKING:
+    from agent.reactivity.screening import Screened
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,19 @@ class Checked:
     simulated: bool
     dosing: list[str]
     warnings: list[str]
+    reactivity: "Screened | None" = None
 
 
-def check(work: Workspace) -> Checked:
+def check(work: Workspace, reactivity: bool = False) -> Checked:
     """Raises what is wrong with the file's edits, its lab or its space. Nothing is stored."""
     spec, state = work.spec, work.read()
     work.check_lab(state)
     space = Space.of(spec)
     if not space.size:
+        if space.clashes and space.clashes.layout.census.size:
+            remedy = 'list the reaction that is meant under `intended`, or use action = "warn"'
+            fault = f"reactivity: every condition holds a pair that may react; {remedy}"
+            raise InputError(work.file, [fault])
         raise InputError(work.file, ["forbid: the rules leave no condition; remove one"])
     warnings = [*boiling_warnings(spec), *likely_renames(state)]
     if (offered := work.lab.offered()) is not None and len(offered) < space.size:
@@ -45,6 +54,11 @@ def check(work: Workspace) -> Checked:
         raise InputError(work.file, faults)
     warnings += short
     dosing, ruled_out = limits.report(spec) if spec.dosing else ([], [])
+    screened = None
+    if reactivity or spec.reactivity:
+        from agent.reactivity.screening import Compatibility
+
+        screened = Compatibility.of(spec).summary()
     return Checked(
         name=spec.name,
         size=space.size,
@@ -55,5 +69,6 @@ def check(work: Workspace) -> Checked:
         lab=spec.lab.kind,
         simulated=work.lab.simulated,
         dosing=dosing,
+        reactivity=screened,
         warnings=[*warnings, *ruled_out],
     )

@@ -1,7 +1,7 @@
 """What makes a plate good: promise under the surrogates, or balance while there are no results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 SAMPLED = 1000
 RANKED_LEVELS = 200
+CLASH = 1e4  # outweighs any balance: with no results, nothing speaks for a pair that may react
 
 
 class Judge(Protocol):
@@ -56,7 +57,7 @@ class ByPromise:
     def scored(self, rows: np.ndarray) -> Pool:
         keys = row_keys(rows)
         new = [n for n, key in enumerate(keys) if key not in self._promise]
-        self._remember(scored(rows[new], self.now.objective))
+        self._remember(scored(rows[new], self.now.merit))
         return _best_first(rows, np.array([self._promise[key] for key in keys]))
 
     def pool(self, frontier: Frontier, size: int | None = None) -> Pool:
@@ -77,7 +78,7 @@ class ByPromise:
         return pool.rows[self.selection(pool, frontier, size).solve(self.now.rng)]
 
     def selection(self, pool: Pool, frontier: Frontier, size: int) -> Selection:
-        return plate_qubo(self.now.objective, pool, self.now.pending(frontier), size)
+        return plate_qubo(self.now.merit, pool, self.now.pending(frontier), size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ class ByBalance:
     informed: bool = False
 
     def scored(self, rows: np.ndarray) -> Pool:
-        promise = 1e-3 * self.now.rng.random(len(rows))
+        promise = 1e-3 * self.now.rng.random(len(rows)) - self._charge(rows)
         for f, merit in self._merits.items():
             slots = rows[:, self.now.space.layout.slots[f]]
             promise += merit[slots].mean(axis=1)
@@ -98,10 +99,21 @@ class ByBalance:
         return self.scored(frontier.sample(count, self.now.rng))
 
     def plate(self, frontier: Frontier, size: int) -> np.ndarray:
-        return balanced(frontier, size, self.now.rng)
+        if (clashes := self.now.space.clashes) is None:
+            return balanced(frontier, size, self.now.rng)
+        rows = balanced(frontier.narrowed({}, clashes.free), size, self.now.rng)
+        if len(rows) == size:
+            return rows
+        return np.vstack([rows, balanced(frontier.besides(rows), size - len(rows), self.now.rng)])
 
     def selection(self, pool: Pool, frontier: Frontier, size: int) -> Selection:
-        return spread_out(frontier, pool.rows[: max(SAMPLED, 2 * size)], size)
+        rows = pool.rows[: max(SAMPLED, 2 * size)]
+        choice = spread_out(frontier, rows, size)
+        return replace(choice, reward=choice.reward - self._charge(rows))
+
+    def _charge(self, rows: np.ndarray) -> np.ndarray | float:
+        clashes = self.now.space.clashes
+        return CLASH * clashes.count(rows) if clashes else 0.0
 
     @cached_property
     def _merits(self) -> dict[int, np.ndarray]:

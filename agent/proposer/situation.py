@@ -15,6 +15,7 @@ from agent.history import History
 from agent.proposer.costs import Costs
 from agent.proposer.frontier import Frontier
 from agent.proposer.objective import Objective
+from agent.proposer.penalized import Penalized
 from agent.proposer.pool import Pool, find_pool
 from agent.proposer.rules.book import Rules
 from agent.proposer.tradeoff import Tradeoff
@@ -55,6 +56,14 @@ class Situation:
             return fitted
         return Tradeoff(fitted.trainings, fitted.models, self.space, goals, costs)
 
+    @cached_property
+    def merit(self) -> Objective:
+        """What wells are chosen by: the objective, less any charge for pairs that may react."""
+        plain, options = self.objective, self.spec.reactivity
+        if self.space.clashes is None or options is None:
+            return plain
+        return Penalized(plain.trainings, plain.models, plain, self.space.clashes, options.penalty)
+
     @property
     def last_plate(self) -> bool:
         """Whether the budget ends with the next plate."""
@@ -68,7 +77,7 @@ class Situation:
     def pool(self, frontier: Frontier | None = None, size: int | None = None) -> Pool:
         """Candidates for the next plate, within a narrower frontier if one is given."""
         annealer, size = open_annealer(self.spec.method), size or self.spec.plate.size
-        return find_pool(self.objective, frontier or self.frontier, annealer, size, self.rng)
+        return find_pool(self.merit, frontier or self.frontier, annealer, size, self.rng)
 
 
 @contextmanager
@@ -88,4 +97,6 @@ def situation(
         costs = Costs(spec, space) if spec.cost else None
         if costs and spec.cost and (most := spec.cost.at_most) is not None:
             frontier = frontier.narrowed({}, lambda rows: costs(rows) <= most * (1 + 1e-9))
+        if space.clashes and spec.reactivity and spec.reactivity.action == "forbid":
+            frontier = frontier.narrowed({}, space.clashes.free)
         yield Situation(spec, history, space, rules, costs, frontier, seed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,13 +11,20 @@ from agent.space.factor import Factor
 from agent.space.layout import Layout
 from agent.spec import Spec, Substance
 
+if TYPE_CHECKING:
+    from agent.reactivity.clashes import Clashes
+
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The factors, and the `layout` of the conditions that may be proposed."""
+    """The factors, and the `layout` of the conditions that may be proposed.
+
+    `clashes` are the levels that may react with each other, if the campaign acts on those.
+    """
 
     factors: tuple[Factor, ...]
     layout: Layout
+    clashes: "Clashes | None" = None
 
     @classmethod
     def of(
@@ -47,7 +55,14 @@ class Space:
             ),
             spare=tuple(max(n - f.choose[1], 0) for f, n in zip(factors, slots, strict=True)),
         )
-        return cls(tuple(factors), layout)
+        if spec.reactivity is None or spec.reactivity.action == "warn":
+            return cls(tuple(factors), layout)
+        from agent.reactivity.clashes import Clashes
+
+        clashes = Clashes.of(spec, factors, layout)
+        if spec.reactivity.action == "forbid":
+            layout = layout.without(*clashes.rules())
+        return cls(tuple(factors), layout, clashes)
 
     @property
     def size(self) -> int:

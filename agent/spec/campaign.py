@@ -12,6 +12,7 @@ from agent.spec.factors import FactorSpec, Per
 from agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_out
 from agent.spec.notebook import NotebookSpec
 from agent.spec.plate import PlateSpec
+from agent.spec.reactivity import ReactivitySpec
 from agent.spec.results import ResultsSpec
 from agent.spec.schedule import ScheduleSpec
 from agent.spec.section import Count, Name, Section, faults_of
@@ -63,6 +64,7 @@ class Spec(Section):
     forbid: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES)
     results: ResultsSpec = Field(default_factory=ResultsSpec)
     dosing: DosingSpec | None = None
+    reactivity: ReactivitySpec | None = None
     lab: LabSpec = Field(default_factory=LabSpec)
     schedule: ScheduleSpec = Field(default_factory=ScheduleSpec)
     notebook: NotebookSpec = Field(default_factory=NotebookSpec)

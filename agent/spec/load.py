@@ -69,6 +69,7 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
         faults += declaration_faults(spec)
         faults += spec.schedule.faults(spec.targets)
         faults += plate_faults(spec)
+        faults += spec.reactivity.faults(spec) if spec.reactivity else ()
         faults += price_faults(spec) if spec.cost else ()
     if spec is not None and spec.dosing and not faults:
         from agent.dosing.procedure import dosing_faults

@@ -20,5 +20,6 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "rules": ("rules:rules", "The time and memory of a plate under rules."),
     "rules-hits": ("rules_hits:rules_hits", "What a plate's rules cost in hits."),
     "store": ("store:store", "Storing, status and export as a campaign grows."),
+    "reactivity": ("reactivity:reactivity", "Errors and intervals of predicted rate constants."),
     "reading": ("reading:reading", "Reading small and large files of results."),
 }

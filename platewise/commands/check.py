@@ -1,15 +1,36 @@
 """`platewise check`."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from platewise.commands import Folder, Json
 from platewise.terminal.output import print_json, say
+from platewise.terminal.reactivity import show_screened
 
 
-def check(folder: Folder, json: Json = False) -> None:
+def check(
+    folder: Folder,
+    reactivity: Annotated[
+        bool, typer.Option("--reactivity", help="List substances that may react in a well.")
+    ] = False,
+    matrix: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Write which substances are compatible.")
+    ] = None,
+    json: Json = False,
+) -> None:
     """Report every problem in a campaign at once, and the size of its space."""
     from agent.loop import Campaign
     from agent.loop.checking import check
 
-    found = check(Campaign.open(folder).workspace())
+    work = Campaign.open(folder).workspace()
+    found = check(work, reactivity or matrix is not None)
+    if matrix:
+        from agent.reactivity.screening import Compatibility
+        from agent.tables import write_table
+
+        write_table(Compatibility.of(work.spec).to_frame(), matrix)
     if json:
         return print_json(found)
     about = "" if found.exact else "about "
@@ -21,6 +42,8 @@ def check(folder: Folder, json: Json = False) -> None:
     say(f"  {found.plate_size} wells a plate, in {lab}")
     for limit in found.dosing:
         say(f"  dosing: {limit}")
+    if found.reactivity:
+        show_screened(found.reactivity)
     for warning in found.warnings:
         say(f"Warning: {warning}", "yellow")
     say("No problems found.")

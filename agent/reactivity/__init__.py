@@ -1,0 +1,1 @@
+"""Whether two molecules consume each other, on Mayr's scales of reactivity."""
