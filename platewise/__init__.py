@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from adapters.notebooks.eln import export_eln as export_eln
+    from adapters.notebooks.ord.export import export_ord as export_ord
+    from adapters.notebooks.ord.intake import read_ord as read_ord
     from agent.errors import InputError as InputError
     from agent.errors import PlatewiseError as PlatewiseError
     from agent.errors import SpaceExhaustedError as SpaceExhaustedError
@@ -29,6 +32,9 @@ _HOMES = {
     "Well": "agent.plates",
     "predict_reactivity": "agent.reactivity.pairs",
     "YieldModel": "agent.models.model",
+    "export_eln": "adapters.notebooks.eln",
+    "export_ord": "adapters.notebooks.ord.export",
+    "read_ord": "adapters.notebooks.ord.intake",
 }
 
 __all__ = list(_HOMES)

@@ -39,6 +39,7 @@ COMMANDS: list[str] = [
     "corrections:retract",
     "status:history",
     "notebook:notebook",
+    "ord:ord",
     "backup:backup",
     "replay:replay",
     "model:model",

@@ -11,6 +11,7 @@ from platewise.terminal.output import print_json, say
 
 if TYPE_CHECKING:
     from agent.loop import Campaign, Ingested
+    from agent.tables import TableSource
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
@@ -19,7 +20,7 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 def ingest(
     folder: Folder,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV or Excel table.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or an ORD dataset.")],
     plate: Annotated[
         int | None, typer.Option(metavar="N", help="The plate, if the file does not show which.")
     ] = None,
@@ -76,7 +77,7 @@ def ingest(
     }
     peaks = {key: value for key, value in peaks.items() if value is not None}
     done = campaign.ingest(
-        file,
+        _source(campaign, file),
         plate,
         correct,
         replicates=replicates,
@@ -96,6 +97,16 @@ def ingest(
     if json:
         return print_json(done)
     _show(campaign, done)
+
+
+def _source(campaign: "Campaign", file: Path) -> "TableSource":
+    from adapters.notebooks.ord import ord_suffix
+
+    if not ord_suffix(file):
+        return file
+    from adapters.notebooks.ord.intake import read_ord
+
+    return read_ord(campaign, file)
 
 
 def _columns(pairs: list[str]) -> dict[str, str]:
