@@ -1,13 +1,10 @@
 """Following a robot's runs, and failing the wells that one left unfinished."""
 
 from agent.dosing.logbook import Logbook, Progress
-from agent.history import Outcome
 from agent.labs import Robot
-from agent.loop.comparing import NOT_DOSED
-from agent.loop.recording import advance_plates
+from agent.loop.closing import fail_wells
 from agent.loop.workspace import Workspace
 from agent.plates import PlateState
-from agent.store import Action, NewResult
 
 
 def attend(work: Workspace) -> int | None:
@@ -29,25 +26,8 @@ def attend(work: Workspace) -> int | None:
 
 
 def fail_unfinished(work: Workspace, number: int) -> bool:
-    """Fail the wells that a run left unfinished, once. Returns whether that completes the plate.
-
-    A number that was measured in such a well is not the condition's, so it is superseded.
-    """
+    """Fail the wells that a run left unfinished, once. Returns whether that completes the plate."""
     if not isinstance(work.lab, Robot):
         return False
     run = Logbook(work.store).run(number)
-    state, unfinished = work.read(), set(run.failed)
-    changes = [
-        (e, NewResult(e.well.row, name, action, Outcome.FAILED, None, NOT_DOSED))
-        for e in state.on_plate[number]
-        if e.well.name in unfinished and all(r.raw != NOT_DOSED for r in e.well.results)
-        for name in work.spec.targets
-        for action in [Action.CORRECTED if name in e.results else Action.RECORDED]
-    ]
-    if not changes:
-        return False
-    with work.write(state) as writer:
-        detail = f"{len(unfinished)} wells are unfinished: {run.note}"
-        writer.log(state.ledger.plates[number], run.progress, detail)
-        writer.add_results([result for _, result in changes], "the robot", note=run.note)
-        return bool(advance_plates(writer, state, changes, "failed by the robot"))
+    return fail_wells(work, number, set(run.failed), run.note, run.progress)

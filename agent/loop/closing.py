@@ -1,10 +1,11 @@
 """Ending a plate that will not be finished. Each caller holds the lock."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from agent.errors import PlatewiseError
 from agent.history import Outcome
+from agent.loop.comparing import NOT_DOSED
 from agent.loop.recording import advance_plates
 from agent.loop.state import State
 from agent.loop.wells import find_well
@@ -17,29 +18,37 @@ ABORTED = "aborted"
 
 def abort(
     work: Workspace, state: State, number: int, note: str = "", wells: Sequence[str] | None = None
-) -> int:
-    """Fail the wells of an aborted run that have no result: those named, or else all.
-
-    Returns how many. A result that still comes replaces the failure.
-    """
-    chosen = state.wells(number) if wells is None else [find_well(state, number, w) for w in wells]
+) -> None:
+    """Fail the unfinished wells of an aborted run: those named, or else all without a result."""
+    chosen = [experiment for experiment in state.wells(number) if not experiment.results]
+    if wells is not None:
+        chosen = [find_well(state, number, name) for name in wells]
     if state.ledger.plates[number].state is PlateState.PROPOSED and work.lab.needs_approval:
         raise PlatewiseError(f"plate {number} was never approved, so it did not run; cancel it")
+    fail_wells(work, number, {experiment.well.name for experiment in chosen}, note or ABORTED)
+
+
+def fail_wells(
+    work: Workspace, number: int, wells: Collection[str], note: str, event: str = ABORTED
+) -> bool:
+    """Fail wells that were not dosed, once. Returns whether that completes the plate.
+
+    A number that was measured in such a well is not the condition's, so it is superseded.
+    """
+    state = work.read()
     changes = [
-        (e, NewResult(e.well.row, target, Action.RECORDED, Outcome.FAILED, None, ABORTED))
-        for e in {experiment.well.row: experiment for experiment in chosen}.values()
-        for target in work.spec.targets
-        if target not in e.results
+        (e, NewResult(e.well.row, name, action, Outcome.FAILED, None, NOT_DOSED))
+        for e in state.on_plate[number]
+        if e.well.name in wells and all(r.raw != NOT_DOSED for r in e.well.results)
+        for name in work.spec.targets
+        for action in [Action.CORRECTED if name in e.results else Action.RECORDED]
     ]
-    count = len({result.well for _, result in changes})
-    if changes:
-        with work.write(state) as writer:
-            writer.log(
-                state.ledger.plates[number], ABORTED, f"{count} wells failed. {note}".strip()
-            )
-            writer.add_results([result for _, result in changes], "an aborted run", note=note)
-            advance_plates(writer, state, changes, "failed in an aborted run")
-    return count
+    if not changes:
+        return False
+    with work.write(state) as writer:
+        writer.log(state.ledger.plates[number], event, f"{len(wells)} wells are unfinished: {note}")
+        writer.add_results([result for _, result in changes], "the robot", note=note)
+        return bool(advance_plates(writer, state, changes, "failed by the robot"))
 
 
 def moved_at(work: Workspace, to: PlateState) -> dict[int, datetime]:

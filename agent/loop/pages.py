@@ -84,8 +84,8 @@ def _cells(spec: Spec, well: Well, experiment: Experiment | None) -> list[str]:
 def _substances(plate: Plate) -> list[str]:
     rows = []
     for name, factor in plate.spec.factors.items():
-        levels = (well.condition.get(name) for well in plate.wells)
-        used = {x for level in levels for x in (level if isinstance(level, tuple) else (level,))}
+        levels = {well.condition[name] for well in plate.wells if name in well.condition}
+        used = {part for level in levels for part in factor.parts(level)}
         rows += [
             [name, level, substance.smiles]
             for level, substance in (factor.substances or {}).items()

@@ -1,9 +1,11 @@
 """What a person should be told. Alerts follow from the campaign's state, so a crash loses none."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from agent.loop import robots
 from agent.loop.arrivals import inbox_of
 from agent.loop.closing import ABORTED
 from agent.loop.workspace import Workspace
@@ -37,7 +39,9 @@ def alerts_for(work: Workspace, activity: Activity, now: datetime) -> Iterator[A
         yield Alert(activity.state, activity.detail, plate)
     for stored in state.open_plates:
         number = stored.number
-        if stored.state is PlateState.PROPOSED and work.lab.needs_approval:
+        if question := robots.question(work, number):
+            yield Alert("robot", question, number, f"{zlib.crc32(question.encode()):x}")
+        elif stored.state is PlateState.PROPOSED and work.lab.needs_approval:
             yield Alert("approval", activity.detail, number)
         elif stored.lab == "folder" and not work.lab.needs_approval:
             yield Alert("ready", f"Plate {number} is ready to be run.", number)

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
+from adapters.worklists import worklist
 from agent.loop import Ingested, closing, decisions
 from agent.loop.recording import record
 from agent.loop.status import PlateSummary, status, summary
@@ -114,6 +116,18 @@ def get_plate_table(served: NamedCampaign, number: Number, format: Format = "csv
     """The plate as in its file under `plates/`."""
     frame = served.campaign.plate(number).to_frame()
     return Response(table_bytes(frame, f".{format}"), media_type=_MEDIA[format])
+
+
+@router.get("/{name}/plates/{number}/worklist", response_class=Response)
+def get_worklist(
+    served: NamedCampaign,
+    number: Number,
+    format: Annotated[str, Query(description="opentrons, tecan, echo, csv or sheet.")],
+) -> Response:
+    """What `platewise worklist` writes. One that comes in parts is a zip archive."""
+    file = worklist(served.campaign, number, format)
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name)}"}
+    return Response(file.data, headers=headers, media_type="application/octet-stream")
 
 
 @router.post("/{name}/plates/{number}/results", openapi_extra={"requestBody": _RESULTS})

@@ -53,7 +53,7 @@ class Guard:
             message = await receive()
             received += len(message.get("body", b""))
             if received > limit:  # a chunked body states no length
-                raise HTTPException(413, _too_large(limit), {"Connection": "close"})
+                raise HTTPException(413, _too_large(limit))
             return message
 
         async def hardened(message: Message) -> None:
@@ -117,7 +117,6 @@ def _too_large(limit: int) -> str:
 
 
 def _refuse(status: int, detail: str) -> Response:
-    headers = {"Connection": "close"}  # or else the unread body would be read to its end
-    if status == 401:
-        headers["WWW-Authenticate"] = "Bearer"
+    # The server discards the rest of the body. Closing instead would cut off this answer.
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     return JSONResponse({"detail": detail}, status, headers)

@@ -7,6 +7,7 @@ from typing import Any
 
 from adapters.notebooks.ord import terms
 from adapters.notebooks.ord.files import dataset_pb2, reaction_pb2, save
+from agent.chemistry.reagents import find_reagent
 from agent.chemistry.structures import canonical
 from agent.conditions import Condition, level_text
 from agent.dosing.doses import Dose, Doser, UndosableError
@@ -80,7 +81,8 @@ def _dosed_inputs(record: Any, doser: Doser | None, experiment: Experiment) -> b
     known = {n: one.smiles for factor in factors for n, one in (factor.substances or {}).items()}
     order = 0
     for stage, doses in stages:
-        known |= {one.name: one.smiles for one in stage.reagents.values() if one and one.smiles}
+        if stage.step.smiles:
+            known[stage.name] = stage.step.smiles
         if doses:
             order += 1
             key = stage.name if stage.name not in record.inputs else f"{stage.name} ({order})"
@@ -96,10 +98,14 @@ def _dose(added: Any, dose: Dose, role: str, smiles: dict[str, str]) -> None:
     if dose.micromoles is not None:
         amount = {"moles": {"value": dose.micromoles, "units": "MICROMOLE"}}
     role = "SOLVENT" if stock.form == "solvent" else role
-    _compound(added, stock.substance, smiles.get(stock.substance), role, amount)
+    _compound(added, stock.substance, _smiles(stock.substance, smiles), role, amount)
     if stock.solvent and dose.volume and amount is not liquid:
         solution = {**liquid, "volume_includes_solutes": True}
-        _compound(added, stock.solvent, smiles.get(stock.solvent), "SOLVENT", solution)
+        _compound(added, stock.solvent, _smiles(stock.solvent, smiles), "SOLVENT", solution)
+
+
+def _smiles(name: str, known: dict[str, str]) -> str | None:
+    return known.get(name) or (found.smiles if (found := find_reagent(name)) else None)
 
 
 def _named_inputs(record: Any, state: State, condition: Condition) -> None:
@@ -109,7 +115,7 @@ def _named_inputs(record: Any, state: State, condition: Condition) -> None:
         if factor.numeric or (factor.labels and role == "UNSPECIFIED"):  # perhaps no substance
             continue
         substances = {**state.retired.get(name, {}), **(factor.substances or {})}
-        for member in map(str, level if isinstance(level, tuple) else (level,)):
+        for member in factor.parts(level):
             smiles = substances[member].smiles if member in substances else None
             if smiles != "":
                 _compound(record.inputs[name], member, smiles, role, unmeasured)
@@ -147,7 +153,7 @@ def _outcome(record: Any, spec: Spec, experiment: Experiment, smiles: str) -> No
     time = {"value": experiment.as_run[found[0]], "units": found[1]} if found else None
     record.outcomes.add(
         reaction_time=time,
-        analyses={_ANALYSIS: {"type": "CUSTOM", "details": "The method was not recorded."}},
+        analyses={_ANALYSIS: reaction_pb2.Analysis(type="CUSTOM", details="not recorded")},
         products=[
             {
                 "identifiers": _identifiers("desired product", smiles),
@@ -169,8 +175,8 @@ def _measurement(name: str, target: TargetSpec, result: Result) -> dict[str, Any
     if target.percent and true_yield and "yield" in target.label(name).lower():
         fields["type"] = "YIELD"
     elif name.lower() in ("ee", "de"):
-        fields |= {"type": "SELECTIVITY", "selectivity": {"type": "CUSTOM", "details": name}}
-        fields["selectivity"] = {"type": "EE"} if name.lower() == "ee" else fields["selectivity"]
+        kind = {"type": "EE"} if name.lower() == "ee" else {"type": "CUSTOM", "details": name}
+        fields |= {"type": "SELECTIVITY", "selectivity": kind}
     else:
         fields["type"] = "CUSTOM"
     if result.outcome in (Outcome.BELOW, Outcome.ABOVE):

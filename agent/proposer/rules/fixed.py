@@ -11,7 +11,7 @@ from agent.proposer.frontier import Frontier
 from agent.proposer.rules.book import Rules
 from agent.proposer.rules.candidates import Levels, have_levels, levels_in, with_levels
 from agent.proposer.rules.draft import FREE, Draft, Entry
-from agent.proposer.rules.leaders import hits, leaders
+from agent.proposer.rules.leaders import hits, hopefuls, leaders
 from agent.proposer.situation import Situation
 from agent.space import row_keys
 from agent.spec.plate import Pin
@@ -20,6 +20,7 @@ from agent.spec.plate_rules import stated_levels
 PINNED = "plate.pinned"
 LEADERS = 200
 CONFIRM_WELLS = 2
+MOST_HOPEFULS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ class Fixed:
         """How many of the best conditions to confirm. They get half of the plate at most."""
         plate = self.rules.plate
         due = self.now.last_plate and self.now.history.observations
-        return min(plate.confirm, plate.size // (2 * CONFIRM_WELLS)) if due else 0
+        most = plate.size // (2 * CONFIRM_WELLS)
+        return min(plate.confirm if due else min(len(self._hopefuls), MOST_HOPEFULS), most)
 
     def levels(self, pin: Pin) -> Levels:
         space, index = self.now.space, self.rules.names.index
@@ -63,7 +65,7 @@ class Fixed:
         stated = [(self.levels(control), False) for control in self.rules.plate.controls]
         stated += [(self.levels(pin), True) for _, pin in self.pins]
         if self.reruns:
-            best = self._runnable.keep(self._leaders)[:1]
+            best = self._runnable.keep(self._to_confirm)[:1]
             stated += [(levels_in(self.now.space.layout, r, self.rules.wide), False) for r in best]
         return stated
 
@@ -133,9 +135,11 @@ class Fixed:
     def _add_reruns(self, draft: Draft, setting: Levels) -> None:
         if not self.reruns:
             return
-        rows = self._leaders
+        rows = self._to_confirm
         rows = self._runnable.keep(rows[have_levels(self.now.space.layout, rows, setting)])
         reason = "Confirms one of the best results, as this is the last plate of the budget."
+        if not self.now.last_plate:
+            reason = "Confirms a result that reaches the goal."
         for row, key in zip(rows[: self.reruns], row_keys(rows), strict=False):
             missing = CONFIRM_WELLS - row_keys(draft.rows).count(key)
             self._place(draft, row[None], Role.REPLICATE, reason, [None] * missing)
@@ -147,6 +151,14 @@ class Fixed:
     @cached_property
     def _leaders(self) -> np.ndarray:
         return leaders(self.now)
+
+    @cached_property
+    def _hopefuls(self) -> np.ndarray:
+        return hopefuls(self.now)
+
+    @property
+    def _to_confirm(self) -> np.ndarray:
+        return self._leaders if self.now.last_plate else self._hopefuls
 
     @cached_property
     def _hits(self) -> np.ndarray:

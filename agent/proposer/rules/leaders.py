@@ -36,8 +36,27 @@ def hits(now: Situation) -> np.ndarray:
     return _rows(now, [row for row, mean in means.items() if mean != worst])
 
 
+def hopefuls(now: Situation) -> np.ndarray:
+    """The rows, best first, that reach the schedule's goal, but in too few wells to be believed."""
+    schedule, reaching, unsure = now.spec.schedule, [], set()
+    for name, goal in schedule.goal.items():
+        sign = now.spec.targets[name].sign
+        reaching.append({row: x for row, x in _means(now, name).items() if sign * (x - goal) >= 0})
+        for row, values in _values(now, name).items():
+            if sum(sign * (x - goal) >= 0 for x in values) < schedule.confirmations:
+                unsure.add(row)
+    first, *others = reaching or [{}]
+    return _rows(now, [row for row in first if row in unsure and all(row in o for o in others)])
+
+
 def _means(now: Situation, name: str) -> dict[Row, float]:
     """By row as it was planned, best first."""
+    sign = now.spec.targets[name].sign
+    means = {row: fmean(each) for row, each in _values(now, name).items()}
+    return dict(sorted(means.items(), key=lambda item: (-sign * item[1], item[0])))
+
+
+def _values(now: Situation, name: str) -> dict[Row, list[float]]:
     sign = now.spec.targets[name].sign
     no_news = Outcome.BELOW if sign > 0 else Outcome.ABOVE
     found = [o for o in now.history.observations if o.target == name and o.outcome != no_news]
@@ -45,8 +64,7 @@ def _means(now: Situation, name: str) -> dict[Row, float]:
     values = defaultdict(list)
     for row, seen in zip(rows.tolist(), found, strict=True):
         values[tuple(row)].append(seen.value)
-    means = {row: fmean(each) for row, each in values.items()}
-    return dict(sorted(means.items(), key=lambda item: (-sign * item[1], item[0])))
+    return values
 
 
 def _rows(now: Situation, rows: list[Row]) -> np.ndarray:

@@ -1,0 +1,1 @@
+from tests.unattended import elab, webhook  # noqa: F401

@@ -1,0 +1,167 @@
+import gzip
+
+import pytest
+from typer.testing import CliRunner
+
+from platewise import PlatewiseError
+from platewise.cli import app
+from tests.unattended import csv_for, drop, start, yields
+
+pytest.importorskip("ord_schema")
+
+from ord_schema import datasets, validations
+from ord_schema.proto import dataset_pb2
+from ord_schema.proto.reaction_pb2 import Analysis, ProductMeasurement
+from ord_schema.proto.reaction_pb2 import ReactionInput as Input
+
+from adapters.notebooks.ord import files
+from platewise import export_ord, read_ord
+
+WHO = ("A. Chemist", "chemist@example.org")
+COLUMNS = ["ligand", "base", "temperature", "yield"]
+
+
+def cli(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def valid(path):
+    dataset = datasets.load_dataset(path, as_dataset=True)
+    assert not validations.validate_message(dataset, raise_on_error=False).errors
+    return dataset
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    campaign = start(tmp_path_factory.mktemp("ord"))
+    drop(campaign, "plate-001.csv", csv_for(campaign.propose(), [72.3, "<5", "failed", 0]))
+    campaign.step()
+    return campaign
+
+
+def published(path, rows, **extra):
+    """Records as others write them: own keys, other SMILES spellings, stocks and kelvins."""
+
+    def compound(value, role="REAGENT", kind="SMILES"):
+        amount = {"moles": {"value": 1, "units": "MICROMOLE"}}
+        return {
+            "identifiers": [{"type": kind, "value": value}],
+            "reaction_role": role,
+            "amount": amount,
+        }
+
+    dataset = dataset_pb2.Dataset()
+    for halide, ligand, percent in rows:
+        dmso = compound("CS(C)=O", "SOLVENT")
+        measured = {"type": "YIELD", "percentage": {"value": percent}, "analysis_key": "a"}
+        dataset.reactions.add(
+            inputs={
+                "aryl halide": Input(components=[compound(halide), dmso]),
+                "catalyst mix": Input(components=[compound(ligand), compound("[Pd]"), dmso]),
+                "Base": Input(components=[compound("dbu", kind="NAME"), dmso]),
+            },
+            conditions={"temperature": {"setpoint": {"value": 353.15, "units": "KELVIN"}}},
+            outcomes=[
+                {"products": [{"measurements": [measured]}], "analyses": {"a": Analysis(**extra)}}
+            ],
+        )
+    datasets.save_dataset(dataset, path)
+    return path
+
+
+@pytest.mark.parametrize("name", ["out.pb.gz", "out.pbtxt", "out.parquet"])
+def test_an_export_is_valid_and_comes_back_as_it_was(campaign, tmp_path, name):
+    who = ("--author", WHO[0], "--email", WHO[1], "--product", "c1ccccc1N")
+    assert "3 records" in cli("export", campaign.folder, tmp_path / name, *who)
+    first = valid(tmp_path / name).reactions[0]
+    assert first.outcomes[0].products[0].measurements[0].type == ProductMeasurement.YIELD
+    assert first.conditions.temperature.setpoint.value == campaign.results()["temperature"][0]
+    other = start(tmp_path / "other")
+    for _ in range(2):
+        cli("ingest", other.folder, tmp_path / name)
+    ours = campaign.results().dropna(subset="yield")
+    assert other.results()[COLUMNS].values.tolist() == ours[COLUMNS].values.tolist()
+    assert other.results()["yield_bound"].tolist() == ["", "below", ""]
+
+
+def test_a_campaign_does_not_take_its_own_records_twice(campaign, tmp_path):
+    export_ord(campaign, tmp_path / "out.pb", *WHO)
+    with pytest.raises(PlatewiseError, match="no result that is new"):
+        read_ord(campaign, tmp_path / "out.pb")
+    with pytest.raises(PlatewiseError, match="--email"):
+        export_ord(campaign, tmp_path / "out.pb")
+
+
+def test_simulated_records_say_so_and_enter_no_real_campaign(tmp_path):
+    simulated = start(tmp_path / "a", '[lab]\nkind = "virtual"')
+    simulated.run(1)
+    export_ord(simulated, tmp_path / "out.pb", *WHO)
+    assert "simulated" in valid(tmp_path / "out.pb").name
+    with pytest.raises(PlatewiseError, match="simulated"):
+        read_ord(start(tmp_path / "b"), tmp_path / "out.pb")
+
+
+def test_a_dosed_plate_has_its_amounts_in_order(tmp_path):
+    from platewise import Campaign
+
+    cli("init", tmp_path, "--example", "opentrons")
+    campaign = Campaign.open(tmp_path)
+    campaign.ingest(campaign.propose().to_frame()[["well"]].assign(**{"yield": 50.0}), plate=1)
+    export_ord(campaign, tmp_path / "out.pb", *WHO)
+    inputs = valid(tmp_path / "out.pb").reactions[0].inputs.values()
+    assert sorted(one.addition_order for one in inputs) == list(range(1, len(inputs) + 1))
+    amounts = [part.amount for one in inputs for part in one.components]
+    assert {amount.WhichOneof("kind") for amount in amounts} == {"moles", "volume"}
+    assert campaign.spec.dosing.scale in [amount.moles.value for amount in amounts]
+
+
+def test_others_records_are_matched_by_structure(tmp_path):
+    rows = [("Brc1ccccc1", "P(C)(C)C", 0.5), ("Brc1ccccc1", "P(CC)(CC)CC", 0.8)]
+    campaign = start(tmp_path)
+    cli("ingest", tmp_path, published(tmp_path / "in.pb.gz", rows))
+    expected = [["PMe3", "DBU", 80, 0.5], ["PEt3", "DBU", 80, 0.8]]
+    assert campaign.results()[COLUMNS].values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("second", "named"),
+    [(("Clc1ccccc1", "CP(C)C", 9), "Clc1ccccc1"), (("Brc1ccccc1", "CCCP(C)C", 9), "CCCP")],
+)
+def test_records_of_other_reactions_are_not_pooled(tmp_path, second, named):
+    file = published(tmp_path / "in.pb", [("Brc1ccccc1", "CP(C)C", 50), second])
+    with pytest.raises(PlatewiseError, match=named):
+        read_ord(start(tmp_path), file)
+    cli("ord", file, "--out", tmp_path / "flat.csv")
+    header, row, _ = (tmp_path / "flat.csv").read_text("utf-8-sig").splitlines()
+    cells = dict(zip(header.split(","), row.split(","), strict=True))
+    assert (cells["aryl halide"], cells["aryl halide solvent"]) == ("Brc1ccccc1", "CS(C)=O")
+    assert (cells["temperature (°C)"], cells["yield"]) == ("80", "50%")
+
+
+def test_an_isolated_yield_is_not_taken_for_an_assay_yield(tmp_path):
+    campaign = start(tmp_path)
+    with (tmp_path / "campaign.toml").open("a", encoding="utf-8") as file:
+        file.write('measure = "assay yield"\n')
+    rows = [("Brc1ccccc1", "CP(C)C", 50)]
+    with pytest.raises(PlatewiseError, match="isolated"):
+        campaign.ingest(
+            read_ord(campaign, published(tmp_path / "in.pb", rows, is_of_isolated_species=True))
+        )
+    assert not yields(campaign)
+
+
+@pytest.mark.parametrize("name", ["in.pb", "in.pb.gz", "in.pbtxt", "in.parquet"])
+@pytest.mark.parametrize("data", [b"", b"well,yield\n", b"\xff" * 9, gzip.compress(b"x" * 99)[:-9]])
+def test_a_broken_file_is_named(campaign, tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(PlatewiseError, match=name):
+        read_ord(campaign, tmp_path / name)
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(campaign, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BINARY_BYTES", 1 << 20)
+    (tmp_path / "in.pb.gz").write_bytes(gzip.compress(bytes(2 << 20)))
+    with pytest.raises(PlatewiseError, match="more than 1 MB"):
+        read_ord(campaign, tmp_path / "in.pb.gz")
