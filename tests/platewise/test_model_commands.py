@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -107,3 +109,14 @@ def test_models_saved_by_every_release_still_predict_the_same(folder):
     expected = pd.read_csv(folder / "predicted.csv", keep_default_na=False)
     found = YieldModel.load(folder).predict(expected)
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=0.05)
+
+
+def test_the_examples_in_the_manual_run_as_written(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    couplings().to_csv("results.csv", index=False)
+    for line in re.findall(r"^platewise model (.*)", page, re.M):
+        assert run(*shlex.split(line)).exit_code == 0
+    for code in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(code, {})
+    assert "('ligand', 'L1')" in capsys.readouterr().out
