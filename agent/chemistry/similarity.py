@@ -37,6 +37,13 @@ def descriptors(smiles: Sequence[str]) -> np.ndarray:
     return np.array([_descriptors(one) for one in smiles])
 
 
+def charges(molecule: Chem.Mol) -> np.ndarray:
+    """Each atom's Gasteiger charge, or 0 where the method has no parameters."""
+    rdPartialCharges.ComputeGasteigerCharges(molecule)
+    found = [atom.GetDoubleProp("_GasteigerCharge") for atom in molecule.GetAtoms()]
+    return np.nan_to_num(found, posinf=0, neginf=0)
+
+
 @lru_cache(maxsize=16384)
 def _fingerprint(smiles: str) -> DataStructs.ULongSparseIntVect:
     return _MORGAN.GetSparseCountFingerprint(parse(smiles))
@@ -45,12 +52,7 @@ def _fingerprint(smiles: str) -> DataStructs.ULongSparseIntVect:
 @lru_cache(maxsize=16384)
 def _descriptors(smiles: str) -> np.ndarray:
     molecule: Chem.Mol = parse(smiles)
-    rdPartialCharges.ComputeGasteigerCharges(molecule)
-    charges = np.nan_to_num(
-        [atom.GetDoubleProp("_GasteigerCharge") for atom in molecule.GetAtoms()] or [0.0],
-        posinf=0,
-        neginf=0,
-    )
+    charge = charges(molecule) if smiles else np.zeros(1)
     elements = [atom.GetAtomicNum() for atom in molecule.GetAtoms()] or [0]
     log_p, refractivity = rdMolDescriptors.CalcCrippenDescriptors(molecule)
     counts = [
@@ -67,4 +69,4 @@ def _descriptors(smiles: str) -> np.ndarray:
         max(elements),
     ]
     fraction_sp3 = rdMolDescriptors.CalcFractionCSP3(molecule)
-    return np.array([*np.log1p(counts), log_p, fraction_sp3, charges.min(), charges.max()])
+    return np.array([*np.log1p(counts), log_p, fraction_sp3, charge.min(), charge.max()])

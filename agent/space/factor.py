@@ -11,6 +11,8 @@ from agent.conditions import CLOSE_TO_PLAN, Level
 from agent.space.census import EMPTY
 from agent.spec import FactorSpec, Substance
 
+BREADTH = 0.4  # a power below 1 widens a kernel, so that trends carry across unlike substances
+
 
 @dataclass(frozen=True, eq=False)
 class Factor:
@@ -93,13 +95,19 @@ class Factor:
         found = {}
         if self.spec.substances:
             from agent.chemistry.similarity import descriptors, tanimoto
+            from agent.chemistry.sites import site_descriptors
 
             known = [i for i, name in enumerate(names) if name in self.structures]
             smiles = [self.structures[names[i]] for i in known]
             found["structure"] = _among(known, tanimoto(smiles), len(names))
-            found["properties"] = _among(
-                known, radial(descriptors(smiles), self._anchors(known)), len(names)
-            )
+            anchors = self._anchors(known)
+            described = {
+                "properties": descriptors(smiles),
+                "site": site_descriptors(smiles, anchors),
+            }
+            for kind, features in described.items():
+                if features is not None:
+                    found[kind] = _among(known, radial(features, anchors) ** BREADTH, len(names))
         own = self.spec.descriptors or {}
         if known := [i for i, name in enumerate(names) if name in own]:
             features = np.array([own[names[i]] for i in known])
