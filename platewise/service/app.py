@@ -19,6 +19,10 @@ from platewise.service.served import BusyError, Served
 # Where two routers have the same path, the earlier one answers.
 ROUTERS = [
     "platewise.service.api:router",
+    "platewise.dashboard.campaigns:router",
+    "platewise.dashboard.plates:router",
+    "platewise.dashboard.uploads:router",
+    "platewise.dashboard.what_if:router",
     "platewise.service.pages:router",
 ]
 

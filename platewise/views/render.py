@@ -1,5 +1,6 @@
 """The templates, which escape whatever they are given, and what all of them may use."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from functools import cache, partial
@@ -32,6 +33,12 @@ def policy(*scripts: str) -> str:
     )
 
 
+def _with_code(message: str) -> Markup:
+    """A message, with what it has between backticks set as code."""
+    pieces = enumerate(re.split("`([^`]+)`", message))
+    return Markup().join(Markup("<code>%s</code>") % x if i % 2 else x for i, x in pieces)
+
+
 _templates = Environment(
     loader=PackageLoader("platewise.views"),
     autoescape=True,
@@ -44,6 +51,8 @@ _templates.filters |= {
     "counted": words.counted,
     "listed": words.listed,
     "thousands": "{:,}".format,
+    "with_code": _with_code,
+    "paired": lambda names: [(name, name) for name in names],
     "percent": "{:.0%}".format,
     "formatted": lambda value, function, *first: function(*first, value),
     "unmodelled": lambda ranking: [(one, {}) for one in ranking],

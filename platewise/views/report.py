@@ -62,13 +62,15 @@ class Report:
         self.front = front(state)
         self.front_charts = self._front_charts() if self.front else []
 
-    def html(self) -> str:
+    def html(self, home: str = "") -> str:
+        """On the dashboard, the page leads back to its campaign's `home`."""
         state = self.state
         return render.page(
             "report.html",
             state,
             self.measures,
             report=self,
+            home=home,
             plates=[summary(state, plate) for plate in state.ledger.plates.values()],
             controls=checks.controls(state),
             methods=methods(state, self.findings),

@@ -1,0 +1,185 @@
+"""A file of results: shown as it was read, and saved only as it was shown."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, HTTPException, Query, Request, Response, UploadFile
+from pydantic import BaseModel, Field
+
+from agent.errors import PlatewiseError
+from agent.loop.comparing import SIGNS
+from agent.loop.experiments import Experiment
+from agent.loop.recording import Review, record, review
+from agent.loop.state import State
+from agent.store import Action, NewResult
+from agent.tables import Table, read_bytes
+from platewise.dashboard.desk import desk
+from platewise.dashboard.replies import campaign_page, go, page_router
+from platewise.service.lookups import NamedCampaign
+from platewise.service.served import Served
+from platewise.views import wells
+from platewise.views.palette import Shades
+from platewise.views.plate_map import map_for
+from platewise.views.svg import Figure
+from platewise.views.words import FAILED, Measure, counted, measures_of
+
+ROWS_SHOWN = 1536
+PLATES_DRAWN = 8
+
+router = page_router("/campaigns/{name}/uploads")
+
+
+class Choices(BaseModel):
+    """How to read a file, as the form of the same page says. Empty is the campaign's usual way."""
+
+    plate: int | None = None
+    unit: Literal["", "percent", "fraction"] = ""
+    nd: Literal["", "zero", "failed"] = ""
+    sheet: str = Field(default="", max_length=200)
+    target: str = Field(default="", max_length=2000)
+    column: str = Field(default="", max_length=2000)
+    ignore: str = Field(default="", max_length=20_000)
+    as_run: bool = False
+    earlier: bool = False
+
+    def options(self, state: State) -> dict[str, Any]:
+        given = self.model_dump(exclude={"plate", "column", "ignore"})
+        given["ignore"] = [part.strip() for part in self.ignore.split(",") if part.strip()]
+        if self.column.strip():
+            given["columns"] = {self.target or state.spec.leading: self.column.strip()}
+        return {name: value for name, value in given.items() if value}
+
+
+@router.post("")
+def upload(
+    served: NamedCampaign, file: UploadFile, plate: Annotated[int | None, Form()] = None
+) -> Response:
+    name = "".join(filter(str.isprintable, PureWindowsPath(file.filename or "").name))[-200:]
+    key = desk(served).uploads.put((name or "an upload", file.file.read()))
+    return go(served, f"/uploads/{key}" + (f"?plate={plate}" if plate is not None else ""))
+
+
+@router.get("/{key}")
+def preview(
+    request: Request, served: NamedCampaign, key: str, choices: Annotated[Choices, Query()]
+) -> Response:
+    return _preview(request, served, key, choices)
+
+
+@router.post("/{key}")
+def save(
+    request: Request,
+    served: NamedCampaign,
+    key: str,
+    choices: Annotated[Choices, Query()],
+    seen: Annotated[str, Form()],
+    correct: Annotated[bool, Form()] = False,
+) -> Response:
+    """`seen` is the fingerprint of what the page showed."""
+    table = read_bytes(*_kept(served, key))
+    with served.changing() as (work, state):
+        options = {"correct": correct, **choices.options(state)}
+        found = review(state, table, choices.plate, **options)
+        if found.conflicts or _fingerprint(found) != seen:
+            done = None
+        else:
+            done = record(work, state, table, choices.plate, **options)
+    if done is None:
+        return _preview(request, served, key, choices, changed=True)
+    desk(served).uploads.take(key)
+    notice = f"Saved {counted(done.recorded + done.failed + done.corrected, 'result')}"
+    path = f"/plates/{done.plates[0]}" if len(done.plates) == 1 else ""
+    return go(served, path, " ".join([f"{notice} from {table.source}.", *done.notes]))
+
+
+def _kept(served: Served, key: str) -> tuple[bytes, str]:
+    if (kept := desk(served).uploads.get(key)) is None:
+        raise HTTPException(404, "This upload is saved, or no longer kept. Look at the plate.")
+    return kept[1], kept[0]
+
+
+def _preview(
+    request: Request, served: Served, key: str, choices: Choices, changed: bool = False
+) -> Response:
+    (data, name), work = _kept(served, key), served.campaign.workspace()
+    state, found, problem, correct = work.read(), Review(), "", False
+    table: Table | None = None
+    try:
+        table = read_bytes(data, name)
+        found = review(state, table, choices.plate, **choices.options(state))
+        if correct := bool(found.conflicts):
+            found = review(state, table, choices.plate, correct=True, **choices.options(state))
+    except PlatewiseError as error:
+        problem = str(error)
+    measures = measures_of(state, work.lab.simulated)
+    read = [(e, result, _words(measures[result.target], result)) for e, result in found.changes]
+    readings = [
+        *(result for _, result in found.changes),
+        *(r for row in found.new_rows for r in row),
+    ]
+    return campaign_page(
+        "upload",
+        request,
+        served,
+        work,
+        409 if changed else 200,
+        state=state,
+        file=name,
+        sheets=[sheet.name for sheet in table.sheets] if table else [],
+        choices=choices,
+        problem=problem,
+        changed=changed,
+        found=found,
+        seen=_fingerprint(found),
+        correct=correct,
+        by_name=measures,
+        # What deserves a look comes first: replacements, then failures and bounds.
+        read=sorted(read, key=lambda one: (one[1].action is Action.RECORDED, _plain(one[1]))),
+        rows_shown=ROWS_SHOWN,
+        total=len(readings),
+        failed=sum(one.value is None for one in readings),
+        replaced=sum(result.action is Action.CORRECTED for _, result in found.changes),
+        words=_words,
+        maps=[figure for measure in measures.values() for figure in _maps(state, measure, read)],
+    )
+
+
+def _fingerprint(found: Review) -> str:
+    before = [(e.number(result.target), result) for e, result in found.changes]
+    return hashlib.sha256(repr((before, found.new_rows)).encode()).hexdigest()
+
+
+def _plain(result: NewResult) -> bool:
+    return result.value is not None and result.outcome not in SIGNS
+
+
+def _words(measure: Measure, result: Any) -> str:
+    """A result or a reading, with every digit that will be stored."""
+    if result.value is None:
+        return FAILED
+    unit = measure.target.unit if measure.target.percent else f" {measure.target.unit}"
+    return f"{SIGNS.get(result.outcome, '')}{result.value:.6g}{unit}".strip()
+
+
+def _maps(
+    state: State, measure: Measure, read: Sequence[tuple[Experiment, NewResult, str]]
+) -> list[Figure]:
+    """The plates as they would be after saving."""
+    new = {
+        (e.well.plate, e.well.name): (r, text) for e, r, text in read if r.target == measure.name
+    }
+    figures = []
+    for number in sorted({plate for plate, _ in new if plate is not None})[:PLATES_DRAWN]:
+        views = [
+            replace(well, value=found[0].value, result=found[1])
+            if (found := new.get((number, well.name)))
+            else well
+            for well in wells.stored(state, number, measure)
+        ]
+        shades = Shades.of(measure.target, [w.value for w in views if w.value is not None])
+        drawing = replace(map_for(state, number, measure), shades=shades)
+        figures.append(drawing.draw(number, views, "not saved yet"))
+    return figures

@@ -1,0 +1,105 @@
+"""What the model expects of any condition."""
+
+from collections.abc import Sequence
+
+from fastapi import Request, Response
+from starlette.datastructures import QueryParams
+
+from agent import progress
+from agent.conditions import SET_JOINER, Condition, Level, condition_key, level_text
+from agent.goals import Prices
+from agent.insight.findings import estimates
+from agent.intake import LevelReader
+from agent.loop.ranking import ranked
+from agent.loop.state import State
+from agent.proposer.situation import Situation, situation
+from agent.spec import Spec
+from platewise.dashboard.desk import desk
+from platewise.dashboard.replies import campaign_page, go, page_router, unfinished
+from platewise.service.lookups import NamedCampaign
+
+FIELD = "x."  # before a factor's name, which might otherwise be that of another parameter
+
+router = page_router()
+
+
+@router.get("/what-if")
+def what_if(request: Request, served: NamedCampaign) -> Response:
+    """The form starts from the best condition so far."""
+    work = served.campaign.workspace()
+    state = work.read()
+    spec, typed = state.spec, _typed(state, request.query_params)
+    condition, faults = _read(spec, typed)
+    answer = None
+    if state.trusted and not faults:
+        # One fit serves every condition, but for one with a level that its space does not have.
+        asked = [] if _listed(spec, condition) else [condition]
+        fit = desk(served).job("model", (state, asked), lambda: _fit(state, asked))
+        if waiting := unfinished(request, served, fit, "Asking the model"):
+            return waiting
+        if fit.basis != (state, asked):
+            return go(served, f"/what-if?{request.url.query}")
+        now: Situation = fit.future.result()
+        key = condition_key(condition)
+        answer = {
+            "estimates": estimates(now, [condition])[0],
+            "allowed": bool(now.space.layout.allows(now.space.encode([condition]))[0]),
+            "cost": Prices(spec).of(condition) if spec.cost else None,
+            "run": [e for e in state.experiments if condition_key(e.nominal) == key],
+            "untried": _untried(state, condition),
+        }
+    values = {"typed": typed, "faults": faults, "levels": condition, "answer": answer}
+    return campaign_page("what-if", request, served, work, state=state, field=FIELD, **values)
+
+
+def _typed(state: State, query: QueryParams) -> dict[str, list[str]]:
+    """For each factor, the text of its field, or that of each ticked member of a set."""
+    factors = state.spec.factors
+    if any(name.startswith(FIELD) for name in query):
+        return {name: list(filter(None, query.getlist(FIELD + name))) for name in factors}
+    best = [one.condition for one in ranked(state, 1) if one.offered]
+    start = best[0] if best else {name: factor.levels[0] for name, factor in factors.items()}
+    return {
+        name: list(level) if isinstance(level, tuple) else [level_text(level)]
+        for name, level in start.items()
+    }
+
+
+def _read(spec: Spec, typed: dict[str, list[str]]) -> tuple[Condition, dict[str, str]]:
+    condition: dict[str, Level] = {}
+    faults = {}
+    for name, factor in spec.factors.items():
+        text = SET_JOINER.join(typed[name]).strip()
+        try:
+            condition[name] = LevelReader(name, factor, "" if "," in text else ".").read(text)
+        except ValueError as error:
+            faults[name] = str(error)
+    return condition, faults
+
+
+def _listed(spec: Spec, condition: Condition) -> bool:
+    return all(
+        len(level) <= (spec.factors[name].choose or (1, 1))[1]
+        if isinstance(level, tuple)
+        else level in spec.factors[name].levels
+        for name, level in condition.items()
+    )
+
+
+def _fit(state: State, asked: Sequence[Condition]) -> Situation:
+    with (
+        progress.task("Fitting the model"),
+        situation(state.spec, state.history, None, asked) as now,
+    ):
+        assert now.objective.models
+        return now
+
+
+def _untried(state: State, condition: Condition) -> list[str]:
+    """The reagents and labels in a condition that have no result at all."""
+    untried = []
+    for name, factor in state.spec.factors.items():
+        levels = {experiment.as_run[name] for experiment in state.trusted}
+        tried = {part for level in levels for part in factor.parts(level)}
+        untried += [part for part in factor.parts(condition[name]) if part not in tried]
+    return untried
