@@ -1,7 +1,7 @@
 """Laying a plate out so that wells with a reagent in common share a row or a column."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -18,9 +18,9 @@ _LAST = (Role.CONTROL, Role.REFERENCE)
 def arranged(rules: Rules, entries: Sequence[Entry]) -> dict[str, Entry]:
     """The entries by well, row by row.
 
-    They are sorted into the rows, so that a row has few levels of the leading reagent. Then each
-    row is matched to the columns in which the other rows have the same levels. A plate with a
-    factor per column and none per row is laid out the other way round.
+    They are sorted into the rows, so that a row has few levels of the leading reagent. Then the
+    wells of each of its levels are matched to the columns that hold most of their other levels.
+    A plate with a factor per column and none per row is laid out the other way round.
     """
     grid = rules.grid
     levels = _levels(rules, entries)
@@ -45,22 +45,35 @@ def arranged(rules: Rules, entries: Sequence[Entry]) -> dict[str, Entry]:
         ):
             at[well] = n
             if not last[n]:
-                movable[cell, axes[well][0]].append(well)
+                movable[cell, levels[n, leading[0]]].append(well)
 
-    # The leading reagent is in rows already. Of the others, each counts half as much as the last.
-    weights = np.zeros(levels.shape[1])
-    weights[leading] = np.append(0.1, 0.5 ** np.arange(len(leading) - 1))
-    levels = levels + np.cumsum([0, *(levels.max(axis=0) + 1)[:-1]])
-    counts = np.zeros((1 + max(across for _, across in axes.values()), levels.max() + 1))
-    for sweep in range(PASSES):
-        for group in movable.values():
-            held, across = np.array([at[w] for w in group]), np.array([axes[w][1] for w in group])
-            counts[across[:, None], levels[held]] -= sweep > 0
-            gain = counts[across][:, levels[held]] @ weights + 1e-6 * np.eye(len(group))
-            held = held[linear_sum_assignment(gain, maximize=True)[1]]
-            counts[across[:, None], levels[held]] += 1
-            at.update(zip(group, held.tolist(), strict=True))
+    _align(at, list(movable.values()), {well: axes[well][1] for well in at}, levels[:, leading[1:]])
     return {well: entries[at[well]] for well in sorted(at, key=well_position)}
+
+
+def _align(
+    at: dict[str, int], groups: list[list[str]], columns: Mapping[str, int], levels: np.ndarray
+) -> None:
+    """Shuffle the entries `at` each group of wells, so that columns hold few levels.
+
+    Each factor of `levels` counts a quarter as much as the one before.
+    """
+    if not levels.size:
+        return
+    weights, width = 0.25 ** np.arange(levels.shape[1]), 1 + max(columns.values())
+    levels = levels + np.cumsum([0, *(levels.max(axis=0) + 1)[:-1]])
+    # The first factor's levels start with their share of the columns, side by side.
+    counts = np.zeros((width, levels.max() + 1))
+    shares = np.arange(len(levels)) * width // len(levels)
+    np.add.at(counts, (shares, np.sort(levels[:, 0])), 1)
+    for sweep in range(PASSES):
+        for group in groups:
+            held, across = np.array([at[w] for w in group]), np.array([columns[w] for w in group])
+            np.subtract.at(counts, (across[:, None], levels[held]), sweep > 0)
+            gain = (np.sqrt(counts[:, levels[held]]) @ weights)[across]
+            held = held[linear_sum_assignment(gain, maximize=True)[1]]
+            np.add.at(counts, (across[:, None], levels[held]), 1)
+            at.update(zip(group, held.tolist(), strict=True))
 
 
 def _levels(rules: Rules, entries: Sequence[Entry]) -> np.ndarray:
