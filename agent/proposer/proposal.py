@@ -66,7 +66,7 @@ def _wells(now: Situation, entries: Mapping[str, Entry]) -> tuple[Well, ...]:
         first = min(predictions, key=lambda name: name != now.spec.leading)
         why = reasons(now.objective.trainings[first], rows, predictions[first])
     if isinstance(now.objective, Tradeoff):
-        for n in np.flatnonzero(now.objective.extends(rows)):
+        for n in np.flatnonzero(now.objective.extends(rows)).tolist():
             expected = {name: found.predicted[n] for name, found in predictions.items()}
             expected |= {COST: now.costs(rows[[n]])[0]} if now.costs else {}
             why[n] = extending(now.spec.goals, expected)

@@ -134,7 +134,7 @@ def _groups(
     """A factor's levels, by the rules that they meet."""
     met = [0] * size
     for index, rule in enumerate(rules):
-        for level in np.flatnonzero(rule.get(factor, ())):
+        for level in np.flatnonzero(rule.get(factor, ())).tolist():
             met[level] |= 1 << index
     groups = defaultdict(list)
     for level, rules_met in enumerate(met):

@@ -187,7 +187,8 @@ class FactorSpec(Column):
         if not 0 < count <= MAX_LEVELS:
             remedy = "use a larger step" if self.range or self.mix else f"list 1 to {MAX_LEVELS:,}"
             raise ValueError(f"has {count:,} levels, and the limit is {MAX_LEVELS:,}; {remedy}")
-        if twice := [level_text(x) for x, n in Counter(self.names or self.listed).items() if n > 1]:
+        written = Counter(map(level_text, self.names or self.listed))
+        if twice := [text for text, n in written.items() if n > 1]:
             raise ValueError(f"lists {', '.join(twice)} twice; keep one")
         if self.choose is not None:
             self._check_choose(*self.choose)

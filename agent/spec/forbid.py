@@ -98,7 +98,7 @@ def implied_rules(name: str, factors: Mapping[str, "FactorSpec"]) -> Iterator[Ru
         yield {**applies, name: Clause(levels=(factor.absent,))}
 
 
-def _mixtures_meant(written: Level, factor: "FactorSpec") -> list[Level]:
+def _mixtures_meant(written: Level, factor: "FactorSpec") -> list[str | float]:
     if factor.mix is not None:
         with suppress(ValueError):
             meant = factor.level_of(written)
