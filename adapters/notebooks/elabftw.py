@@ -5,6 +5,7 @@ import html
 import json
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import httpx
@@ -17,6 +18,8 @@ _HTML = 1
 _EVERYONE = 3  # the scope of a search, whatever the user's preference is
 _ANY_STATE = "1,2,3"  # normal, archived and deleted
 
+_certificates = cache(httpx.create_ssl_context)  # loading them costs more than a whole look
+
 
 class ElabFtw:
     """An experiment for each plate."""
@@ -28,6 +31,7 @@ class ElabFtw:
             base_url=f"{section.url}".removesuffix("/api/v2") + "/api/v2",
             headers={"Authorization": key},
             timeout=section.timeout,
+            verify=_certificates(),
         )
 
     def find(self, marker: str) -> str | None:
