@@ -21,5 +21,6 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "rules-hits": ("rules_hits:rules_hits", "What a plate's rules cost in hits."),
     "store": ("store:store", "Storing, status and export as a campaign grows."),
     "reactivity": ("reactivity:reactivity", "Errors and intervals of predicted rate constants."),
+    "reactivity-speed": ("reactivity_speed:reactivity_speed", "The time for a matrix of rates."),
     "reading": ("reading:reading", "Reading small and large files of results."),
 }
