@@ -7,7 +7,7 @@ from agent.proposer.objective import Objective
 from agent.proposer.pool import EXPLORATION, Pool
 
 SHORTLIST = 800
-REDUNDANCY = 0.5
+REDUNDANCY = 0.25
 
 
 def plate_qubo(objective: Objective, pool: Pool, pending: np.ndarray, size: int) -> Selection:

@@ -52,7 +52,7 @@ class Objective:
     def belief(self, rows: np.ndarray) -> Belief:
         """Higher is better."""
         sign, model = self._only
-        belief = model.belief(rows)
+        belief = getattr(model, "ranking", model.belief)(rows)
         return Belief(sign * belief.mean, belief.sd, belief.covariance)
 
     def draws(self, count: int, rng: np.random.Generator) -> Qubos:

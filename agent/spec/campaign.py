@@ -43,7 +43,7 @@ class LabSpec(BaseModel):
 class MethodSpec(Section):
     """`[method]`: the surrogate, and the annealer or dimod sampler, each with its options."""
 
-    surrogate: str = "gp"
+    surrogate: str = "blend"
     surrogate_options: dict[str, Any] = {}
     annealer: str = "slots"
     sampler_options: dict[str, Any] = {}

@@ -1,9 +1,10 @@
-"""The default surrogate: a Gaussian process whose cost depends on the results, not on the space."""
+"""A Gaussian process, whose cost depends on the results, not on the space."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
 from agent.annealer import Qubos
 from agent.space import Layout
@@ -24,16 +25,15 @@ def fit(training: Training, rng: np.random.Generator, state: State | None = None
     rows, scaled = training.rows, scale.forward(training.values)
     family = Family(training.space)
     if state is None:
-        some = _subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
+        some = subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
         weights = family.fit(rows[some], scaled[some])
-        kept = _subset(scaled * training.target.sign, MAX_RESULTS, rng)
+        kept = subset(scaled * training.target.sign, MAX_RESULTS, rng)
         state = State({"weights": weights, "kept": kept})
     kernel, kept = family.kernel(state.arrays["weights"]), state.arrays["kept"]
-    process = Process.of(training.space.layout, scale, kernel, rows[kept], scaled[kept])
-    return replace(process, learnt=state)
+    return Process(training.space.layout, scale, kernel, rows[kept], scaled[kept], learnt=state)
 
 
-def _subset(merit: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+def subset(merit: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
     """At most `most` results: a quarter of them the best, and the others at random."""
     order = np.argsort(-merit, kind="stable")
     return np.sort(np.append(order[: most // 4], rng.permutation(order[most // 4 :]))[:most])
@@ -41,24 +41,28 @@ def _subset(merit: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarra
 
 @dataclass(frozen=True, eq=False)
 class Process:
-    """The posterior, given results `scaled` at `rows`. `root` factors their covariance."""
+    """The posterior, given results `scaled` at `rows`. `doubt` adds to each one's noise."""
 
     layout: Layout
     scale: Scale
     kernel: Kernel
     rows: np.ndarray
     scaled: np.ndarray
-    root: np.ndarray
+    doubt: np.ndarray | float = 0.0
     learnt: State = field(default_factory=State)
 
-    @classmethod
-    def of(
-        cls, layout: Layout, scale: Scale, kernel: Kernel, rows: np.ndarray, scaled: np.ndarray
-    ) -> "Process":
-        covariance = kernel.between(rows, rows)
-        covariance[np.diag_indices(len(rows))] += kernel.noise
-        root = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
-        return cls(layout, scale, kernel, rows, scaled, root)
+    @cached_property
+    def root(self) -> np.ndarray:
+        """The lower Cholesky factor of the results' covariance."""
+        covariance = self.kernel.between(self.rows, self.rows)
+        covariance[np.diag_indices(len(self.rows))] += self.kernel.noise + self.doubt
+        return cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
+
+    def left_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """By how much each result exceeds what the others predict, and that prediction's sd."""
+        inverse, _ = lapack.dtrtri(self.root, lower=True)
+        precision = np.einsum("ij,ij->j", inverse, inverse)
+        return (inverse @ self.scaled) @ inverse / precision, precision**-0.5
 
     def state(self) -> State:
         return self.learnt
@@ -86,7 +90,10 @@ class Process:
 
     def predict(self, rows: np.ndarray) -> Prediction:
         belief = self.belief(rows)
-        return self.scale.prediction(belief.mean, np.sqrt(belief.sd**2 + self.kernel.noise))
+        # The kernel's weights were fitted to these same results, which understates the variance.
+        weights = 2 + 3 * len(self.kernel.terms)
+        variance = (belief.sd**2 + self.kernel.noise) * (1 + weights / max(len(self.rows), weights))
+        return self.scale.prediction(belief.mean, np.sqrt(variance))
 
     def draws(self, count: int, rng: np.random.Generator) -> Qubos:
         def solve(residuals: np.ndarray) -> np.ndarray:

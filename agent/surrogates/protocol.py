@@ -51,7 +51,11 @@ class Belief:
 
 
 class Model(Protocol):
-    """A fitted surrogate. Its scale rises with the target, whatever the goal."""
+    """A fitted surrogate. Its scale rises with the target, whatever the goal.
+
+    It may also have `ranking(rows) -> Belief`, on any scale that orders conditions better. With a
+    single goal, wells are then chosen by that.
+    """
 
     def predict(self, rows: np.ndarray) -> Prediction: ...
 

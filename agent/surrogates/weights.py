@@ -27,11 +27,16 @@ class Family:
         ]
         # With many factors each must matter less, or no two conditions would be alike.
         matters = min(-0.5, float(np.log(2.0 / max(len(self.factors) - 2.0, 1))))
-        prior, self.places = [0.5, -3.0], []
+        prior, self.places = [0.5, -2.5], []
         for stack in self.stacks:
             self.places.append(slice(len(prior), len(prior) + 1 + len(stack)))
             prior += [matters] + [0.0] * len(stack)
         self.prior = np.array(prior)
+        # More variance, with every factor mattering less, keeps main effects and shrinks the rest.
+        # The prior is wide that way, or the noise of an additive reaction passes for interactions.
+        additive = np.zeros(len(prior))
+        additive[0], additive[[place.start for place in self.places]] = 1, -1
+        self.precision = np.linalg.inv(np.eye(len(prior)) + 4 * np.outer(additive, additive))
 
     def kernel(self, weights: np.ndarray) -> Kernel:
         terms = []
@@ -53,8 +58,8 @@ class Family:
             parts = [term.between(rows, rows) for term in kernel.terms]
             gram = kernel.variance * np.prod(parts, axis=0)
             value, slope = _evidence(gram + kernel.noise * np.eye(len(rows)), scaled)
-            gradient = weights - self.prior
-            value += 0.5 * gradient @ gradient
+            gradient = self.precision @ (weights - self.prior)
+            value += 0.5 * gradient @ (weights - self.prior)
             gradient[1] += np.trace(slope) * (kernel.noise - MIN_NOISE)
             slope *= gram
             gradient[0] += slope.sum()

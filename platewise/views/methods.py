@@ -12,7 +12,7 @@ from agent.store import Action
 from platewise.views.words import counted, listed
 
 _LIBRARIES = {"rdkit": "RDKit", "numpy": "NumPy", "scipy": "SciPy", "torch": "PyTorch"}
-_SURROGATES = {"gp": "a Gaussian process"}
+_SURROGATES = {"blend": "a blend of Gaussian processes", "gp": "a Gaussian process"}
 
 
 def methods(state: State, findings: Findings) -> str:

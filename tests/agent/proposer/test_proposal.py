@@ -136,7 +136,7 @@ def test_intervals_cover_new_measurements():
         values = np.array([*map(noisy, fresh)])
         covered.append((found.low <= values) & (values <= found.high))
         assert np.abs(found.predicted - values).mean() < 5
-    assert 0.78 < np.mean(covered) < 0.96
+    assert 0.85 < np.mean(covered) < 0.96
 
 
 def test_outlook_tells_a_plateau_from_a_dead_start():
