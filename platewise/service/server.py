@@ -9,6 +9,7 @@ from pathlib import Path
 
 import uvicorn
 
+from agent import progress
 from agent.errors import PlatewiseError
 from platewise.service.access import Access
 from platewise.service.app import create_app
@@ -52,7 +53,7 @@ def run(
     server: uvicorn.Server, door: socket.socket, campaigns: Mapping[str, Served], heartbeat: float
 ) -> None:
     """Serve until the process is told to stop."""
-    with _logged(), scheduled(campaigns, heartbeat):
+    with _logged(), progress.shown_by(progress.silent), scheduled(campaigns, heartbeat):
         server.run([door])
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import zipfile
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -12,6 +13,8 @@ from typer.testing import CliRunner
 from agent.tables import read_table
 from platewise.cli import app
 from tests.unattended import csv_for, drop, start
+
+VENV = Path(os.environ.get("PLATEWISE_ROC_VENV", Path(__file__).parents[3] / ".venv-roc"))
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +59,8 @@ def test_it_fits_the_consortiums_schema(crate, shared_file):
 
 @pytest.mark.parametrize("spoilt", [False, True])
 def test_roc_validator_passes_it(crate, shared_file, tmp_path, spoilt):
-    if not (validator := os.environ.get("PLATEWISE_ROC_VALIDATOR")):
-        pytest.skip("set PLATEWISE_ROC_VALIDATOR to rocrate-validator, in a venv of its own")
+    if not (validator := VENV / "bin" / "rocrate-validator").exists():
+        pytest.skip("needs roc-validator; run `make .venv-roc`")
     saved = json.loads(shared_file("specs/eln/ro-crate-1.1-context.jsonld").read_bytes())
     copy, found = shutil.copytree(crate, tmp_path / "crate"), listing(crate)
     found["@context"] = saved["@context"] | found["@context"][1]  # it cannot fetch this offline
