@@ -14,6 +14,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet opentrons==9.0.0 || { rm -rf $@; false; }
 
+# The checker of .eln exports needs an older rich.
+.venv-roc:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet roc-validator==0.13.0 || { rm -rf $@; false; }
+
 demo: $(INSTALLED)
 	$(BIN)/platewise demo
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from agent.loop import BudgetSpentError as BudgetSpentError
     from agent.loop import Campaign as Campaign
     from agent.models.model import YieldModel as YieldModel
+    from agent.notebooks import Notebook as Notebook
+    from agent.notebooks import NotebookDownError as NotebookDownError
+    from agent.notebooks import NotebookError as NotebookError
     from agent.plates import Plate as Plate
     from agent.plates import PlateState as PlateState
     from agent.plates import Well as Well
@@ -25,6 +28,9 @@ _HOMES = {
     "Campaign": "agent.loop",
     "InputError": "agent.errors",
     "Lab": "agent.labs",
+    "Notebook": "agent.notebooks",
+    "NotebookDownError": "agent.notebooks",
+    "NotebookError": "agent.notebooks",
     "Plate": "agent.plates",
     "PlateState": "agent.plates",
     "PlatewiseError": "agent.errors",
