@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
 
+from agent.spec import MethodSpec
 from platewise import PlatewiseError, YieldModel
 from tests.couplings import as_reactions, couplings
 
@@ -13,7 +14,7 @@ TABLE = couplings()
 ROW = TABLE.iloc[[40]].drop(columns="yield")
 
 
-@pytest.fixture(scope="module", params=["gp", "qubo-ml", "qubo-annealed"])
+@pytest.fixture(scope="module", params=["gp", MethodSpec().surrogate, "qubo-ml", "qubo-annealed"])
 def model(request):
     return YieldModel.fit(TABLE.drop(index=TABLE.index[::5]), "yield", request.param)
 
