@@ -50,6 +50,16 @@ def device() -> torch.device:
 
 
 @contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Unused weights decay to numbers so small that a processor slows down on them."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for a while, as when building a network, and leave the caller's stream alone."""
     with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
@@ -80,7 +90,7 @@ def train(
     saved = checkpoint and _Saved(checkpoint, network, optimizer, (count, schedule, seed))
     first = saved.resume() if saved else 0
     batches = math.ceil(count / schedule.batch_size)
-    with task(description, schedule.epochs) as advance:
+    with task(description, schedule.epochs) as advance, _without_denormals():
         advance(first)
         for epoch in range(first, schedule.epochs):
             # A stream for each epoch, so that a checkpoint need hold no random state.

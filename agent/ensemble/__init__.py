@@ -1,0 +1,1 @@
+"""The default model of a table: Gaussian processes and small networks, blended and calibrated."""

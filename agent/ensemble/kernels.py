@@ -1,0 +1,109 @@
+"""Covariances that learn which levels behave alike, several members' at once.
+
+Each is a sum of `PRODUCTS` products over the factors. A factor's term mixes a constant, its
+fixed similarities, and nearness in a learnt space whose prior follows those similarities.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from agent.networks.choices import Choices, Column
+
+PRODUCTS = 3
+DIMENSIONS = 4
+MIN_NOISE = 3e-4
+PRIOR_SD = 0.7
+REACH, GAIN = 0.5, 0.2
+"""How far a unit of weight moves a choice in the learnt space, and its log amplitude."""
+
+
+class Term(nn.Module):
+    """One factor's covariances. Its weights have normal priors around 0."""
+
+    def __init__(self, choices: Choices, members: int, factors: int) -> None:
+        super().__init__()
+        shape = (members, PRODUCTS)
+        self.places = nn.Parameter(PRIOR_SD * torch.randn(*shape, choices.width, DIMENSIONS + 1))
+        self.mix = nn.Parameter(torch.zeros(*shape, 2 + choices.view_count))
+        self.reach = nn.Parameter(torch.zeros(*shape, 1, 1))
+        # With many factors each must matter less, or no two rows would be alike.
+        self.crowding = min(1.0, 4 / factors)
+        fixed = np.log(choices.shares * self.crowding)
+        self.usual = torch.tensor([0, 0.5, *fixed]) - torch.outer(
+            torch.linspace(1.5, 0, PRODUCTS), torch.tensor([0, 0, *np.ones_like(fixed)])
+        )
+
+    def _placed(self, column: Column, members: slice) -> tuple[Tensor, Tensor]:
+        """Each choice's point in the learnt space, and the log of its amplitude."""
+        places = torch.tensor(column.features).to(self.places) @ self.places[members]
+        scale = self.crowding**0.5
+        points = places[..., 1:] * (scale * REACH * (0.5 * self.reach[members]).exp())
+        return points, places[..., :1] * (scale * GAIN)
+
+    def logarithm(self, left: Column, right: Column, members: slice) -> Tensor:
+        """Between the distinct choices: shape (members, PRODUCTS, left, right)."""
+        views = torch.tensor(left.choices.views(left.described, right.described)).to(self.mix)
+        mix = (self.mix[members] + self.usual.to(self.mix)).softmax(dim=-1)
+        (a, gain_a), (b, gain_b) = self._placed(left, members), self._placed(right, members)
+        half_a, half_b = (0.5 * point.square().sum(dim=-1, keepdim=True) for point in (a, b))
+        near = (a @ b.mT - half_a - half_b.mT).exp()
+        fixed = torch.tensordot(mix[..., 2:], views, 1) + mix[..., 0, None, None]
+        return (fixed + mix[..., 1, None, None] * near).log() + gain_a + gain_b.mT
+
+    def log_diagonal(self, column: Column, members: slice) -> Tensor:
+        """Shape (members, PRODUCTS, rows)."""
+        return 2 * self._placed(column, members)[1][:, :, column.codes, 0]
+
+
+class Kernels(nn.Module):
+    def __init__(self, choices: Sequence[Choices], members: int) -> None:
+        super().__init__()
+        self.terms = nn.ModuleList(Term(one, members, len(choices)) for one in choices)
+        self.sizes = nn.Parameter(torch.zeros(members, PRODUCTS))
+        self.noises = nn.Parameter(torch.zeros(members, 2))
+
+    def penalty(self) -> Tensor:
+        """The negative log prior, summed over members."""
+        return torch.cat([w.flatten() for w in self.parameters()]).square().sum() / (
+            2 * PRIOR_SD**2
+        )
+
+    def variances(self, members: slice = slice(None)) -> Tensor:
+        """Of each product, shape (members, PRODUCTS)."""
+        return (self.sizes[members] - torch.arange(PRODUCTS).to(self.sizes)).exp()
+
+    def noise_parts(self) -> Tensor:
+        """The variance that is constant on the inner scale, and in the target: (members, 2)."""
+        return MIN_NOISE + (1.5 * self.noises - 4).exp()
+
+    def noise(self, slopes: Tensor, members: slice = slice(None)) -> Tensor:
+        """On the inner scale, where the link has `slopes`: shape (members, rows)."""
+        inner, outer = self.noise_parts()[members].T[:, :, None]
+        return inner + outer / slopes.square()
+
+    def products(
+        self, left: Sequence[Column], right: Sequence[Column], members: slice, factors: slice
+    ) -> Tensor:
+        """The products over some factors: shape (members, PRODUCTS, left rows, right rows)."""
+        parts = list(zip(self.terms, left, right, strict=True))[factors]
+        tables = [term.logarithm(a, b, members)[..., b.codes] for term, a, b in parts]
+        # Summing each row's lines of the tables is one matrix product.
+        held = [np.eye(len(a.features), dtype=bool)[a.codes] for _, a, _ in parts]
+        return (torch.tensor(np.hstack(held)).to(self.sizes) @ torch.cat(tables, dim=2)).exp_()
+
+    def forward(
+        self, left: Sequence[Column], right: Sequence[Column], members: slice = slice(None)
+    ) -> Tensor:
+        """Shape (members, left rows, right rows)."""
+        products = self.products(left, right, members, slice(None))
+        summed = self.variances(members)[:, None] @ products.flatten(2)
+        return summed.view(-1, *products.shape[2:])
+
+    def diagonal(self, columns: Sequence[Column], members: slice = slice(None)) -> Tensor:
+        """Shape (members, rows)."""
+        pairs = zip(self.terms, columns, strict=True)
+        logs = torch.stack([term.log_diagonal(column, members) for term, column in pairs])
+        return (self.variances(members)[..., None] * logs.sum(dim=0).exp()).sum(dim=1)

@@ -1,0 +1,1 @@
+"""`benchmark yield-models`: the models that read structures, beside their papers."""
