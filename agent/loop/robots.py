@@ -158,7 +158,9 @@ def waiting(work: Workspace, number: int) -> str:
     run, stored = book.run(number), state.ledger.plates[number]
     if stored.state is PlateState.PROPOSED:
         return _deck_news(work, book, number, run)
-    if run.ended or not run.note:
+    if run.ended:
+        return _outcome(work, book, number, run)
+    if not run.note:
         return ""
     ready, dispensed, spoiled = (
         work.command("answer", f"{said} --plate {number}")
@@ -175,7 +177,12 @@ def waiting(work: Workspace, number: int) -> str:
 
 def question(work: Workspace, number: int) -> str:
     """As `waiting`, but only if a person is needed."""
-    return waiting(work, number) if doses(work) and Logbook(work.store).run(number).person else ""
+    if not doses(work):
+        return ""
+    book = Logbook(work.store)
+    run = book.run(number)
+    needed = run.person or run.progress is Progress.ABORTED or (run.ended and _rest(book, number))
+    return waiting(work, number) if needed else ""
 
 
 def unanswered(work: Workspace, state: State) -> Iterator[str]:
@@ -184,6 +191,24 @@ def unanswered(work: Workspace, state: State) -> Iterator[str]:
         closed = not state.ledger.plates[number].open
         if closed and Logbook(work.store).run(number).progress is Progress.UNKNOWN:
             yield waiting(work, number)
+
+
+def _outcome(work: Workspace, book: Logbook, number: int, run: Run) -> str:
+    """How a run ended, and what is left to do, until the plate's results begin to come."""
+    if any(experiment.values for experiment in work.read().on_plate[number]):
+        return ""
+    lead = f"Plate {number} is dosed."
+    if run.failed:
+        lead = f"Plate {number}: {run.note}. Wells left unfinished, and failed: {len(run.failed)}."
+    rest = "".join(f" {instruction}" for instruction in _rest(book, number))
+    ingest = work.command("ingest", f"FILE --plate {number}")
+    return f"{lead}{' Still to do:' * bool(rest)}{rest} Record its results with {ingest}."
+
+
+def _rest(book: Logbook, number: int) -> list[str]:
+    """The steps by hand that follow the robot's last."""
+    steps = plan.steps if (plan := book.plan(number)) else ()
+    return [step.instruction for step in steps if step.by == "hand" and not step.waits]
 
 
 def _deck_news(work: Workspace, book: Logbook, number: int, run: Run) -> str:

@@ -81,7 +81,13 @@ def deck(
         return print_json(
             {"plates_left": standing.plates_left, "used_by": standing.booked, "left": left}
         )
-    show(table(list(frame.columns), frame.to_numpy().tolist(), "Left on the deck (stocks in µL)"))
+    show(
+        table(
+            list(frame.columns),
+            frame.to_numpy().tolist(),
+            "Left on the deck (stocks in µL, less their excess)",
+        )
+    )
     say(f"Plates that may still go without approval: {standing.plates_left}")
 
 

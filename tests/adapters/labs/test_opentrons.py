@@ -99,7 +99,7 @@ def test_a_plate_goes_only_once_it_is_approved(tmp_path, model):
         write(tmp_path, {"robot": model, "volume": 50}, lab=lab(robot))
         assert "is dosing it" in step(tmp_path) and not question(tmp_path)
         robot.work()
-        assert "with the opentrons lab" in step(tmp_path)
+        assert "is dosed" in step(tmp_path)
         assert list(robot.dispensed.values()) == [100] * 4 and robot.current is None
         assert [one["source"] for one in robot.protocols.values()] == [before]
         assert worklist(campaign, 1, "opentrons").data == before
@@ -149,7 +149,7 @@ def test_a_crash_around_any_entry_dispenses_once(folder, robot, monkeypatch, at,
             step(folder)
         robot.work()
     assert len(calls) > at and (robot.plays, robot.dispensed) == (1, FULL)
-    assert "with the opentrons lab" in step(folder)
+    assert "is dosed" in step(folder)
 
 
 def test_a_database_from_before_the_run_does_not_dispense_again(folder, robot):
@@ -157,7 +157,7 @@ def test_a_database_from_before_the_run_does_not_dispense_again(folder, robot):
     step(folder)
     robot.work()
     (folder / "campaign.db").write_bytes(before)
-    assert "with the opentrons lab" in step(folder) and robot.plays == 1
+    assert "is dosed" in step(folder) and robot.plays == 1
 
 
 def test_nor_does_a_plate_that_was_started_in_the_app(folder, robot):
@@ -226,7 +226,7 @@ def test_an_aborted_run_fails_its_unfinished_wells(folder, robot, monkeypatch, m
     step(folder)
     robot.work(**mishap)
     step(folder)
-    assert failed(folder) == unfinished
+    assert failed(folder) == unfinished and f"failed: {len(unfinished)}" in question(folder)
     measure(folder, 1)
     step(folder)
     assert failed(folder) == unfinished and Campaign.open(folder).status().measured == 4 - len(
@@ -283,12 +283,16 @@ def test_results_do_not_silence_the_question(folder, robot):
 
 
 def test_a_pause_is_left_to_the_person_at_the_robot(tmp_path, robot):
-    campaign_in(tmp_path, {"steps": EVAPORATING}, lab=lab(robot)).approve()
+    steps = [*EVAPORATING, {"do": "seal", "note": "At 60 °C."}]
+    campaign_in(tmp_path, {"steps": steps}, lab=lab(robot)).approve()
     step(tmp_path)
     robot.work()
     step(tmp_path)
     assert "resume it there" in question(tmp_path) and robot.plays == 1
     assert "does not wait" in cli("answer", tmp_path, "ready", "--plate", 1, ok=False)
+    robot.work()
+    step(tmp_path)
+    assert "is dosed. Still to do: Step 5: Seal. At 60 °C." in question(tmp_path)
 
 
 def test_a_plate_that_was_run_by_hand_meanwhile_is_not_dosed(folder, robot):

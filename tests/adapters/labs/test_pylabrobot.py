@@ -115,7 +115,7 @@ def test_it_waits_at_each_step_by_hand(tmp_path, bench):
         for _ in range(2):
             assert asked in step(tmp_path) and bench.count == count
         cli("answer", tmp_path, "ready", "--plate", 1)
-    assert "with the pylabrobot lab" in step(tmp_path) and bench.count == 12
+    assert "is dosed" in step(tmp_path) and bench.count == 12
 
 
 def test_a_saved_layout_and_a_declared_deck(tmp_path, bench):
