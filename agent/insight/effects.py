@@ -16,6 +16,8 @@ from agent.surrogates import Model, Training
 BACKGROUND, PAIR_BACKGROUND, SCREEN_BACKGROUND = 32, 12, 4
 MOST_LEVELS, WORST_SHOWN, MOST_NUMBERS = 30, 5, 13
 PAIR_FACTORS, PAIR_LEVELS, PAIRS = 6, 5, 3
+PAIR_MARGINS = 1.8  # three deviations, since each is the strongest of some hundreds
+PAIR_GAP = 0.05  # of the results' range
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def strongest_pairs(
     found = (_pair(training, model, rows, *two) for two in combinations(effects[:PAIR_FACTORS], 2))
 
     def surely(pair: Pair) -> float:
-        return max(pair.extra.low, -pair.extra.high)
+        size, margin = abs(pair.extra.predicted), pair.extra.high - pair.extra.predicted
+        return size - PAIR_MARGINS * margin if size > PAIR_GAP * np.ptp(training.values) else 0
 
     clear = [pair for pair in found if pair and surely(pair) > 0]
     return sorted(clear, key=surely, reverse=True)[:PAIRS]

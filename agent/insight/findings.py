@@ -88,7 +88,7 @@ def find(state: State, offered: Sequence[Condition] | None = None) -> Findings:
                 effects,
                 strongest_pairs(training, model, effects),
                 odd_wells(state, name, by_row),
-                odd_areas(state, name, by_row),
+                odd_areas(state, name),
             )
         with progress.task("Searching the untried conditions"):
             untried = _promising(now)

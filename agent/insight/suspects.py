@@ -8,12 +8,13 @@ import numpy as np
 
 from agent.formats import FORMATS, ROW_NAMES, well_position
 from agent.insight.checks import estimate_before, exact
+from agent.insight.shifts import shifted
 from agent.loop.experiments import Experiment
 from agent.loop.state import State
 from agent.plates import Estimate
 
 FALSE_ALARMS = 0.02
-"""The chance that a whole campaign without a fault has some area flagged."""
+"""The nominal chance that a whole campaign without a fault has some area flagged."""
 
 FAR = 2.0  # times as far from the estimate as the end of its 90% interval: 3.3 deviations
 USUAL_REACH = 0.41  # the median of that ratio for normal errors
@@ -73,35 +74,34 @@ def odd_wells(state: State, target: str, today: Mapping[int, Estimate]) -> list[
     return sorted(found.values(), key=lambda odd: -odd.gap)
 
 
-def odd_areas(state: State, target: str, today: Mapping[int, Estimate]) -> list[OddArea]:
-    """Areas that failed together, or that stand apart by a rank-sum test of the residuals.
-
-    Neighbours often share a reagent. So the test is on what today's model leaves unexplained,
-    and only the size of the shift is taken from the predictions made beforehand.
-    """
-    found, tested = [], []
-    least = AREA_GAP * _range(exact(state.trusted, target))
-    for number, wells in state.on_plate.items():
-        if state.set_aside(number):
-            continue
-        plate_format = state.ledger.plate(number).spec.plate.format
+def odd_areas(state: State, target: str) -> list[OddArea]:
+    """Areas that failed together, or whose results stand apart from the rest of their plate."""
+    plates = {n: wells for n, wells in state.on_plate.items() if not state.set_aside(n)}
+    formats = {number: state.ledger.plate(number).spec.plate.format for number in plates}
+    known = {number: exact(wells, target) for number, wells in plates.items()}
+    areas = {n: dict(_areas([e for e, _ in known[n]], formats[n])) for n in plates}
+    bar = -NormalDist().inv_cdf(FALSE_ALARMS / (2 * sum(map(len, areas.values())) or 1))
+    least, found = AREA_GAP * _range(exact(state.trusted, target)), []
+    for number, wells in plates.items():
         failed = np.array([experiment.failed for experiment in wells])
         found += [
             OddArea(number, name, int(failed[inside].sum()), None)
-            for name, inside in _areas(wells, plate_format)
+            for name, inside in _areas(wells, formats[number])
             if failed[inside].mean() >= MOSTLY and failed[~inside].mean() < 1 - MOSTLY
         ]
-        known = [(e, value) for e, value in exact(wells, target) if e.well.row in today]
-        now = np.array([value - today[e.well.row].predicted for e, value in known])
-        before = [estimate_before(state, e, target) or today[e.well.row] for e, _ in known]
-        miss = np.array([x - one.predicted for (_, x), one in zip(known, before, strict=True)])
-        for name, inside in _areas([e for e, _ in known], plate_format):
-            shift = float(miss[inside].mean() - miss[~inside].mean())
-            evidence = np.sign(shift) * _rank_sum(now, inside)
-            tested.append((evidence, OddArea(number, name, int(inside.sum()), shift)))
-    bar = -NormalDist().inv_cdf(FALSE_ALARMS / (2 * len(tested) or 1))
-    found += [area for z, area in tested if z > bar and abs(area.shift or 0) > least]
-    return sorted(found, key=lambda area: area.plate)
+        if not areas[number]:
+            continue
+        values = np.array([value for _, value in known[number]])
+        before = list(filter(None, (estimate_before(state, e, target) for e, _ in known[number])))
+        if len(before) == len(values):
+            values -= [estimate.predicted for estimate in before]
+        conditions = [experiment.nominal for experiment, _ in known[number]]
+        found += [
+            OddArea(number, name, int(areas[number][name].sum()), shift)
+            for name, shift in shifted(conditions, values, areas[number], bar)
+            if abs(shift) > least
+        ]
+    return found
 
 
 def _range(known: Sequence[tuple[Experiment, float]]) -> float:
@@ -118,14 +118,3 @@ def _areas(wells: Sequence[Experiment], plate_format: int) -> Iterator[tuple[str
     for name, inside in areas.items():
         if min(inside.sum(), (~inside).sum()) >= FEWEST_WELLS:
             yield name, inside
-
-
-def _rank_sum(values: np.ndarray, inside: np.ndarray) -> float:
-    """Mann and Whitney's statistic, in standard deviations."""
-    ordered, count, others = np.sort(values[~inside]), inside.sum(), (~inside).sum()
-    below, up_to = (
-        ordered.searchsorted(values[inside]),
-        ordered.searchsorted(values[inside], "right"),
-    )
-    beaten = (below + up_to).sum() / 2
-    return float((beaten - count * others / 2) / np.sqrt(count * others * (len(values) + 1) / 12))

@@ -14,7 +14,7 @@ from agent.loop.status import summary
 from agent.loop.wells import find_well
 from agent.store import Verdict
 from agent.tables import table_bytes
-from platewise.dashboard.replies import Note, campaign_page, download, go, page_router
+from platewise.dashboard.replies import Note, campaign_page, download, go, html, page_router
 from platewise.dashboard.waiting import pulse
 from platewise.service.lookups import NamedCampaign
 from platewise.service.served import Served
@@ -85,6 +85,8 @@ def plate_file(served: NamedCampaign, number: int, kind: str) -> Response:
     if kind == "samples":
         name = files.samples_file(served.folder, number).name
         return download(table_bytes(sample_list(found)), name)
+    if kind == "sheet":  # shown, so that it can be printed at once
+        return html(worklists.bench_sheet(served.campaign, number).data.decode())
     return download(*worklists.worklist(served.campaign, number, kind))
 
 

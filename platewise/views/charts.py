@@ -38,7 +38,8 @@ def progress_chart(state: State, measure: Measure) -> Figure | None:
     y = Axis.over(measure.span(ends), bottom, 52)
     y.up_left(figure, left, right, measure.axis)
     slot = (right - left) / len(groups)
-    middles, spread = [left + (i + 0.5) * slot for i in range(len(groups))], min(slot * 0.6, 70)
+    middles = [left + (i + 0.5) * slot for i in range(len(groups))]
+    spread = min(slot * 0.6, 70 + max(map(len, groups.values())) / 10)
     tops = [values[-1 if sign > 0 else 0] for values in groups.values()]
     for i, (x, (label, values)) in enumerate(zip(middles, groups.items(), strict=True)):
         mean = fmean(values)
@@ -46,7 +47,7 @@ def progress_chart(state: State, measure: Measure) -> Figure | None:
         tip += f"\nmean {measure.target.text(mean)}\nbest {measure.target.text(tops[i])}"
         group = figure.add("g", tip=tip, fill=BLUE, fill_opacity=0.45)
         figure.add("rect", group, x=x - slot / 2, y=52, width=slot, height=238, fill_opacity=0)
-        for n, value in enumerate(_thinned(values, max(2 * MOST_POINTS // len(groups), 20))):
+        for n, value in enumerate(_thinned(values, min(max(2 * MOST_POINTS // len(groups), 20), 400))):
             shift = ((n * _GOLDEN + 0.5) % 1 - 0.5) * spread
             figure.add("circle", group, cx=x + shift, cy=y(value), r=2.8)
         figure.line([(x - spread * 0.6, y(mean)), (x + spread * 0.6, y(mean))], INK, 2.5)

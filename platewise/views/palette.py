@@ -1,5 +1,6 @@
 """Colours that colour-blind readers can tell apart: viridis, and two of Okabe and Ito's."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,9 +24,11 @@ class Shades:
 
     @classmethod
     def of(cls, target: TargetSpec, values: Sequence[float]) -> "Shades":
-        """A percentage always has the same scale, so that plates and campaigns can be compared."""
+        """A yield always has its whole scale. An impurity would vanish on that."""
         if target.percent and target.bounds:
-            return cls(*target.bounds, target.sign)
+            low, high = target.bounds
+            worst = max(math.ceil(max(values, default=high)), low + 1)
+            return cls(low, high if target.sign > 0 else worst, target.sign)
         return cls(min(values, default=0.0), max(values, default=1.0), target.sign)
 
     def share(self, value: float) -> float:

@@ -36,7 +36,7 @@ class PlateMap:
         what = self.measure.label
         if not any(well.result for well in wells):
             what = f"predicted {what}" if any(w.estimate for w in wells) else f"no {what} yet"
-        title = f"Plate {number}: {what}" + f" ({remark})" * bool(remark)
+        title = f"Plate {number}: {what}" + f", {remark}" * bool(remark)
         name = f"plate-{number:03}-{self.measure.name}"
         figure = Figure(name, title, _LEFT + width + _RIM + 1, _TOP + height + 58)
         frame = {"width": width + 2 * _RIM, "height": height + 2 * _RIM, "rx": 9}

@@ -43,8 +43,6 @@ _templates = Environment(
     loader=PackageLoader("platewise.views"),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
 )
 _templates.globals |= {"asset": asset, "policy": policy}
 _templates.filters |= {

@@ -13,7 +13,6 @@ from platewise.views.svg import Figure
 from platewise.views.words import Measure, counted
 
 FEW_FORECASTS = 15
-SLACK = 0.05  # beside chance: the wells of one plate err together
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def _verdict(measure: Measure, found: Accuracy | None) -> str:
     if found.wells < FEW_FORECASTS:
         return f"{record} That is too few to judge by."
     chance = 2 * math.sqrt(0.9 * 0.1 / found.wells)
-    if found.inside < 0.9 - chance - SLACK:
+    if found.inside < 0.9 - chance:
         record += " The model has been too sure of itself, so read its intervals as too narrow."
     elif found.inside > 0.9 + chance:
         record += " The intervals have been on the cautious side."

@@ -25,12 +25,16 @@ class Measure:
 
     @property
     def label(self) -> str:
-        """`simulated yield (area %)`."""
-        return "simulated " * self.simulated + self.target.label(self.name)
+        """`simulated yield (area %)`, or `assay yield`."""
+        how = self.target.measure or ""
+        named = how if self.name.casefold() in how.split() else self.target.label(self.name)
+        return "simulated " * self.simulated + named
 
     @property
     def axis(self) -> str:
-        return f"{self.label}, {self.target.unit}" if self.target.unit else self.label
+        unit = self.target.unit
+        said = not unit or (self.target.percent and "%" in self.label)
+        return self.label if said else f"{self.label}, {unit}"
 
     @property
     def gap_unit(self) -> str:
@@ -39,7 +43,10 @@ class Measure:
 
     def number(self, value: float) -> str:
         """Without the unit, and as short as a well needs."""
-        return str(round(value)) if self.target.percent else f"{float(f'{value:.3g}'):g}"
+        if not self.target.percent:
+            return f"{float(f'{value:.3g}'):g}"
+        # For an impurity, 0.4% is not 0.
+        return f"{round(value, int(self.target.sign < 0 and abs(value) < 10)) + 0.0:g}"
 
     def rounded(self, value: float) -> str:
         """With the unit, and no more digits than a prediction deserves."""
@@ -73,8 +80,9 @@ class Measure:
 
     def span(self, values: Sequence[float]) -> list[float]:
         """What an axis takes in: a yield's starts at 0 and ends at 100."""
-        usual = self.target.percent and self.target.bounds == (0, 100)
-        return [*values, 0, 100] if usual else list(values)
+        if self.target.percent and self.target.bounds == (0, 100):
+            return [*values, 0, 100 if self.target.sign > 0 else 0]
+        return list(values)
 
 
 def measures(spec: Spec, simulated: bool = False) -> dict[str, Measure]:
