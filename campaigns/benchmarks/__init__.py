@@ -22,5 +22,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "store": ("store:store", "Storing, status and export as a campaign grows."),
     "reactivity": ("reactivity:reactivity", "Errors and intervals of predicted rate constants."),
     "reactivity-speed": ("reactivity_speed:reactivity_speed", "The time for a matrix of rates."),
+    "report": ("reporting:report_speed", "The time and size of a report."),
+    "report-truth": ("reporting:report_truth", "A report's effects and alarms, against the truth."),
     "reading": ("reading:reading", "Reading small and large files of results."),
 }

@@ -47,7 +47,9 @@ def progress_chart(state: State, measure: Measure) -> Figure | None:
         tip += f"\nmean {measure.target.text(mean)}\nbest {measure.target.text(tops[i])}"
         group = figure.add("g", tip=tip, fill=BLUE, fill_opacity=0.45)
         figure.add("rect", group, x=x - slot / 2, y=52, width=slot, height=238, fill_opacity=0)
-        for n, value in enumerate(_thinned(values, min(max(2 * MOST_POINTS // len(groups), 20), 400))):
+        for n, value in enumerate(
+            _thinned(values, min(max(2 * MOST_POINTS // len(groups), 20), 400))
+        ):
             shift = ((n * _GOLDEN + 0.5) % 1 - 0.5) * spread
             figure.add("circle", group, cx=x + shift, cy=y(value), r=2.8)
         figure.line([(x - spread * 0.6, y(mean)), (x + spread * 0.6, y(mean))], INK, 2.5)
