@@ -21,10 +21,16 @@ if TYPE_CHECKING:
     from agent.plates import PlateState as PlateState
     from agent.plates import Well as Well
     from agent.reactivity.pairs import predict_reactivity as predict_reactivity
+    from agent.spec import Section as Section
+    from agent.surrogates import Belief as Belief
+    from agent.surrogates import Prediction as Prediction
+    from agent.surrogates import load_surrogate as load_surrogate
+    from agent.tables import read_table as read_table
 
 # Each name is imported when first used, so that the command line starts at once.
 _HOMES = {
     "BudgetSpentError": "agent.loop",
+    "Belief": "agent.surrogates",
     "Campaign": "agent.loop",
     "InputError": "agent.errors",
     "Lab": "agent.labs",
@@ -34,13 +40,17 @@ _HOMES = {
     "Plate": "agent.plates",
     "PlateState": "agent.plates",
     "PlatewiseError": "agent.errors",
+    "Prediction": "agent.surrogates",
+    "Section": "agent.spec",
     "SpaceExhaustedError": "agent.errors",
     "Well": "agent.plates",
     "predict_reactivity": "agent.reactivity.pairs",
     "YieldModel": "agent.models.model",
     "export_eln": "adapters.notebooks.eln",
     "export_ord": "adapters.notebooks.ord.export",
+    "load_surrogate": "agent.surrogates",
     "read_ord": "adapters.notebooks.ord.intake",
+    "read_table": "agent.tables",
 }
 
 __all__ = list(_HOMES)

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from agent import plugins
 from agent.annealer import Qubos
 from agent.space import Space
 from agent.spec import TargetSpec
@@ -72,3 +73,8 @@ class Surrogate(Protocol):
     """
 
     def __call__(self, training: Training, rng: np.random.Generator) -> Model: ...
+
+
+def load_surrogate(name: str) -> Surrogate:
+    """The installed surrogate of this name, such as "gp"."""
+    return plugins.load("surrogate", name)
