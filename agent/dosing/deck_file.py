@@ -172,6 +172,8 @@ def _tube(equipment: Equipment, place: Place, stock: str, volume: float | None) 
     if place.well not in rack.wells:
         span = f"{rack.wells[0]} to {rack.wells[-1]}"
         raise ValueError(f"slot {place.slot} has no well {place.well!r}; choose from {span}")
-    if volume is None or not 0 <= volume <= rack.capacity:
-        raise ValueError(f"the amount should be 0 to {rack.capacity:g} µL; correct it")
+    # Less than the dead volume is of no use, and is what mL, or 1.710 for 1710, look like.
+    if volume is None or not (volume == 0 or rack.dead <= volume <= rack.capacity):
+        span = f"{rack.dead:g} to {rack.capacity:g} µL"
+        raise ValueError(f"the amount should be {span}, or 0; write it as a plain number of µL")
     return Tube(place, stock, volume)

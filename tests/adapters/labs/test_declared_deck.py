@@ -133,10 +133,11 @@ def test_a_crash_after_the_debit_does_not_debit_again(folder, robot, monkeypatch
 
 def test_every_fault_of_the_file_is_named(folder):
     rows = ["D1,,empty plate,1", "d1,,Empty Plate,1", "B1,,tips,97", "C1,A1,XPhos 0.5 M in DMSO,9"]
-    rows += ["C1,E1,DMSO,9", "C1,A2,DMSO,2001", "D2,A1,DMSO,9", "c1,a03,dbu 1 m in dmso,900"]
+    rows += ["C1,E1,DMSO,9", "C1,A2,DMSO,2001", "D2,A1,DMSO,9", "C3,A1,DMSO,1.710"]
+    rows += ["c1,a03,dbu 1 m in dmso,900"]
     (folder / "deck.csv").write_text("\n".join(["slot,well,holds,amount", *rows]))
     said = cli("approve", folder, "--plates", 1, ok=False)
-    assert re.findall(r"row (\d)", said) == list("345678")
+    assert re.findall(r"row (\d)", said) == list("3456789")
     assert "did you mean 'XPhos 0.05 M in DMSO'" in said
     assert "already exists" in cli("deck", folder, "--draft", ok=False)
     assert "no deck is declared" in cli("deck", folder, ok=False)
