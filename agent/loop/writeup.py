@@ -81,7 +81,7 @@ class _Entry:
         self._notebook = notebook
         self._number = number
         url = work.spec.notebook.url
-        self._receipt = receipt if receipt.get("url") == url else {"url": url}
+        self._receipt: dict[str, Any] = receipt if receipt.get("url") == url else {"url": url}
 
     def sync(self, closed_too: bool, done: WrittenUp) -> None:
         plate = self._work.read().ledger.plates[self._number]
