@@ -35,7 +35,7 @@ class Options(Section):
 
 def fit(examples: Examples, settings: Settings, state: State | None = None) -> "Ensemble":
     members = settings.parsed(Options).members or (12 if len(examples.values) < SMALL else 6)
-    examples = examples.take(np.lexsort((examples.values, *examples.cases.rows.T)))
+    examples = examples.ordered()
     cases, values = examples.cases, examples.values
     factors, slots = cases.space.factors, cases.space.layout.slots
     varied = [n for n, at in enumerate(slots) if np.ptp(cases.rows[:, at], axis=0).any()] or [0]

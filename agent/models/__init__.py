@@ -1,3 +1,3 @@
 """Yield models of a user's table: fitting, saving, predicting and searching."""
 
-DEFAULT_MODEL = "gp"
+DEFAULT_MODEL = "ensemble"

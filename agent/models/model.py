@@ -90,14 +90,38 @@ class YieldModel:
         """How the training table was understood."""
         return self.card.notes
 
-    def predict(self, table: TableSource, sheet: str | None = None) -> pd.DataFrame:
-        """The table's own columns, then `<target>_predicted`, `_low`, `_high` and `_unseen`."""
+    def predict(
+        self, table: TableSource, sheet: str | None = None, max_width: float | None = None
+    ) -> pd.DataFrame:
+        """The table's own columns, then `<target>_predicted`, `_low`, `_high` and `_unseen`.
+
+        A row whose interval is wider than `max_width` keeps that, and gets no prediction.
+        """
+        if max_width is not None and not max_width > 0:
+            raise PlatewiseError("the widest interval to accept must be above 0")
         read = read_table(table, expect=self.card.table.headings, sheet=sheet)
         if not read.rows:
             raise read.error("has a header and no rows; add the conditions to predict")
         frame = table if isinstance(table, pd.DataFrame) else read.to_frame()
         reading = read_cases(self.card.table, read)
-        return self._with_estimates(frame, reading.cases, reading.unseen)
+        frame, name = (
+            self._with_estimates(frame, reading.cases, reading.unseen),
+            self.card.target_name,
+        )
+        if max_width is not None:
+            wide = frame[f"{name}_high"] - frame[f"{name}_low"] > max_width
+            frame[f"{name}_predicted"] = frame[f"{name}_predicted"].mask(wide.to_numpy())
+        return frame
+
+    def atom_pictures(self, table: TableSource, sheet: str | None = None) -> list[str]:
+        """For each row, an SVG of the weight that log-RRIM gives each atom."""
+        from agent.networks.pictures import MAX_PICTURES, atom_weights, picture
+
+        read = read_table(table, expect=self.card.table.headings, sheet=sheet)
+        if not 1 <= len(read.rows) <= MAX_PICTURES:
+            raise read.error(f"has {len(read.rows):,} rows; give 1 to {MAX_PICTURES} to draw")
+        cases = read_cases(self.card.table, read).cases
+        return list(map(picture, atom_weights(self.predictor, cases)))
 
     def search(
         self, stated: "Stated" = None, top: int = 10, choose: Choose | None = None, seed: int = 0

@@ -76,7 +76,7 @@ class Choices:
         self.view_count = 3 if self._numeric or self._structures else 1
         distinct, counts = np.unique(part, axis=0, return_counts=True)
         members, pieces, places = self._raw(factor, distinct)
-        self._members, self._pieces = _numbered(members), _numbered(pieces)
+        self._members, self._pieces = numbered(members), numbered(pieces)
         self._logarithmic = self._numeric and _in_multiples(places[np.isfinite(places)])
         places = self._warped(places)
         known = np.ma.masked_invalid(places)
@@ -146,7 +146,7 @@ class Choices:
         return members, members, np.zeros((len(held), 0))
 
 
-def _numbered(bags: Iterable[set[Hashable]]) -> dict[Hashable, int]:
+def numbered(bags: Iterable[set[Hashable]]) -> dict[Hashable, int]:
     return {token: index for index, token in enumerate(set().union(*bags))}
 
 

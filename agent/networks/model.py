@@ -28,7 +28,7 @@ class NetworkLearner:
         self, examples: Examples, settings: Settings, state: State | None = None
     ) -> "NetworkPredictor":
         recipe, seed = settings.parsed(self.recipe), settings.seed
-        examples = examples.take(np.lexsort((examples.values, *examples.cases.rows.T)))
+        examples = examples.ordered()
         values, reader = (
             examples.values,
             Reader(examples.cases, recipe.needs_centres, recipe.maps_atoms),

@@ -12,17 +12,15 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-from pydantic import ValidationError
 
 from agent.annealer import Qubos
 from agent.drafting.headings import is_substrate
-from agent.errors import InputError, PlatewiseError
-from agent.models.protocol import Cases
+from agent.errors import PlatewiseError
+from agent.models.protocol import Cases, Settings
 from agent.networks.fitting import Scaled, briefly
 from agent.networks.reactions import Reactions, Reader
 from agent.networks.recipes import Gnn, Recipe, Rrim
 from agent.networks.saving import restore, weights_of
-from agent.spec import faults_of
 from agent.surrogates import Belief, Prediction, State, Training, process
 from agent.tables import write_atomically
 
@@ -39,10 +37,7 @@ class NetworkSurrogate:
     recipe: type[Recipe]
 
     def __call__(self, training: Training, rng: np.random.Generator) -> "Scorer":
-        try:
-            recipe = self.recipe.model_validate(training.options)
-        except ValidationError as error:
-            raise InputError("[method]", faults_of(error, "surrogate_options")) from None
+        recipe = Settings(options=training.options).parsed(self.recipe, "method.surrogate_options")
         # Spawned, so that the seed does not depend on what other targets' fits have drawn.
         seed = int(rng.spawn(1)[0].integers(2**31))
         factors = training.space.factors

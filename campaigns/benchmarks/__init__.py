@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "rules": ("rules:rules", "The time and memory of a plate under rules."),
     "rules-hits": ("rules_hits:rules_hits", "What a plate's rules cost in hits."),
     "store": ("store:store", "Storing, status and export as a campaign grows."),
+    "yield-models": ("yields.command:yield_models", "Yield models on the published splits."),
     "reactivity": ("reactivity:reactivity", "Errors and intervals of predicted rate constants."),
     "reactivity-speed": ("reactivity_speed:reactivity_speed", "The time for a matrix of rates."),
     "report": ("reporting:report_speed", "The time and size of a report."),

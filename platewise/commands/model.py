@@ -93,6 +93,9 @@ def predict(
     folder: Saved,
     table: TableFile,
     out: Annotated[Path, typer.Option(metavar="CSV", help="A .csv, .tsv, .xlsx or .json file.")],
+    max_width: Annotated[
+        float | None, typer.Option(help="Predict only rows whose interval is no wider.")
+    ] = None,
     sheet: Sheet = None,
     as_json: Json = False,
 ) -> None:
@@ -102,14 +105,33 @@ def predict(
 
     _keep(table, out)
     fitted = YieldModel.load(folder)
-    frame = fitted.predict(table, sheet)
+    frame = fitted.predict(table, sheet, max_width)
     write_table(frame, out)
     column = f"{fitted.card.target_name}_unseen"
     unseen = _warn(frame[column].tolist(), f"; see the column {column}")
     if as_json:
         print_json({"rows": len(frame), "unseen": unseen, "out": out})
     else:
-        say(f"Wrote {len(frame):,} predictions to {out}")
+        made = frame[f"{fitted.card.target_name}_predicted"].count()
+        rest = f"; {len(frame) - made:,} rows were too uncertain" if made < len(frame) else ""
+        say(f"Wrote {made:,} predictions to {out}{rest}")
+
+
+@model.command()
+def atoms(
+    folder: Saved,
+    table: TableFile,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder for the pictures.")],
+    sheet: Sheet = None,
+) -> None:
+    """Draw the weight that a log-rrim model gives each atom, a picture for each row."""
+    from agent.models.model import YieldModel
+    from agent.tables import write_atomically
+
+    pictures = YieldModel.load(folder).atom_pictures(table, sheet)
+    for number, picture in enumerate(pictures, start=1):
+        write_atomically(out / f"reaction-{number:03}.svg", picture.encode())
+    say(f"Pictures written to {out}: {len(pictures)}")
 
 
 @model.command()
