@@ -122,8 +122,10 @@ def _promising(now: Situation) -> list[Condition]:
     if not len(now.frontier.sample(1, now.rng)):
         return []
     rows = now.pool().rows[:CANDIDATES]
-    order = np.argsort(-now.objective.belief(rows).mean, kind="stable")
-    return now.space.decode(rows[order[:PROMISING]])
+    rows = rows[np.argsort(-now.objective.belief(rows).mean, kind="stable")[:PROMISING]]
+    name, training = next(iter(now.objective.trainings.items()))
+    expected = now.objective.models[name].predict(rows).predicted
+    return now.space.decode(rows[np.argsort(-training.target.sign * expected, kind="stable")])
 
 
 def _explored(state: State, anchor: tuple[str, Level] | None) -> Iterator[Explored]:

@@ -5,14 +5,15 @@ mixed model, with a random effect for each level and a fixed one for the area.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from agent.conditions import Condition
 
-MOST_AREAS = 6
+MOST_AREAS, FEWEST_WELLS = 6, 4
 AGREEING = 0.75  # of an area's wells must be off the same way, so that one odd well is not enough
-_RATIOS = (0.03, 0.1, 0.3, 1, 3, 10, 30)  # of a level's variance to a well's
+_RATIOS = (0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)  # of a level's variance to a well's
 
 
 def shifted(
@@ -20,10 +21,32 @@ def shifted(
 ) -> Iterator[tuple[str, float]]:
     """The areas whose shift passes `bar` standard deviations, the clearest first, and the shifts.
 
-    `values` and each area's mask have shape (wells,).
+    `values` and each area's mask have shape (wells,). Each search leaves out the areas found.
     """
+    kept = np.ones(len(values), dtype=bool)
+    for _ in range(MOST_AREAS):
+        masks = {name: mask[kept] for name, mask in areas.items() if divides(mask[kept])}
+        if not masks:
+            return
+        rest = list(compress(conditions, kept))
+        shifts, evidence = _test(rest, values[kept], np.array([*masks.values()], dtype=float).T)
+        if evidence[best := int(evidence.argmax())] < bar:
+            return
+        name = list(masks)[best]
+        yield name, float(shifts[best])
+        kept &= ~areas[name]
+
+
+def divides(mask: np.ndarray) -> bool:
+    """Whether there are enough wells both in an area and outside it."""
+    return min(mask.sum(), (~mask).sum()) >= FEWEST_WELLS
+
+
+def _test(
+    conditions: Sequence[Condition], values: np.ndarray, masks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For `masks` of shape (wells, areas): each shift, and the root of its likelihood ratio."""
     basis, spread = _level_axes(conditions)
-    names, masks = list(areas), np.array(list(areas.values()), dtype=float).T
     columns = np.column_stack([values, masks])
     columns -= columns.mean(axis=0)
     along, count = basis.T @ columns, len(values)
@@ -34,18 +57,13 @@ def shifted(
 
     # Whitened, so that least squares is right again.
     columns -= basis @ (along * (1 - (1 + min(_RATIOS, key=misfit) * spread) ** -0.5)[:, None])
-    for _ in range(MOST_AREAS):
-        left, shapes = columns[:, 0], columns[:, 1:]
-        sizes = (shapes**2).sum(axis=0).clip(1e-9)
-        shifts = left @ shapes / sizes
-        explained = (shifts**2 * sizes / max(left @ left, 1e-300)).clip(0, 1 - 1e-12)
-        same_way = (np.sign(shifts) * left[:, None] > 0) * masks
-        agree = same_way.sum(axis=0) >= AGREEING * masks.sum(axis=0)
-        evidence = np.sqrt(-(count - 3) * np.log1p(-explained)) * agree  # a likelihood ratio
-        if evidence[best := int(evidence.argmax())] < bar:
-            return
-        yield names[best], float(shifts[best])
-        columns = columns - np.outer(shapes[:, best], shapes[:, best] @ columns / sizes[best])
+    left, shapes = columns[:, 0], columns[:, 1:]
+    sizes = (shapes**2).sum(axis=0)
+    shifts = left @ shapes / sizes
+    explained = (shifts**2 * sizes / max(left @ left, 1e-300)).clip(0, 1 - 1e-12)
+    same_way = (np.sign(shifts) * left[:, None] > 0) * masks
+    agree = same_way.sum(axis=0) >= AGREEING * masks.sum(axis=0)
+    return shifts, np.sqrt(-(count - 3) * np.log1p(-explained)) * agree
 
 
 def _level_axes(conditions: Sequence[Condition]) -> tuple[np.ndarray, np.ndarray]:

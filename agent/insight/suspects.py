@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.formats import FORMATS, ROW_NAMES, well_position
 from agent.insight.checks import estimate_before, exact
-from agent.insight.shifts import shifted
+from agent.insight.shifts import divides, shifted
 from agent.loop.experiments import Experiment
 from agent.loop.state import State
 from agent.plates import Estimate
@@ -19,7 +19,6 @@ FALSE_ALARMS = 0.02
 FAR = 2.0  # times as far from the estimate as the end of its 90% interval: 3.3 deviations
 USUAL_REACH = 0.41  # the median of that ratio for normal errors
 WELL_GAP, AREA_GAP = 0.2, 0.08  # of the results' range: less is not worth a chemist's time
-FEWEST_WELLS = 4
 MOSTLY = 0.75
 
 
@@ -116,5 +115,5 @@ def _areas(wells: Sequence[Experiment], plate_format: int) -> Iterator[tuple[str
     areas |= {f"column {column + 1}": columns == column for column in range(width)}
     areas["the edge"] = np.isin(rows, (0, height - 1)) | np.isin(columns, (0, width - 1))
     for name, inside in areas.items():
-        if min(inside.sum(), (~inside).sum()) >= FEWEST_WELLS:
+        if divides(inside):
             yield name, inside
