@@ -19,7 +19,8 @@ from adapters.labs.robot import RobotLab
 from agent.dosing.equipment import equipment_of
 from agent.dosing.logbook import Progress, Run
 from agent.dosing.plan import Plan
-from agent.errors import InputError, PlatewiseError
+from agent.errors import InputError
+from agent.extras import missing_extra
 from agent.spec import Spec
 from agent.spec.campaign import FILE_NAME
 from agent.spec.durations import Duration
@@ -71,9 +72,7 @@ class PyLabRobotLab(RobotLab):
     def _dose(self, plan: Plan, run: Run, end: int) -> Run:
         """Make the transfers up to `end`."""
         if find_spec("pylabrobot") is None:
-            raise PlatewiseError(
-                'this lab needs PyLabRobot; run pip install "platewise[pylabrobot]"'
-            )
+            raise missing_extra("the pylabrobot lab", "pylabrobot")
         from adapters.labs.pylabrobot_driver import drive, handler_for
 
         options, made = self._options, []

@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from agent.errors import PlatewiseError
+from agent.extras import missing_extra
 
 
 @cache
@@ -11,9 +11,7 @@ def _mapper() -> Any:
     try:
         from rxnmapper import RXNMapper
     except ImportError:
-        raise PlatewiseError(
-            "this model maps atoms with RXNMapper; run `pip install 'platewise[mapper]'`"
-        ) from None
+        raise missing_extra("mapping atoms with RXNMapper", "mapper") from None
     return RXNMapper()
 
 

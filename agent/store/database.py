@@ -24,6 +24,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 
 from agent.errors import PlatewiseError
+from agent.extras import missing_extra
 from agent.spec.database import PASSWORD_VARIABLE
 
 BUSY_SECONDS = 60
@@ -76,8 +77,7 @@ class Database:
         try:
             engine = create_engine(address, poolclass=NullPool, connect_args=secret | patience)
         except ImportError:
-            remedy = 'install it with `pip install "psycopg[binary]"`, or the extra `postgresql`'
-            raise PlatewiseError(f"PostgreSQL needs psycopg; {remedy}") from None
+            raise missing_extra("a PostgreSQL database", "postgresql") from None
         return cls(engine, url)
 
     @contextmanager

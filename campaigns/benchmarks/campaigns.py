@@ -10,6 +10,7 @@ import pandas as pd
 import typer
 
 from agent.errors import PlatewiseError
+from agent.extras import how_to_install
 from agent.formats import FORMATS
 from agent.tables import write_atomically, write_table
 from campaigns.benchmarks import plots
@@ -123,7 +124,7 @@ def _save(summaries: Iterable[Summary], out: Path) -> list[str]:
             write_atomically(out / name, plots.curves(summary, measure))
     write_table(pd.DataFrame(runs), out / "campaigns.csv")
     write_table(pd.DataFrame(plates), out / "plates.csv")
-    return [] if can_plot else ["For plots, run `pip install 'platewise[plots]'` and this again."]
+    return [] if can_plot else [f"For plots, {how_to_install('plots')}, then this again."]
 
 
 def _after(summary: Summary, run: Run, index: int) -> dict[str, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from agent import plugins
 from agent.conditions import Condition, condition_key
 from agent.errors import PlatewiseError, SpaceExhaustedError, nearest
+from agent.extras import missing_extra
 from agent.formats import well_names
 from agent.history import History
 from agent.plates import Well
@@ -24,7 +25,7 @@ def check_method(name: str) -> None:
     if name not in known:
         raise PlatewiseError(f"there is no method called {name!r}; {nearest(name, known)}")
     if name == BAYBE and find_spec("baybe") is None:
-        raise PlatewiseError("BayBE is not installed; run `pip install 'platewise[baybe]'`")
+        raise missing_extra("a comparison with BayBE", "baybe")
 
 
 def replay_options(name: str) -> dict[str, Any]:

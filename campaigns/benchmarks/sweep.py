@@ -13,6 +13,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from agent.errors import PlatewiseError
+from agent.extras import missing_extra
 from agent.progress import shown_by, silent, track
 from agent.screen import Screen
 from agent.tables import write_atomically
@@ -105,7 +106,7 @@ def _on_cluster(work: _Work, address: str) -> Iterator[Run]:
     try:
         import distributed
     except ImportError:
-        raise PlatewiseError("Dask is not installed; run `pip install 'platewise[dask]'`") from None
+        raise missing_extra("--dask", "dask") from None
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

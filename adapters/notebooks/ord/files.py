@@ -7,6 +7,7 @@ from typing import Any
 
 from adapters.notebooks.ord import SUFFIXES, ord_suffix
 from agent.errors import InputError, PlatewiseError
+from agent.extras import missing_extra
 from agent.tables import write_atomically
 
 try:
@@ -15,10 +16,7 @@ try:
     from ord_schema.proto import dataset_pb2 as dataset_pb2
     from ord_schema.proto import reaction_pb2 as reaction_pb2
 except ImportError:
-    raise PlatewiseError(
-        "Open Reaction Database files need ord-schema; install it with `pip install ord-schema`,"
-        " or the extra `ord`"
-    ) from None
+    raise missing_extra("an Open Reaction Database file", "ord") from None
 
 MAX_BINARY_BYTES = 256 << 20
 MAX_TEXT_BYTES = 32 << 20

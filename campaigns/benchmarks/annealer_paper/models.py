@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from agent.drafting.headings import is_substrate
+from agent.extras import how_to_install
 from agent.models.protocol import Cases, Examples
 from agent.qubo.encoding import Encoding
 from agent.qubo.model import Qubo
@@ -26,7 +27,7 @@ def baselines() -> tuple[tuple[str, ...], list[str]]:
     """The baselines that can run here, and a note if they cannot."""
     if find_spec("sklearn"):
         return BASELINES, []
-    return (), ["For the FFN, SVM and RF baselines, run `pip install 'platewise[baselines]'`."]
+    return (), [f"For the FFN, SVM and RF baselines, {how_to_install('baselines')}."]
 
 
 @cache
