@@ -13,7 +13,7 @@ from agent.insight.suspects import OddArea, OddWell, odd_areas, odd_wells
 from agent.loop.ranking import Ranked, ranked
 from agent.loop.state import State
 from agent.plates import Estimate
-from agent.proposer.outlook import CANDIDATES
+from agent.proposer.outlook import Outlook, candidates, outlook_among
 from agent.proposer.situation import Situation, situation
 
 CONTENDERS = 100
@@ -65,6 +65,7 @@ class Findings:
     promising: Sequence[tuple[Condition, Estimates]] = ()
     targets: Mapping[str, TargetFindings] = field(default_factory=dict)
     anchor: tuple[str, Level] | None = None
+    outlook: Outlook | None = None
 
 
 def find(state: State, offered: Sequence[Condition] | None = None) -> Findings:
@@ -91,7 +92,8 @@ def find(state: State, offered: Sequence[Condition] | None = None) -> Findings:
                 odd_areas(state, name),
             )
         with progress.task("Searching the untried conditions"):
-            untried = _promising(now)
+            rows = candidates(now)
+            outlook, untried = outlook_among(now, rows), [] if rows is None else _best_of(now, rows)
         effects = list(targets[state.spec.leading].effects) if best else []
         anchor = (effects[0].name, best[0].condition[effects[0].name]) if effects else None
         return Findings(
@@ -101,6 +103,7 @@ def find(state: State, offered: Sequence[Condition] | None = None) -> Findings:
             list(zip(untried, estimates(now, untried), strict=True)),
             targets,
             anchor,
+            outlook,
         )
 
 
@@ -118,10 +121,7 @@ def estimates(now: Situation, conditions: Sequence[Condition]) -> list[Estimates
     ]
 
 
-def _promising(now: Situation) -> list[Condition]:
-    if not len(now.frontier.sample(1, now.rng)):
-        return []
-    rows = now.pool().rows[:CANDIDATES]
+def _best_of(now: Situation, rows: np.ndarray) -> list[Condition]:
     rows = rows[np.argsort(-now.objective.belief(rows).mean, kind="stable")[:PROMISING]]
     name, training = next(iter(now.objective.trainings.items()))
     expected = now.objective.models[name].predict(rows).predicted

@@ -7,7 +7,7 @@ import numpy as np
 
 from agent.conditions import Condition
 from agent.history import History
-from agent.proposer.situation import situation
+from agent.proposer.situation import Situation, situation
 from agent.proposer.tradeoff import Tradeoff
 from agent.spec import Spec
 from agent.surrogates import Prediction, Training
@@ -28,21 +28,30 @@ class Outlook:
 def outlook(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Outlook:
     """Worthwhile while some untried condition's 90% interval reaches clearly past the best."""
     with situation(spec, history, offered) as now:
-        if not len(now.frontier.sample(1, now.rng)):
-            return Outlook(False, "Every allowed condition has been measured or is on a plate.")
-        if not now.objective.models:
-            return Outlook(True, "There are no results yet to judge by.")
-        rows = now.pool().rows[:CANDIDATES]
-        predictions = now.objective.predict(rows)
-        each = [_judge(n, one, predictions[n]) for n, one in now.objective.trainings.items()]
-        if isinstance(now.objective, Tradeoff):
-            targets = (one.target for one in now.objective.trainings.values())
-            each = [
-                one for one, target in zip(each, targets, strict=True) if target.optimize
-            ] or each
-            if now.objective.extends(rows, BEYOND_FRONT).any():
-                better = "untried conditions are expected to beat every trade-off so far"
-                each.append(Outlook(True, f"Another plate may pay: {better}."))
+        return outlook_among(now, candidates(now))
+
+
+def candidates(now: Situation) -> np.ndarray | None:
+    """The best untried rows: none before any result, and None if no condition is left."""
+    if not len(some := now.frontier.sample(1, now.rng)):
+        return None
+    return now.pool().rows[:CANDIDATES] if now.objective.models else some[:0]
+
+
+def outlook_among(now: Situation, rows: np.ndarray | None) -> Outlook:
+    """As `outlook`, for a caller that has the `candidates` already."""
+    if rows is None:
+        return Outlook(False, "Every allowed condition has been measured or is on a plate.")
+    if not now.objective.models:
+        return Outlook(True, "There are no results yet to judge by.")
+    predictions = now.objective.predict(rows)
+    each = [_judge(n, one, predictions[n]) for n, one in now.objective.trainings.items()]
+    if isinstance(now.objective, Tradeoff):
+        targets = (one.target for one in now.objective.trainings.values())
+        each = [one for one, target in zip(each, targets, strict=True) if target.optimize] or each
+        if now.objective.extends(rows, BEYOND_FRONT).any():
+            better = "untried conditions are expected to beat every trade-off so far"
+            each.append(Outlook(True, f"Another plate may pay: {better}."))
     return max(each, key=lambda one: one.worthwhile)
 
 

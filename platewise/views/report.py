@@ -16,7 +16,7 @@ from agent.loop.ranking import front, ranked
 from agent.loop.state import State
 from agent.loop.status import summary
 from agent.loop.workspace import Workspace
-from agent.proposer import outlook
+from agent.spec.cost import COST
 from agent.tables import write_atomically
 from platewise.views import charts, effect_charts, render
 from platewise.views.methods import methods
@@ -49,13 +49,8 @@ class Report:
 
     def __init__(self, work: Workspace) -> None:
         self.state = state = work.read()
-        offered = work.lab.offered()
-        self.findings: Findings = find(state, offered)
-        self.outlook = advice.stored_outlook(work, state)
-        if state.trusted and not self.outlook:
-            with progress.task("Judging whether more plates will pay"):
-                judged = outlook(state.spec, state.history, offered)
-            self.outlook = advice.Outlook(judged.worthwhile, judged.advice)
+        self.findings: Findings = find(state, work.lab.offered())
+        self.outlook = advice.stored_outlook(work, state) or self.findings.outlook
         self.measures = measures_of(state, work.lab.simulated)
         self.drawn = _drawn(state)
         self.targets = [self._target(m) for m in progress.track(self.measures.values(), "Drawing")]
@@ -119,8 +114,8 @@ class Report:
     def _front_charts(self) -> list[Figure]:
         """The leading target against each other goal. Cost is computed, so never simulated."""
         spec, every = self.state.spec, ranked(self.state)
-        goals = {name: Measure(name, goal, False) for name, goal in spec.goals.items()}
-        first, *others = (self.measures | goals | self.measures).values()
+        cost = [Measure(COST, spec.cost.goal, False)] if spec.cost else []
+        first, *others = [*self.measures.values(), *cost]
         return [charts.front_chart(self.state, other, first, every, self.front) for other in others]
 
 
