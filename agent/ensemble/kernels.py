@@ -15,18 +15,18 @@ from agent.networks.choices import Choices, Column
 PRODUCTS = 3
 DIMENSIONS = 4
 MIN_NOISE = 3e-4
-PRIOR_SD = 0.7
+FEW_CHOICES = 48
 REACH, GAIN = 0.5, 0.2
 """How far a unit of weight moves a choice in the learnt space, and its log amplitude."""
 
 
 class Term(nn.Module):
-    """One factor's covariances. Its weights have normal priors around 0."""
+    """One factor's covariances. Its weights have standard normal priors."""
 
     def __init__(self, choices: Choices, members: int, factors: int) -> None:
         super().__init__()
         shape = (members, PRODUCTS)
-        self.places = nn.Parameter(PRIOR_SD * torch.randn(*shape, choices.width, DIMENSIONS + 1))
+        self.places = nn.Parameter(0.3 * torch.randn(*shape, choices.width, DIMENSIONS + 1))
         self.mix = nn.Parameter(torch.zeros(*shape, 2 + choices.view_count))
         self.reach = nn.Parameter(torch.zeros(*shape, 1, 1))
         # With many factors each must matter less, or no two rows would be alike.
@@ -61,15 +61,14 @@ class Term(nn.Module):
 class Kernels(nn.Module):
     def __init__(self, choices: Sequence[Choices], members: int) -> None:
         super().__init__()
-        self.terms = nn.ModuleList(Term(one, members, len(choices)) for one in choices)
+        self._terms = [Term(one, members, len(choices)) for one in choices]
+        self.terms = nn.ModuleList(self._terms)
         self.sizes = nn.Parameter(torch.zeros(members, PRODUCTS))
         self.noises = nn.Parameter(torch.zeros(members, 2))
 
     def penalty(self) -> Tensor:
         """The negative log prior, summed over members."""
-        return torch.cat([w.flatten() for w in self.parameters()]).square().sum() / (
-            2 * PRIOR_SD**2
-        )
+        return 0.5 * torch.cat([weight.flatten() for weight in self.parameters()]).square().sum()
 
     def variances(self, members: slice = slice(None)) -> Tensor:
         """Of each product, shape (members, PRODUCTS)."""
@@ -88,11 +87,18 @@ class Kernels(nn.Module):
         self, left: Sequence[Column], right: Sequence[Column], members: slice, factors: slice
     ) -> Tensor:
         """The products over some factors: shape (members, PRODUCTS, left rows, right rows)."""
-        parts = list(zip(self.terms, left, right, strict=True))[factors]
-        tables = [term.logarithm(a, b, members)[..., b.codes] for term, a, b in parts]
-        # Summing each row's lines of the tables is one matrix product.
-        held = [np.eye(len(a.features), dtype=bool)[a.codes] for _, a, _ in parts]
-        return (torch.tensor(np.hstack(held)).to(self.sizes) @ torch.cat(tables, dim=2)).exp_()
+        logs, held, tables = [], [], []
+        for term, a, b in list(zip(self._terms, left, right, strict=True))[factors]:
+            table = term.logarithm(a, b, members)
+            if len(a.features) <= FEW_CHOICES:
+                held.append(np.eye(len(a.features), dtype=bool)[a.codes])
+                tables.append(table[..., b.codes])
+            else:
+                rows, columns = (torch.tensor(one.codes, device=table.device) for one in (a, b))
+                logs.append(table.index_select(3, columns).index_select(2, rows))
+        if tables:  # summing each row's lines of short tables is one matrix product
+            logs.append(torch.tensor(np.hstack(held)).to(self.sizes) @ torch.cat(tables, dim=2))
+        return sum(logs[1:], logs[0]).exp_()
 
     def forward(
         self, left: Sequence[Column], right: Sequence[Column], members: slice = slice(None)
@@ -104,6 +110,6 @@ class Kernels(nn.Module):
 
     def diagonal(self, columns: Sequence[Column], members: slice = slice(None)) -> Tensor:
         """Shape (members, rows)."""
-        pairs = zip(self.terms, columns, strict=True)
+        pairs = zip(self._terms, columns, strict=True)
         logs = torch.stack([term.log_diagonal(column, members) for term, column in pairs])
         return (self.variances(members)[..., None] * logs.sum(dim=0).exp()).sum(dim=1)

@@ -122,7 +122,7 @@ class Ensemble:
             asked = Cases(cases.space, some)
             columns, new = _columns(self.choices, asked), unseen(asked)
             means = self.processes.means(self.weights, columns), self.networks.means(columns)
-            opinions = self.opinions(*means, self.processes.variance(columns), new.any(axis=1))
+            opinions = self.opinions(*means, self.processes.variance(columns), new.sum(axis=1) > 0)
             middle = link.clip(link.sd * self.calibration.blend(opinions))
             margin = link.sd * self.calibration.margin(opinions)
             margin = np.hypot(margin, Z_90 * np.sqrt(new @ self.novelty))

@@ -82,7 +82,7 @@ class Choices:
         known = np.ma.masked_invalid(places)
         self._centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         self._scale = np.divide(1, spread, out=0 * spread, where=spread > 1e-9)
-        self._scale /= np.sqrt(max(np.count_nonzero(self._scale), 1))
+        self._scale /= np.sqrt(np.count_nonzero(self._scale) or 1)
         # A choice that few rows share can be learnt only through those like it.
         repeats = len(part) / len(distinct)
         self.shares = np.array([0.6 * repeats / (repeats + 4), 1.0, 0.4][: self.view_count])
@@ -133,10 +133,11 @@ class Choices:
         members: list[set[Hashable]] = [{*levels} or {EMPTY} for levels in held]
         if self._structures:
             smiles = [[factor.smiles[level] for level in levels] or [""] for levels in held]
-            pieces, places = [], []
+            pieces: list[set[Hashable]] = []
+            places = []
             for own, row in zip(members, smiles, strict=True):
                 known = [one for one in row if one is not None]
-                pieces.append(set().union(*map(substructures, known)) or own)
+                pieces.append({piece for one in known for piece in substructures(one)} or own)
                 places.append(descriptors(known or [""]).mean(axis=0) * (1 if known else np.nan))
             return members, pieces, np.array(places)
         if self._numeric:

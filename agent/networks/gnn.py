@@ -1,4 +1,4 @@
-"""The uncertainty-aware graph network of Kwon, Lee, Choi and Kang, J. Cheminform. 2022."""
+"""The uncertainty-aware graph network of Kwon et al., J. Cheminform. 2022."""
 
 import torch
 from torch import Tensor, nn

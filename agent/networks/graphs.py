@@ -143,7 +143,8 @@ class Molecules:
             filled = np.arange(size) < self.sizes[members, None]
             atoms = np.where(filled, self.starts[members, None] + np.arange(size), 0)
             distances = np.full((len(members), size, size), np.inf, dtype=np.float32)
-            for square, member, count in zip(distances, members, self.sizes[members], strict=True):
+            for square, member in zip(distances, members.tolist(), strict=True):
+                count = self.sizes[member]
                 square[:count, :count] = self.graphs[member].distances
             apart = torch.tensor(distances).to(self.like)
             parts = torch.stack([(-apart).exp(), (apart == 1).to(apart)])

@@ -54,13 +54,20 @@ class NetworkLearner:
             stretch = conformal_margin(errors / np.sqrt(aleatoric + means.var(axis=0)))
         if stretch is not None:
             stretch *= float(np.sqrt(np.median(aleatoric + means.var(axis=0))))
-        scaled.learn(reactions, values, order, briefly(schedule, 0.2, 0.3), seed)
+        scaled.learn(
+            reactions,
+            values,
+            order,
+            briefly(schedule, 0.2, 0.3),
+            seed,
+            checkpoint(settings, examples, "finish"),
+        )
         if stretch is None:  # too few rows to say more than that results vary
             held, stretch = order, 2 * Z_90 * scaled.link.sd
         # The variances shrink with more training, so the margin is tied to their typical size.
         means, aleatoric = scaled.passes(reactions, held)
         stretch /= float(np.sqrt(np.median(aleatoric + means.var(axis=0)))) * Z_90
-        sources = Counter(reaction.centre.source for reaction in reactions.listed)
+        sources = Counter[str](reaction.centre.source for reaction in reactions.listed)
         centres = dict(sources) if recipe.needs_centres else {}
         new = novelty(lambda cases: scaled.passes(reader(cases))[0].mean(axis=0), examples.cases)
         return NetworkPredictor(reader, scaled, new, stretch, centres)

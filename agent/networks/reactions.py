@@ -120,12 +120,12 @@ class Batch:
     """
 
     molecules: Molecules
+    settings: Tensor
     rows: Tensor
     members: Tensor
     roles: Tensor
     centre_entries: Tensor
     centre_atoms: Tensor
-    settings: Tensor
 
     def __len__(self) -> int:
         return len(self.settings)
@@ -183,7 +183,7 @@ class Reactions:
             molecules.starts[members[entry]] + atom,
         )
         settings = torch.tensor(self.settings[indices]).to(like)
-        return Batch(molecules, *map(molecules.indices, parts), settings)
+        return Batch(molecules, settings, *map(molecules.indices, parts))
 
 
 def _padded(rows: Sequence[Sequence[tuple[int, int]]]) -> np.ndarray:

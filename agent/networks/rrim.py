@@ -1,4 +1,4 @@
-"""log-RRIM, by Hu, Chen, Peng, Adu-Ampratwum and Ning: equations 5 to 12 of their paper."""
+"""log-RRIM, by Hu et al.: equations 5 to 12 of their paper."""
 
 import torch
 from torch import Tensor, nn

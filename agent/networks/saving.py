@@ -38,4 +38,4 @@ def checkpoint(settings: Settings, examples: Examples, name: str) -> Checkpoint 
     told = (levels, cases.substrates, cases.products, cases.reactions, examples.target)
     text = repr((told, sorted(settings.options.items()))).encode()
     data = [cases.rows, examples.values, np.frombuffer(text, np.uint8)]
-    return Checkpoint(settings.scratch / f"{name}.safetensors", data)
+    return Checkpoint(settings.scratch / f"{name}.safetensors", data, lasting=True)

@@ -58,7 +58,7 @@ def _trained(recipe: Recipe, reactions: Reactions, training: Training, seed: int
     digest, stages = hashlib.sha256(repr((recipe, recipe.inputs(), target, seed)).encode()), []
     for plate in np.unique(plates):
         new = np.flatnonzero(plates == plate)
-        told = [reactions.listed[row] for row in new], values[new].tolist()
+        told = [reactions.listed[row] for row in new.tolist()], values[new].tolist()
         digest.update(repr(told).encode() + reactions.settings[new].tobytes())
         stages.append((digest.hexdigest()[:32], np.flatnonzero(plates <= plate)))
     state, done = None, len(stages)
@@ -71,7 +71,9 @@ def _trained(recipe: Recipe, reactions: Reactions, training: Training, seed: int
         else:
             recipe.prepare(scaled.network, seed)
         if number >= done:
-            some = Reactions.of([reactions.listed[row] for row in rows], reactions.settings[rows])
+            some = Reactions.of(
+                [reactions.listed[row] for row in rows.tolist()], reactions.settings[rows]
+            )
             schedule = briefly(recipe.schedule(some), LATER_SHARE if state else FIRST_SHARE, 1.0)
             scaled.learn(some, values[rows], np.arange(len(rows)), schedule, seed + number)
             state = weights_of(scaled.network)

@@ -37,11 +37,15 @@ class Schedule:
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
-    """A file to resume from. One left by other `data`, seed or settings is ignored."""
+    """A file to resume from. One left by other `data`, seed or settings is ignored.
+
+    A `lasting` one outlives the run, for a fit that has further stages to get through.
+    """
 
     path: Path
     data: Sequence[np.ndarray] = ()
     every_seconds: float = 20.0
+    lasting: bool = False
 
 
 def device() -> torch.device:
@@ -106,11 +110,11 @@ def train(
                         raise PlatewiseError(f"{description} diverged; try another seed")
                     optimizer.step()
             if saved:
-                saved.keep(epoch + 1)
+                saved.keep(epoch + 1, last=epoch + 1 == schedule.epochs)
             advance()
     network.zero_grad()
     network.eval()
-    if checkpoint:
+    if checkpoint and not checkpoint.lasting:
         checkpoint.path.unlink(missing_ok=True)
 
 
@@ -127,8 +131,9 @@ class _Saved:
         self.run = torch.tensor(list(digest.digest()), dtype=torch.uint8)
         self.written = time.monotonic()
 
-    def keep(self, epochs: int) -> None:
-        if time.monotonic() - self.written < self.at.every_seconds:
+    def keep(self, epochs: int, last: bool) -> None:
+        due = time.monotonic() - self.written >= self.at.every_seconds
+        if not (self.at.lasting if last else due):
             return
         tensors = {"run": self.run, "epochs": torch.tensor(epochs)}
         tensors |= {f"network/{name}": part for name, part in self.network.state_dict().items()}

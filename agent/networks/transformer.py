@@ -31,8 +31,10 @@ class Attention(nn.Module):
             groups, slots.split([g[0].numel() for g in groups]), strict=True
         ):
             three = part.view(*filled.shape, 3, WIDTH).unbind(dim=2)
-            heads = (one.unflatten(2, (HEADS, -1)).transpose(1, 2) for one in three)
-            alike = nn.functional.scaled_dot_product_attention(*heads, filled[:, None, None])
+            query, key, value = (one.unflatten(2, (HEADS, -1)).transpose(1, 2) for one in three)
+            alike = nn.functional.scaled_dot_product_attention(
+                query, key, value, filled[:, None, None]
+            )
             parts.append((alike.transpose(1, 2).flatten(2) + structure @ three[2]).flatten(0, 1))
         atoms = atoms + self.merge(torch.cat(parts).index_select(0, places) / 3)
         return atoms + self.dense(atoms)

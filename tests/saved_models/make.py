@@ -13,7 +13,7 @@ from agent.tables import write_table
 from platewise import YieldModel
 from tests.couplings import couplings
 
-OPTIONS = {"qubo-ml": {"encoding": "substructure"}}
+OPTIONS = {"ensemble": {"members": 2}, "qubo-ml": {"encoding": "substructure"}}
 
 if __name__ == "__main__":
     table = couplings()

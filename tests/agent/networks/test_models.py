@@ -5,6 +5,7 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
@@ -153,6 +154,22 @@ def test_pretrained_features_are_saved_with_the_model(tmp_path):
     assert YieldModel.load(tmp_path / "model").predict(TABLE).equals(model.predict(TABLE))
     with pytest.raises(PlatewiseError, match=r"molecules\.csv.*row 3.*not a SMILES"):
         brief(TABLE, "log-rrim", pretrain=path)
+
+
+@pytest.mark.parametrize("name", ["ensemble", "log-rrim"])
+def test_a_repeated_fit_takes_up_its_finished_stages(name, tmp_path, monkeypatch):
+    first = YieldModel.fit(TABLE, "yield", name, options=BRIEF[name], scratch=tmp_path)
+    monkeypatch.setattr(torch.Tensor, "backward", lambda _: pytest.fail("trained again"))
+    again = YieldModel.fit(TABLE, "yield", name, options=BRIEF[name], scratch=tmp_path)
+    assert again.predict(TABLE).equals(first.predict(TABLE))
+
+
+def test_the_default_learns_from_numbers_that_never_repeat():
+    x, z = np.random.default_rng(0).uniform(1, 2, (2, 120)).round(3)
+    table = pd.DataFrame({"equivalents": x, "concentration": z, "rate": np.sin(6 * x) * z})
+    model = YieldModel.fit(table[:90], "rate", options={"members": 2})
+    found = model.predict(table[90:])
+    assert (found["rate_predicted"] - found["rate"]).abs().mean() < 0.1 * table["rate"].std()
 
 
 def test_a_misspelt_option_is_named():
