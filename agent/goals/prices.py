@@ -1,6 +1,7 @@
 """The cost of a well. It is worked out, never measured, so a new price needs no experiment."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from agent.conditions import Condition, Level, snap
@@ -9,6 +10,8 @@ from agent.spec import FactorSpec, Spec
 from agent.spec.cost import COST
 from agent.tables import heading_key, parse_number, split_unit
 from agent.tables.numbers import decimal_marks
+
+_CURRENCY = re.compile(r"^([$€£¥]|USD|EUR|GBP|CHF) ?| ?([$€£¥]|USD|EUR|GBP|CHF)$")
 
 
 class Prices:
@@ -19,6 +22,7 @@ class Prices:
         self._factors, self._cost = spec.factors, spec.cost
         self.by_factor: dict[str, dict[str, float] | float] = {}
         self.faults: list[str] = []
+        self.currencies: set[str] = set()
         for name, factor in spec.factors.items():
             stated = spec.cost.prices.get(name, {})
             if not isinstance(stated, dict):
@@ -61,6 +65,10 @@ class Prices:
             for heading, cell in substance.columns.items()
             if heading_key(split_unit(heading)[0]) == "price"
         }
+        for level, cell in cells.items():
+            if sign := _CURRENCY.search(cell):
+                self.currencies.add(sign[1] or sign[2])
+                cells[level] = _CURRENCY.sub("", cell, count=1)
         marks, prices = decimal_marks(cells.values()), {}
         for level, cell in cells.items():
             try:
@@ -78,6 +86,9 @@ def price_faults(spec: Spec) -> Iterator[str]:
     assert spec.cost is not None
     cost, factors, prices = spec.cost, spec.factors, Prices(spec)
     yield from prices.faults
+    if len(prices.currencies) > 1:
+        signs = " and ".join(sorted(prices.currencies))
+        yield f"cost: the reagent lists have prices in {signs}; write them all in one currency"
     for name in (*factors, *spec.targets):
         if name.casefold() == COST:
             yield f"cost: it is worked out from prices, so rename or remove the other {name!r}"

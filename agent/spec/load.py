@@ -1,6 +1,7 @@
 """Reading a campaign file, and reporting everything that is wrong with it at once."""
 
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -32,7 +33,8 @@ def load_spec(folder: Path) -> Spec:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(str(path), ["is larger than 2 MB; move long lists to reagent lists"])
     try:
-        raw = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        # As tables are read, or an accent pasted from a Mac would match no cell.
+        raw = tomllib.loads(unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError:
         raise InputError(str(path), ["is not UTF-8 text; save it with that encoding"]) from None
     except RecursionError:
@@ -53,11 +55,12 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     tables = {name: _with_descriptors(name, t, folder, faults) for name, t in tables.items()}
     raw = _with_map(raw, folder, faults)
     raw = with_definitions(raw, folder, faults)
+    unread = [f"factors.{name}: has 0 levels" for name in tables if _blamed(name, faults)]
     spec = None
     try:
         spec = Spec.model_validate({**raw, "factors": tables} if tables else raw)
     except ValidationError as error:
-        faults += faults_of(error)
+        faults += [fault for fault in faults_of(error) if not fault.startswith(tuple(unread))]
     # What parsed is checked further even if the rest did not, so that one run finds every fault.
     factors = spec.factors if spec else {name: _factor(table) for name, table in tables.items()}
     faults += name_faults([*factors], [*_table(raw.get("targets"))])
@@ -82,6 +85,10 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
 
 def _table(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def _blamed(name: str, faults: list[str]) -> bool:
+    return any(fault.startswith(f"factors.{name}: ") for fault in faults)
 
 
 def _with_reagents(name: str, table: Any, folder: Path, faults: list[str]) -> Any:

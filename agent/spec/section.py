@@ -67,6 +67,9 @@ class Section(BaseModel):
         if fault["type"] == "extra_forbidden":
             keys = (field.alias or name for name, field in cls.model_fields.items())
             return f"unknown key; {nearest(str(fault['loc'][-1]), keys)}"
+        if fault["type"] in ("too_long", "string_too_long"):
+            what = "entries" if fault["type"] == "too_long" else "characters"
+            return f"has more than {fault['ctx']['max_length']:,} {what}, the limit; shorten it"
         message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
         return _PLAIN.get(fault["type"], message)
 
@@ -77,5 +80,7 @@ def faults_of(error: ValidationError, *within: str) -> list[str]:
     for fault in error.errors():
         parts = (*within, *(part for part in fault["loc"] if part != "[key]"))
         place = "".join(f" (item {p + 1})" if isinstance(p, int) else f".{p}" for p in parts)
+        if not place.isprintable():  # a terminal would obey it
+            place = repr(place)[1:-1]
         lines.append(f"{place[1:]}: {fault['msg']}" if place else fault["msg"])
     return lines

@@ -1,0 +1,54 @@
+"""Campaign files and reagent lists as people save them."""
+
+import unicodedata
+
+import pandas as pd
+import pytest
+
+from agent.errors import InputError
+from agent.goals import Prices
+from agent.spec.load import load_spec
+from platewise import Campaign
+
+LISTED = '[factors.base]\nsubstances = "bases.csv"\n[targets.yield]\n'
+
+
+def saved(folder, text, bases=None):
+    (folder / "campaign.toml").write_text(text, encoding="utf-8")
+    if bases:
+        (folder / "bases.csv").write_text(bases, encoding="utf-8")
+    return folder
+
+
+def test_an_accent_in_two_characters_is_the_same_name(tmp_path):
+    text = unicodedata.normalize("NFD", '[factors.base]\nlabels = ["Hünig", "é"]\n[targets.yield]')
+    campaign = Campaign.open(saved(tmp_path, text))
+    campaign.ingest(pd.DataFrame({"base": ["Hünig"], "yield": [5]}))
+    assert campaign.spec.factors["base"].levels == ("Hünig", "é")
+
+
+@pytest.mark.parametrize(
+    "cells", [("$0.25", "$1,250.50"), ("0,25 €", "1.250,50 €"), ("CHF 0.25", "1250.5")]
+)
+def test_prices_may_carry_their_currency(tmp_path, cells):
+    bases = "name;price\nDBU;{}\nEt3N;{}\n".format(*cells)
+    spec = load_spec(saved(tmp_path, LISTED + "[cost]", bases))
+    assert Prices(spec).by_factor == {"base": {"DBU": 0.25, "Et3N": 1250.5}}
+
+
+def test_two_currencies_are_not_added_up(tmp_path):
+    with pytest.raises(InputError, match="one currency"):
+        load_spec(saved(tmp_path, LISTED + "[cost]", "name,price\nDBU,$1\nEt3N,€1\n"))
+
+
+def test_a_missing_list_is_one_fault(tmp_path):
+    with pytest.raises(InputError) as caught:
+        load_spec(saved(tmp_path, LISTED))
+    (fault,) = caught.value.faults
+    assert "does not exist" in fault
+
+
+def test_a_colour_code_in_a_name_does_not_reach_the_terminal(tmp_path):
+    with pytest.raises(InputError) as caught:
+        load_spec(saved(tmp_path, LISTED, "name,smiles\n\x1b[32mDBU,CN\n"))
+    assert "\x1b" not in str(caught.value)
