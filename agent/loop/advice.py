@@ -16,6 +16,9 @@ from agent.plates import PlateState
 from agent.store import StoredPlate
 from agent.store.writer import spec_body
 
+JUDGED_AT_ONCE = 1000
+"""With more wells than this the outlook takes seconds, which recording a result does not spend."""
+
 
 @dataclass(frozen=True)
 class Outlook:
@@ -58,6 +61,12 @@ def update_outlook(work: Workspace, before: State) -> None:
     if _finished(state) != _finished(before):
         with suppress(PlatewiseError):
             refresh_outlook(work)
+
+
+def outlook_notes(work: Workspace, state: State, outlook: Outlook | None) -> Iterator[str]:
+    """How to get the outlook, if it is time for one and it was too slow to give unasked."""
+    if outlook is None and len(state.trusted) > JUDGED_AT_ONCE and not state.open_plates:
+        yield f"To judge whether more plates will pay, use {work.command('status', '--advice')}."
 
 
 def _finished(state: State) -> tuple[object, ...]:

@@ -224,4 +224,5 @@ class Campaign:
         work = self.workspace()
         with work.locked() as state:
             yield work, state
-        advice.update_outlook(work, state)
+        if len(work.read().trusted) <= advice.JUDGED_AT_ONCE:
+            advice.update_outlook(work, state)

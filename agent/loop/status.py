@@ -82,7 +82,11 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         best=ranked(state, best),
         front=front(state),
         outlook=outlook,
-        notes=[*likely_renames(state), *inbox_notes(work)],
+        notes=[
+            *likely_renames(state),
+            *inbox_notes(work),
+            *advice.outlook_notes(work, state, outlook),
+        ],
         next=move,
     )
 

@@ -14,6 +14,9 @@ def status(
         int | None, typer.Option(metavar="N", help="Also show this plate as a heat map.")
     ] = None,
     best: Annotated[int, typer.Option(metavar="N", min=0, help="Conditions to list.")] = 5,
+    advice: Annotated[
+        bool, typer.Option("--advice", help="Judge whether more plates will pay, with a model.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Show the plates, the best conditions and what happens next."""
@@ -21,6 +24,8 @@ def status(
     from platewise.terminal.campaign import show_plate, show_status
 
     campaign = Campaign.open(folder)
+    if advice:
+        campaign.outlook()
     found = campaign.status(best)
     if json:
         return print_json(found)
