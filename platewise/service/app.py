@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import JSONResponse, Response
+from starlette.requests import ClientDisconnect
 
 import platewise
 from agent.errors import PlatewiseError
@@ -47,7 +48,7 @@ def create_app(
     app.state.access = access
     for router in (*routers, *map(resolve_name, ROUTERS)):
         app.include_router(router)
-    for error in (PlatewiseError, OSError):
+    for error in (PlatewiseError, OSError, ClientDisconnect):
         app.add_exception_handler(error, _explain)
     app.add_middleware(Guard, access=access)
     return app

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -71,6 +72,22 @@ def test_a_faulty_body_is_explained_and_stores_nothing(api, campaign, body):
     reply = api.post(f"{PLATE}/results", content=body)
     assert reply.status_code == 422 and "the API" in reply.json()["detail"]
     assert not yields(campaign)
+
+
+def test_an_upload_that_breaks_off_stores_nothing_and_is_no_error_of_ours(api, campaign):
+    part = {"type": "http.request", "body": b"well,yield\nA1,7", "more_body": True}
+    arriving, sent = [{"type": "http.disconnect"}, part], []
+    headers = [(b"host", b"127.0.0.1"), (b"authorization", f"Bearer {TOKEN}".encode())]
+    scope = {"type": "http", "method": "POST", "path": f"/api/campaigns{PLATE}/results"}
+
+    async def receive():
+        return arriving.pop()
+
+    async def send(message):
+        sent.append(message)
+
+    asyncio.run(api.app(scope | {"headers": headers, "query_string": b""}, receive, send))
+    assert sent[0]["status"] == 422 and not arriving and not yields(campaign)
 
 
 def test_what_is_not_there_is_404(api):

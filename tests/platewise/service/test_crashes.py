@@ -209,7 +209,7 @@ def check(campaign, world, elab, log):
         names = [upload["real_name"] for upload, _ in entry["files"]]
         assert names.count(f"{plate.id}-plan.csv") == entry["body"].count("Start of") == 1
         assert all(f"<td>{truth(plate.id, well):g}</td>" in entry["body"] for well in WELLS)
-    assert "Traceback" not in log, log
+    assert not log.partition("Traceback")[2][-2000:]
     print(
         f"\n{KILLS} kills, seed {SEED}: {len(done)} plates, {len(stored)} results"
         f" ({len(world.acknowledged)} acknowledged over HTTP), {len(elab.entries)} entries"
