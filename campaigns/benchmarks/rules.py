@@ -17,7 +17,6 @@ from agent.spec.load import parse_spec
 from campaigns.benchmarks.report import Figures, Report, machine
 
 HEAT = {"values": [40, 60, 80, 100], "unit": "°C"}
-PLATES = 3
 
 
 def _labels(count: int, **more: Any) -> dict[str, Any]:
@@ -77,19 +76,22 @@ def _made_up_yield(condition: Condition) -> float:
 
 
 def rules(
-    only: Annotated[str, typer.Option(help="Run the cases whose name holds this text.")] = "",
+    size: Annotated[int, typer.Option(help="The cases of 96, 384 or 1536 wells.")] = 96,
+    plates: Annotated[int, typer.Option(min=1, help="Plates in each campaign.")] = 3,
     memory: Annotated[bool, typer.Option(help="Propose each last plate again, traced.")] = True,
 ) -> Report:
-    """CPU seconds for each of three plates, and the memory that the third allocates."""
+    """CPU seconds for each plate, and the memory that the last allocates."""
     rows, data = [], {}
-    cases = {name: raw for name, raw in _cases().items() if only in name}
+    cases = {
+        name: raw for name, raw in _cases().items() if raw.get("plate", {}).get("size", 96) == size
+    }
     for name, raw in track(cases.items(), "Cases"):
-        plate = {"size": 96, **raw.get("plate", {})}
+        plate = {"size": size, **raw.get("plate", {})}
         spec = parse_spec({**raw, "plate": plate, "targets": {"yield": {}}}, Path())
         dosed: list[Condition] = []
         seconds, filled, megabytes = [], [], None
         with shown_by(silent):
-            for number in range(PLATES):
+            for number in range(plates):
                 seen = [Observation(one, "yield", _made_up_yield(one)) for one in dosed]
                 history = History(seen, dosed, {}, number + 1, number, dosed)
                 start = time.process_time()
@@ -102,17 +104,17 @@ def rules(
                 propose(spec, history)
                 megabytes = round(tracemalloc.get_traced_memory()[1] / 1e6)
                 tracemalloc.stop()
-        size = f"{Space.of(spec).size:.1e}"
-        rows.append([name, size, min(filled), *(f"{s:.1f}" for s in seconds), megabytes or "-"])
+        count = f"{Space.of(spec).size:.1e}"
+        rows.append([name, count, min(filled), *(f"{s:.1f}" for s in seconds), megabytes or "-"])
         data[name] = {"cpu_seconds": seconds, "wells": filled, "megabytes": megabytes}
     header = [
         "Campaign",
         "Conditions",
         "Wells",
-        *(f"Plate {n + 1}, s" for n in range(PLATES)),
+        *(f"Plate {n + 1}, s" for n in range(plates)),
         "MB",
     ]
     note = (
-        "CPU time to refit and propose, on made-up yields. MB is the third plate's peak allocation."
+        "CPU time to refit and propose, on made-up yields. MB is the last plate's peak allocation."
     )
     return Report([Figures("A plate under rules", header, rows)], [note, machine()], data)
