@@ -72,7 +72,7 @@ CAMPAIGNS = {
     "steps": ({"factors": {"a": {"range": [0, 2001], "step": 1}}}, "2,001"),
     "all levels": ({"factors": dict.fromkeys("abc", labels(2000)) | {"d": labels(1)}}, "6,000"),
     "set": ({"factors": {"a": labels(20, choose=9)}}, "1 to 8"),
-    "targets": ({"targets": dict.fromkeys(names(9), {})}, "8 entries"),
+    "targets": ({"targets": {name: {} for name in names(9)}}, "8 entries"),
     "forbid": ({"forbid": [{"a": ["n0"]}] * 2001}, "more than 2,000"),
     "name": ({"factors": {"a": {"labels": ["x" * 2001]}}}, "more than 2,000"),
     "SMILES": ({"factors": {"a": {"substances": {"x": "C" * 2001}}}}, "2,000"),

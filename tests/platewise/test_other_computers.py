@@ -56,9 +56,9 @@ def test_a_campaign_in_an_awkward_folder_on_a_cp1252_console(tmp_path):
     # A file of ours that is opened in the computer's own encoding is an error here.
     ours = ("agent", "adapters", "campaigns", "platewise")
     strict = f"import warnings; warnings.filterwarnings('error', module={'|'.join(ours)!r})"
+    listed = json.dumps(commands, default=str)
     done = subprocess.run(
-        [sys.executable, "-X", "warn_default_encoding", "-c", strict + SCRIPT]
-        + [json.dumps(commands, default=str)],
+        [sys.executable, "-X", "warn_default_encoding", "-c", strict + SCRIPT, listed],
         env=os.environ | {"PYTHONIOENCODING": "cp1252"},
         capture_output=True,
     )
