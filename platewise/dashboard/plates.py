@@ -57,6 +57,7 @@ def plate(request: Request, served: NamedCampaign, number: int) -> Response:
         link=link,
         maps=[plate_map(state, number, measure, link=link) for measure in measures if live],
         wells=wells.stored(state, number, measures[0]) if live else [],
+        most_reagents=MOST_REAGENTS_DRAWN,
         reagents=_reagents(state, number) if live else [],
     )
 

@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from fastapi import Form, HTTPException, Query, Request, Response, UploadFile
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from agent.errors import PlatewiseError
 from agent.loop.comparing import SIGNS
@@ -35,7 +35,7 @@ router = page_router("/campaigns/{name}/uploads")
 class Choices(BaseModel):
     """How to read a file, as the form of the same page says. Empty is the campaign's usual way."""
 
-    plate: int | None = None
+    plate: Annotated[int | None, BeforeValidator(lambda text: text or None)] = None
     unit: Literal["", "percent", "fraction"] = ""
     nd: Literal["", "zero", "failed"] = ""
     sheet: str = Field(default="", max_length=200)

@@ -34,7 +34,8 @@ def what_if(request: Request, served: NamedCampaign) -> Response:
     if state.trusted and not faults:
         # One fit serves every condition, but for one with a level that its space does not have.
         asked = [] if _listed(spec, condition) else [condition]
-        fit = desk(served).job("model", (state, asked), lambda: _fit(state, asked))
+        kind = "wider model" if asked else "model"
+        fit = desk(served).job(kind, (state, asked), lambda: _fit(state, asked))
         if waiting := unfinished(request, served, fit, "Asking the model"):
             return waiting
         if fit.basis != (state, asked):

@@ -39,7 +39,7 @@ def factors_chart(spec: Spec, measure: Measure, effects: Sequence[FactorEffect])
     span = [0, *(x for row in rows for x in (row.estimate.low, row.estimate.high))]
     axis = ", ".join(filter(None, ("gain from the worst level to the best", measure.gap_unit)))
     title = f"How much each factor moves {measure.label}"
-    return _intervals(f"factors-{measure.name}", title, rows, span, axis, "best level")
+    return _intervals(f"factors-{measure.name}", title, rows, span, axis, "best on average")
 
 
 def levels_chart(

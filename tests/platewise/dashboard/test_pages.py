@@ -89,7 +89,7 @@ def test_a_doubtful_file_names_its_cause_and_can_be_read_another_way(client, cam
     preview = upload(client, csv_for(campaign.propose(), [0.1, 0.25, 0.5, 0.85]), plate=1)
     assert "--unit" in soup(preview).select_one("[role=alert]").text
     assert not soup(preview).select("[name=seen]")
-    save(client, client.get(preview.url.copy_merge_params({"unit": "fraction"})))
+    save(client, client.get(preview.url.copy_merge_params({"unit": "fraction", "plate": ""})))
     assert yields(campaign) == [10, 25, 50, 85]
     assert "is empty" in said(upload(client, b""))
 
