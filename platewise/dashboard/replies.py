@@ -40,7 +40,7 @@ class _PageRoute(APIRoute):
             except RequestValidationError as error:
                 faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
                 message, status = "\n".join(faults), 422
-            name = request.path_params.get("name")
+            name = request.path_params.get("name", "")
             back = home(name) if name in request.app.state.campaigns else "/"
             return plain_page("problem", status, message=message, back=back)
 

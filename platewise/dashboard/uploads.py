@@ -10,6 +10,7 @@ from fastapi import Form, HTTPException, Query, Request, Response, UploadFile
 from pydantic import BaseModel, BeforeValidator, Field
 
 from agent.errors import PlatewiseError
+from agent.intake import Reading
 from agent.loop.comparing import SIGNS
 from agent.loop.experiments import Experiment
 from agent.loop.recording import Review, record, review
@@ -116,10 +117,8 @@ def _preview(
         problem = str(error)
     measures = measures_of(state, work.lab.simulated)
     read = [(e, result, _words(measures[result.target], result)) for e, result in found.changes]
-    readings = [
-        *(result for _, result in found.changes),
-        *(r for row in found.new_rows for r in row),
-    ]
+    values = [result.value for _, result in found.changes]
+    values += [reading.value for row in found.new_rows for reading in row]
     return campaign_page(
         "upload",
         request,
@@ -139,8 +138,8 @@ def _preview(
         # What deserves a look comes first: replacements, then failures and bounds.
         read=sorted(read, key=lambda one: (one[1].action is Action.RECORDED, _plain(one[1]))),
         rows_shown=ROWS_SHOWN,
-        total=len(readings),
-        failed=sum(one.value is None for one in readings),
+        total=len(values),
+        failed=values.count(None),
         replaced=sum(result.action is Action.CORRECTED for _, result in found.changes),
         words=_words,
         maps=[figure for measure in measures.values() for figure in _maps(state, measure, read)],
@@ -156,7 +155,7 @@ def _plain(result: NewResult) -> bool:
     return result.value is not None and result.outcome not in SIGNS
 
 
-def _words(measure: Measure, result: Any) -> str:
+def _words(measure: Measure, result: NewResult | Reading) -> str:
     """A result or a reading, with every digit that will be stored."""
     if result.value is None:
         return FAILED

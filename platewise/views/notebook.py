@@ -9,8 +9,6 @@ from platewise.views.palette import Shades
 from platewise.views.plate_map import PlateMap, plate_map
 from platewise.views.words import measures, measures_of
 
-PLATES_SHOWN = 2
-
 
 def plate_html(plate: Plate) -> str:
     """A plate as it was proposed."""
@@ -32,6 +30,6 @@ def campaign_html(campaign: Campaign) -> str:
     state = work.read()
     found = measures_of(state, work.lab.simulated)
     measure = next(iter(found.values()))
-    latest = [plate_map(state, number, measure) for number in [*state.on_plate][-PLATES_SHOWN:]]
+    latest = [plate_map(state, number, measure) for number in [*state.on_plate][-1:]]
     figures = filter(None, [progress_chart(state, measure), *latest])
     return render.page("notebook/campaign.html", state, found, status=status(work), figures=figures)

@@ -137,6 +137,17 @@ def test_plates_are_rejected_accepted_closed_and_cancelled(client, campaign):
     assert "was cancelled" in said(client.get(f"{HOME}/plates/2/files/table"), 422)
 
 
+def test_a_held_plate_asks_for_a_verdict(client, campaign):
+    edit(campaign.folder, "confirm = 0", "confirm = 0\nreference = 1")
+    run_plate(campaign, [10, 20, 30, 90])
+    run_plate(campaign, [0, 0, 0, 0])
+    for path in ("/", f"{HOME}/plates/2", f"{HOME}/report"):
+        assert "is held, because its reference" in said(client.get(path))
+    reject = soup(client.get(f"{HOME}/plates/2")).select_one("[formaction$=reject]")
+    client.post(reject["formaction"], data={"note": "air leak"})
+    assert campaign.state().rejected == {2}
+
+
 def test_downloads_are_the_files_that_the_commands_write(client, campaign):
     run_plate(campaign)
     table = client.get(f"{HOME}/plates/1/files/table")
