@@ -4,9 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agent.conditions import Condition
 from agent.spec import Substance, TargetSpec
+
+if TYPE_CHECKING:
+    from agent.memory.summary import Summary
 
 
 class Outcome(StrEnum):
@@ -50,6 +54,7 @@ class History:
     `next_plate` is the number of the plate to propose. `plates_used` counts against the budget.
     `dosed` has the condition of every well on a plate so far, whatever became of it.
     `cache` is a folder where a surrogate may keep what it could always work out again.
+    `memory` has what each source of earlier experiments predicts for the leading target.
     """
 
     observations: Sequence[Observation] = ()
@@ -59,3 +64,4 @@ class History:
     plates_used: int = 0
     dosed: Sequence[Condition] = ()
     cache: Path | None = None
+    memory: Sequence["Summary"] = ()

@@ -1,9 +1,9 @@
 """What to do next, in plain words."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from agent import progress
 from agent.errors import PlatewiseError
@@ -12,7 +12,9 @@ from agent.loop.arrivals import inbox_of
 from agent.loop.files import plate_file
 from agent.loop.state import State
 from agent.loop.workspace import Workspace
+from agent.memory.standing import Standing
 from agent.plates import PlateState
+from agent.scope.answer import Answer
 from agent.store import StoredPlate
 from agent.store.writer import spec_body
 
@@ -22,16 +24,21 @@ JUDGED_AT_ONCE = 1000
 
 @dataclass(frozen=True)
 class Outlook:
-    """Whether more plates are likely to pay, and why."""
+    """Whether more plates are likely to pay, and why; and what else `status` needs a model for."""
 
     worthwhile: bool
     advice: str
+    memory: Sequence[Standing] = ()
+    scope: Sequence[Answer] = ()
 
 
 def stored_outlook(work: Workspace, state: State) -> Outlook | None:
     """The outlook for today's results and campaign file, if it has been worked out."""
     kept = work.store.outlook()
-    return Outlook(kept["worthwhile"], kept["advice"]) if kept.get("of") == _basis(state) else None
+    if kept.get("of") != _basis(state):
+        return None
+    memory, scope = [Standing(**x) for x in kept["memory"]], [Answer(**x) for x in kept["scope"]]
+    return Outlook(kept["worthwhile"], kept["advice"], memory, scope)
 
 
 def refresh_outlook(work: Workspace) -> Outlook | None:
@@ -45,9 +52,9 @@ def refresh_outlook(work: Workspace) -> Outlook | None:
         from agent.proposer import outlook
 
         found = outlook(work.spec, state.history, work.lab.offered())
-    worthwhile = bool(found.worthwhile)
-    work.store.keep_outlook({"of": _basis(state), "worthwhile": worthwhile, "advice": found.advice})
-    return Outlook(worthwhile, found.advice)
+    kept = Outlook(bool(found.worthwhile), found.advice, [*found.memory], [*found.scope])
+    work.store.keep_outlook({"of": _basis(state), **asdict(kept)})
+    return kept
 
 
 def update_outlook(work: Workspace, before: State) -> None:

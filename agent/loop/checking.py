@@ -1,6 +1,6 @@
 """Whether a campaign could propose a plate now, without proposing one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from agent.chemistry.boiling import boiling_warnings
@@ -12,6 +12,7 @@ from agent.proposer.rules.rehearsal import rehearse
 from agent.space import Space
 
 if TYPE_CHECKING:
+    from agent.memory.recall import Found
     from agent.reactivity.screening import Screened
 
 
@@ -20,6 +21,7 @@ class Checked:
     """`size` counts the allowed conditions, and is an estimate unless it is `exact`.
 
     `per` gives the part of a plate that has one level of each factor.
+    `memory` accounts for each source of earlier experiments, and `scope` states the substrates.
     """
 
     name: str
@@ -33,6 +35,8 @@ class Checked:
     dosing: list[str]
     warnings: list[str]
     reactivity: "Screened | None" = None
+    memory: "list[Found]" = field(default_factory=list)
+    scope: str = ""
 
 
 def check(work: Workspace, reactivity: bool = False) -> Checked:
@@ -59,7 +63,16 @@ def check(work: Workspace, reactivity: bool = False) -> Checked:
         from agent.reactivity.screening import Compatibility
 
         screened = Compatibility.of(spec).summary()
+    memory = []
+    if spec.memory:
+        from agent.loop.remembering import accounted
+
+        memory = accounted(state)
+        if not any(source.wells for source in memory):
+            warnings.append("no source in [memory] can be used, so the campaign starts cold")
     return Checked(
+        memory=memory,
+        scope=spec.substrates.text if spec.substrates else "",
         name=spec.name,
         size=space.size,
         exact=space.exact,

@@ -28,10 +28,10 @@ def _draft(work: Workspace, state: State, prefix: str) -> Plate:
     if state.plates_left == 0:
         spent = f"the budget of {work.spec.plates} plates is spent"
         raise BudgetSpentError(f"{spent}; raise `plates` in {work.file} to go on")
-    number = state.history.next_plate
+    number = state.next_plate
     with progress.task(f"Choosing plate {number}"):
         proposal = (work.proposer or _usual_proposer())(
-            work.spec, state.history, work.lab.offered()
+            work.spec, state.latest_history(), work.lab.offered()
         )
     return Plate(
         number=number,

@@ -26,10 +26,16 @@ class State:
     """
 
     def __init__(
-        self, spec: Spec, ledger: Ledger, last: "State | None" = None, folder: Path | None = None
+        self,
+        spec: Spec,
+        ledger: Ledger,
+        last: "State | None" = None,
+        folder: Path | None = None,
+        lab_simulated: bool = False,
     ) -> None:
         self.spec = spec
-        self._cache = folder / ".cache" if folder else None
+        self.folder, self.lab_simulated = folder, lab_simulated
+        self.cache = folder / ".cache" if folder else None
         self.ledger = ledger
         specs = [*(version.spec for version in ledger.versions.values()), spec]
         self.names = {
@@ -86,24 +92,42 @@ class State:
         return [e for e in self.experiments if e.values and e.well.plate not in aside]
 
     @cached_property
-    def history(self) -> History:
-        """What the proposer is told."""
-        observations = [
+    def observations(self) -> list[Observation]:
+        return [
             Observation(one.as_run, target, result.value, result.outcome, one.well.plate or 0)
             for one in self.trusted
             for target, result in one.values.items()
             if result.value is not None
         ]
-        next_plate = max(self.ledger.plates, default=0) + 1
+
+    @property
+    def next_plate(self) -> int:
+        return max(self.ledger.plates, default=0) + 1
+
+    @cached_property
+    def history(self) -> History:
+        """What the proposer is told, with the memory as it was when this was first asked for."""
+        return self.latest_history()
+
+    def latest_history(self) -> History:
+        """The same, with the memory read again: other campaigns go on while this one waits."""
+        if self.spec.memory is None:
+            return self._own_history
+        from agent.loop.remembering import remembered
+
+        return replace(self._own_history, memory=remembered(self))
+
+    @cached_property
+    def _own_history(self) -> History:
         dosed = [e.condition for wells in self.on_plate.values() for e in wells]
         return History(
-            observations,
+            self.observations,
             self._taken(),
             self.retired,
-            next_plate,
+            self.next_plate,
             len(self.on_plate),
             dosed,
-            self._cache,
+            self.cache,
         )
 
     @cached_property

@@ -66,7 +66,7 @@ class Workspace:
         """The campaign now. Reading takes no lock."""
         ledger, state = self.store.read(), self._state
         if state is None or state.ledger is not ledger:
-            state = State(self.spec, ledger, state, self.folder)
+            state = State(self.spec, ledger, state, self.folder, self.lab.simulated)
             if faults := edit_faults(state):
                 raise InputError(self.file, faults)
             self._state = state

@@ -42,7 +42,13 @@ class Judge(Protocol):
 
 def judge_of(now: "Situation", rationed: Sequence[int]) -> Judge:
     """`rationed` are the factors of which a plate cannot try every level."""
-    return ByPromise(now) if now.objective.models else ByBalance(now, rationed)
+    if not now.objective.models and not now.history.memory:
+        return ByBalance(now, rationed)
+    if now.spec.substrates is None:
+        return ByPromise(now)
+    from agent.scope.judge import ByScope
+
+    return ByScope(now)
 
 
 @dataclass(frozen=True, eq=False)

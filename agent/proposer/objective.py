@@ -39,7 +39,15 @@ class Objective:
         surrogate = plugins.load("surrogate", spec.method.surrogate)
         if spec.method.surrogate_options and not hasattr(surrogate, "recipe"):
             raise PlatewiseError(f"{spec.method.surrogate} has no surrogate_options; remove them")
-        return cls(trainings, {name: surrogate(one, rng) for name, one in trainings.items()})
+        models: dict[str, Model] = {}
+        for name, training in trainings.items():
+            if history.memory and name == spec.leading:
+                from agent.memory.trust import informed
+
+                models[name] = informed(surrogate, training, history.memory, rng)
+            else:
+                models[name] = surrogate(training, rng)
+        return cls(trainings, models)
 
     @property
     def _only(self) -> tuple[int, Model]:

@@ -1,14 +1,16 @@
 """Whether another plate is likely to pay."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from agent.conditions import Condition
 from agent.history import History
+from agent.memory.standing import Standing
 from agent.proposer.situation import Situation, situation
 from agent.proposer.tradeoff import Tradeoff
+from agent.scope.answer import Answer
 from agent.spec import Spec
 from agent.surrogates import Prediction, Training
 
@@ -21,8 +23,12 @@ CANDIDATES = 1000
 
 @dataclass(frozen=True)
 class Outlook:
+    """`memory` says how far each source is trusted, and `scope` what the substrates have shown."""
+
     worthwhile: bool
     advice: str
+    memory: Sequence[Standing] = ()
+    scope: Sequence[Answer] = ()
 
 
 def outlook(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Outlook:
@@ -40,6 +46,17 @@ def candidates(now: Situation) -> np.ndarray | None:
 
 def outlook_among(now: Situation, rows: np.ndarray | None) -> Outlook:
     """As `outlook`, for a caller that has the `candidates` already."""
+    found = _for_best_well(now, rows)
+    if now.spec.substrates and now.objective.models:
+        from agent.scope.judge import scope_of
+
+        scope = scope_of(now).outlook()
+        found = scope if rows is not None else replace(found, scope=scope.scope)
+    model = now.objective.models.get(now.spec.leading) if now.history.memory else None
+    return replace(found, memory=getattr(model, "standings", ()))
+
+
+def _for_best_well(now: Situation, rows: np.ndarray | None) -> Outlook:
     if rows is None:
         return Outlook(False, "Every allowed condition has been measured or is on a plate.")
     if not now.objective.models:

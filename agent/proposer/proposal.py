@@ -65,11 +65,19 @@ def _wells(now: Situation, entries: Mapping[str, Entry]) -> tuple[Well, ...]:
     if predictions:
         first = min(predictions, key=lambda name: name != now.spec.leading)
         why = reasons(now.objective.trainings[first], rows, predictions[first])
+    if predictions and now.spec.substrates:
+        from agent.scope.judge import scope_of
+
+        why = scope_of(now).reasons(rows)
     if isinstance(now.objective, Tradeoff):
         for n in np.flatnonzero(now.objective.extends(rows)).tolist():
             expected = {name: found.predicted[n] for name, found in predictions.items()}
             expected |= {COST: now.costs(rows[[n]])[0]} if now.costs else {}
             why[n] = extending(now.spec.goals, expected)
+    if now.history.memory:
+        from agent.memory.foresight import with_precedents
+
+        why = with_precedents(why, rows, now)
     originals = {e.row.tobytes(): well for well, e in entries.items() if e.role is Role.EXPERIMENT}
     wells = []
     for n, (name, condition) in enumerate(zip(entries, now.space.decode(rows), strict=True)):

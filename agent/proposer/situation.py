@@ -57,9 +57,27 @@ class Situation:
         return Tradeoff(fitted.trainings, fitted.models, self.space, goals, costs)
 
     @cached_property
+    def expected(self) -> Objective:
+        """The objective, or until there is a result, what memory expects."""
+        if self.objective.models or not self.history.memory:
+            return self.objective
+        from agent.memory.foresight import Foresight
+
+        return Foresight.of(self.history.memory, self.space, self.spec.targets[self.spec.leading])
+
+    @cached_property
     def merit(self) -> Objective:
-        """What wells are chosen by: the objective, less any charge for pairs that may react."""
-        plain, options = self.objective, self.spec.reactivity
+        """What wells are chosen by: `charged`, or what that is worth to a scope of substrates."""
+        if self.spec.substrates is None:
+            return self.charged
+        from agent.scope.judge import scoped
+
+        return scoped(self.charged, self)
+
+    @cached_property
+    def charged(self) -> Objective:
+        """What is expected, less any charge for pairs that may react."""
+        plain, options = self.expected, self.spec.reactivity
         if self.space.clashes is None or options is None:
             return plain
         return Penalized(plain.trainings, plain.models, plain, self.space.clashes, options.penalty)

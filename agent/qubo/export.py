@@ -38,5 +38,5 @@ def campaign_bqm(spec: Spec, history: History, penalty: float | None) -> dimod.B
     with situation(spec, history) as now:
         if not now.objective.models:
             raise PlatewiseError("there are no results to make a QUBO of; ingest some first")
-        qubos = now.merit.draws(2, now.rng)
+        qubos = now.charged.draws(2, now.rng)
         return labelled_bqm(now.space.factors, now.space.layout, qubos, penalty)

@@ -10,12 +10,14 @@ from agent.spec.database import DatabaseUrl
 from agent.spec.dosing import DosingSpec
 from agent.spec.factors import FactorSpec, Per
 from agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_out
+from agent.spec.memory import MemorySpec
 from agent.spec.notebook import NotebookSpec
 from agent.spec.plate import PlateSpec
 from agent.spec.reactivity import ReactivitySpec
 from agent.spec.results import ResultsSpec
 from agent.spec.schedule import ScheduleSpec
 from agent.spec.section import Count, Name, Section, faults_of
+from agent.spec.substrates import SubstratesSpec
 from agent.spec.targets import TargetSpec, with_usual_unit
 
 FILE_NAME = "campaign.toml"
@@ -65,6 +67,8 @@ class Spec(Section):
     results: ResultsSpec = Field(default_factory=ResultsSpec)
     dosing: DosingSpec | None = None
     reactivity: ReactivitySpec | None = None
+    memory: MemorySpec | None = None
+    substrates: SubstratesSpec | None = None
     lab: LabSpec = Field(default_factory=LabSpec)
     schedule: ScheduleSpec = Field(default_factory=ScheduleSpec)
     notebook: NotebookSpec = Field(default_factory=NotebookSpec)

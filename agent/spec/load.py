@@ -73,6 +73,8 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
         faults += spec.schedule.faults(spec.targets)
         faults += plate_faults(spec)
         faults += spec.reactivity.faults(spec) if spec.reactivity else ()
+        faults += spec.memory.faults(spec) if spec.memory else ()
+        faults += spec.substrates.faults(spec) if spec.substrates else ()
         faults += price_faults(spec) if spec.cost else ()
     if spec is not None and spec.dosing and not faults:
         from agent.dosing.procedure import dosing_faults

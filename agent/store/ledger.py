@@ -108,6 +108,7 @@ class Ledger:
     """`versions` and `plates` are oldest first. `imported` wells are on no plate.
 
     `wells` holds them all by row, and `last_result` is the id of the newest result.
+    `key` is what the campaign is known by in any database.
     """
 
     revision: int = 0
@@ -117,6 +118,7 @@ class Ledger:
     sources: Sequence[Source] = ()
     wells: Mapping[int, StoredWell] = field(default_factory=dict)
     last_result: int = 0
+    key: str | None = None
 
     def find(self, number: int) -> StoredPlate:
         """The plate that a user named."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agent.errors import PlatewiseError
 from agent.spec import Spec
+from agent.spec.load import load_spec
 from agent.store.backup import copy_campaign
 from agent.store.database import Database
 from agent.store.store import Store, new_key
@@ -41,6 +42,14 @@ def open_store(folder: Path, spec: Spec, lock: AbstractContextManager[None]) -> 
         if local:
             _move_in(own, shared, key, spec.name, known=key in names)
     return shared
+
+
+def place_of(folder: Path) -> tuple[Database, str | None] | None:
+    """The database and key of a folder's campaign, if it has stored anything. Nothing is moved."""
+    database, key = Database.file(folder / DATABASE_FILE), None
+    if not (folder / DATABASE_FILE).is_file() and (key := _read_key(folder / KEY_FILE)):
+        database = Database.at(load_spec(folder).database or f"sqlite:///{DATABASE_FILE}", folder)
+    return (database, key) if database.path is None or database.path.is_file() else None
 
 
 def _read_key(file: Path) -> str:

@@ -27,6 +27,15 @@ def _revision(connection: Connection) -> str | None:
     return connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
 
 
+def is_readable(database: Database, connection: Connection) -> bool:
+    """Whether it has this release's tables. It has none, or else it is refused."""
+    found = _revision(connection)
+    if found is not None and found != _revisions(MIGRATIONS)[-1]:
+        remedy = "run `platewise status` of the newer release on one of its campaigns, and use that"
+        raise StoreError(f"{database.label} was written by another release of platewise; {remedy}")
+    return found is not None
+
+
 def prepare(database: Database) -> None:
     """Create the tables, or back up and migrate older ones. Newer ones are refused."""
     known = _revisions(MIGRATIONS)

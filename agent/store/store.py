@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 from sqlalchemy import ScalarSelect, delete, insert, select, update
@@ -55,6 +56,7 @@ class Store:
             ledger = self._ledger if found.key == self._read_from else Ledger()
             if ledger.revision != found.revision:
                 ledger = read_ledger(connection, found.id, found.revision, ledger)
+                ledger = replace(ledger, key=found.key)
         self._ledger, self._read_from = ledger, found.key
         return ledger
 

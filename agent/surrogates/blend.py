@@ -57,14 +57,14 @@ class Blend:
         by_value, sign = self.process, self.training.target.sign
         if len(by_value.rows) > MAX_BLENDED:
             return [(1.0, by_value)]
-        scores, family = _normal_scores(self.training.values), Family(self.training.space)
+        scores, family = normal_scores(self.training.values), Family(self.training.space)
         some = process.subset(sign * scores, process.MAX_FOR_WEIGHTS, np.random.default_rng(0))
         kernel = family.kernel(family.fit(by_value.rows[some], scores[some]))
         by_rank = replace(by_value, kernel=kernel, scaled=scores)
-        return [(BY_RANK, _forgiving(by_rank, sign)), (1 - BY_RANK, _forgiving(by_value, sign))]
+        return [(BY_RANK, forgiving(by_rank, sign)), (1 - BY_RANK, forgiving(by_value, sign))]
 
 
-def _normal_scores(values: np.ndarray) -> np.ndarray:
+def normal_scores(values: np.ndarray) -> np.ndarray:
     """Ranks, with ties sharing theirs, as standardized quantiles of a normal distribution."""
     ordered = np.sort(values)
     middle = (ordered.searchsorted(values) + ordered.searchsorted(values, side="right")) / 2
@@ -72,7 +72,7 @@ def _normal_scores(values: np.ndarray) -> np.ndarray:
     return (scores - scores.mean()) / max(scores.std(), 0.5)
 
 
-def _forgiving(fitted: Process, sign: int) -> Process:
+def forgiving(fitted: Process, sign: int) -> Process:
     """The process with more noise on each result that is worse than all the others suggest."""
     misses, sd = fitted.left_out()
     return replace(fitted, doubt=(-sign * misses - SHORTFALL * sd).clip(0) ** 2)

@@ -33,7 +33,19 @@ def qubo_draws(
     drawn = _add_prior(kernel, layout, rows, boldness, linear, quadratic, rng)
     weights = residuals_to_weights(scaled[:, None] - drawn.T).T
     _add_update(kernel, layout, rows, weights, linear, quadratic)
-    diagonal = np.arange(bit_count)
+    return _tidied(linear, quadratic)
+
+
+def expansion(kernel: Kernel, layout: Layout, rows: np.ndarray, weights: np.ndarray) -> Qubos:
+    """`weights · k(x, rows)` to second order, for `weights` of shape (qubos, rows)."""
+    linear = np.zeros((len(weights), sum(layout.sizes)), dtype=np.float32)
+    quadratic = np.zeros((*linear.shape, linear.shape[1]), dtype=np.float32)
+    _add_update(kernel, layout, rows, weights, linear, quadratic)
+    return _tidied(linear, quadratic)
+
+
+def _tidied(linear: np.ndarray, quadratic: np.ndarray) -> Qubos:
+    diagonal = np.arange(linear.shape[1])
     linear += quadratic[:, diagonal, diagonal]  # a bit times itself is the bit
     quadratic[:, diagonal, diagonal] = 0
     return Qubos(linear, quadratic + quadratic.transpose(0, 2, 1))

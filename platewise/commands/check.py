@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from platewise.commands import Folder, Json
+from platewise.terminal.memory import show_found
 from platewise.terminal.output import print_json, say
 from platewise.terminal.reactivity import show_screened
 
@@ -42,6 +43,9 @@ def check(
     say(f"  {found.plate_size} wells a plate, in {lab}")
     for limit in found.dosing:
         say(f"  dosing: {limit}")
+    if found.scope:
+        say(f"  looks for {found.scope}")
+    show_found(found.memory, found.levels)
     if found.reactivity:
         show_screened(found.reactivity)
     for warning in found.warnings:

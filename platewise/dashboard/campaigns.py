@@ -86,7 +86,7 @@ def propose(served: NamedCampaign, number: Annotated[int, Form()]) -> Response:
 
     def work() -> int:
         with served.changing() as (workspace, state):
-            if state.history.next_plate == number:
+            if state.next_plate == number:
                 proposing.propose(workspace, state)
         return number
 

@@ -8,6 +8,7 @@ from agent.loop.state import State
 from agent.loop.status import PlateSummary, summary
 from agent.plates import Plate
 from platewise.terminal.heatmap import heat_map
+from platewise.terminal.memory import show_scope, show_standings
 from platewise.terminal.output import console, explain, say, show, table
 
 FRONT_SHOWN = 15
@@ -83,6 +84,9 @@ def show_status(status: Status, finished: str = "") -> None:
         if (more := len(status.front) - FRONT_SHOWN) > 0:
             say(f"   and {more} more, which --json lists")
         say()
+    if status.outlook:
+        show_scope(status.outlook.scope)
+        show_standings(status.outlook.memory)
     show_next(status, finished)
 
 

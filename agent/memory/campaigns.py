@@ -1,0 +1,71 @@
+"""Other campaigns as sources. Their folders and databases are only ever read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from agent.errors import PlatewiseError
+from agent.history import training_value
+from agent.loop.state import State
+from agent.memory.source import Source
+from agent.spec import Spec
+from agent.spec.campaign import FILE_NAME
+from agent.store import Ledger
+from agent.store.database import Database
+from agent.store.locate import place_of
+from agent.store.visiting import visit
+
+OWN = "it is this campaign, or a copy of it"
+SIMULATED = "its results are simulated"
+
+
+def in_folder(folder: Path) -> Iterator[tuple[str, str, Ledger]]:
+    """The key, name and ledger of a folder's campaign."""
+    if not (folder / FILE_NAME).is_file():
+        raise PlatewiseError(f"{folder} has no {FILE_NAME}; give the folder of a campaign")
+    found = []
+    if place := place_of(folder):
+        found = [(key, folder.resolve().name, ledger) for key, _, ledger in visit(*place)]
+    yield from found or [("", folder.resolve().name, Ledger())]
+
+
+def in_database(url: str, folder: Path) -> Iterator[tuple[str, str, Ledger]]:
+    """The same for every campaign of a database."""
+    database = Database.at(url, folder)
+    if database.path is not None and not database.path.is_file():
+        raise PlatewiseError(f"{database.path} does not exist; correct the path")
+    yield from visit(database)
+
+
+def campaign_source(name: str, ledger: Ledger, spec: Spec, simulated: bool) -> Source:
+    """What a campaign itself learns from, in the names of its last stored campaign file."""
+    if not ledger.sources:
+        return Source(name).unused("it has no results yet")
+    state = State(next(reversed(ledger.versions.values())).spec, ledger)
+    if state.simulated and not simulated:
+        return Source(name).unused(SIMULATED)
+    if (measured := _counterpart(spec, state.spec)) is None:
+        return Source(name).unused(f"it measured nothing like {spec.leading}")
+    target = state.spec.targets[measured]
+    results = [seen for seen in state.observations if seen.target == measured]
+    if not results:
+        return Source(name).unused(f"it has no {measured} yet")
+    values = np.array([training_value(seen.outcome, seen.value, target) for seen in results])
+    conditions = [seen.condition for seen in results]
+    return Source.of(name, state.spec, measured, conditions, values, state.retired)
+
+
+def _counterpart(ours: Spec, theirs: Spec) -> str | None:
+    """Their target of the same name as our leading one, or their measure of product for ours."""
+    names = {name.casefold(): name for name in theirs.targets}
+    if same := names.get(ours.leading.casefold()):
+        return same
+    product = [name for name in theirs.targets if measures_product(theirs, name)]
+    return product[0] if product and measures_product(ours, ours.leading) else None
+
+
+def measures_product(spec: Spec, name: str) -> bool:
+    """Whether a target says how much product there is, on whatever scale."""
+    target = spec.targets[name]
+    return target.goal == "max" and (target.measure is not None or "yield" in name.casefold())

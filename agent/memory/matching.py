@@ -1,0 +1,174 @@
+"""A source in the campaign's terms: which factor is which, and which level."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from agent.chemistry.reagents import find_reagent, means_nothing
+from agent.chemistry.similarity import substructures
+from agent.chemistry.structures import canonical
+from agent.conditions import SET_JOINER, Level
+from agent.drafting import headings
+from agent.intake.levels import LevelReader
+from agent.memory.source import Source, Varied
+from agent.spec import FactorSpec, Spec
+from agent.spec.mixtures import JOINER, mixture_name, mixture_parts
+
+APART = "\0"
+"""Starts the name of a factor that only the source has, which no campaign's can."""
+
+COMPARED = 30  # of the campaign's own levels
+
+_UNITS = {"c": "°c", "degc": "°c", "ºc": "°c", "℃": "°c", "hr": "h", "hrs": "h", "hours": "h"}
+_UNITS |= {"equiv": "eq", "equivalents": "eq"}
+
+
+class Names:
+    """Finds a factor's own name for a substance or a label from elsewhere."""
+
+    def __init__(self, name: str, factor: FactorSpec) -> None:
+        self.factor = factor
+        plain = factor.model_construct(labels=(*factor.names, *filter(None, [factor.absent])))
+        self._reader = LevelReader(name, plain)
+
+    @cached_property
+    def _by_structure(self) -> dict[str, str]:
+        stated = {name: one.smiles for name, one in (self.factor.substances or {}).items()}
+        found = {name: structure_of(name, stated) for name in reversed(self.factor.names)}
+        return {smiles: name for name, smiles in found.items() if smiles is not None}
+
+    def find(self, name: str, structures: Mapping[str, str]) -> str | None:
+        """By structure first. A name counts unless both sides state structures that differ."""
+        smiles = structure_of(name, structures)
+        if smiles in self._by_structure:
+            return self._by_structure[smiles]
+        if name in structures and self.factor.substances:
+            return None
+        found = self._reader.matches(name)
+        return found[0] if len(found) == 1 else None
+
+
+def structure_of(name: str, structures: Mapping[str, str]) -> str | None:
+    """The stated structure, or else that of the built-in reagent with this name."""
+    if name in structures:
+        return canonical(structures[name])
+    reagent = find_reagent(name)
+    return canonical(reagent.smiles) if reagent else "" if means_nothing(name) else None
+
+
+def matched(source: Source, spec: Spec, names: Mapping[str, Names]) -> Source:
+    """The source with the campaign's names for its factors and levels, wherever it has them."""
+    pairs, notes = _pairs(source, spec, names)
+    factors = {
+        ours: _translated(source.factors[pairs[ours]], names[ours])
+        for ours in spec.factors
+        if ours in pairs
+    }
+    for theirs, varied in source.factors.items():
+        if theirs not in pairs.values() and len(set(varied.levels)) > 1:
+            factors[APART + theirs] = varied
+    return replace(source, factors=factors, columns=pairs, notes=(*source.notes, *notes))
+
+
+def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict, list[str]]:
+    """The source's factor for each of the campaign's that has one, likeliest pairs first."""
+    scored, notes = [], []
+    for ours, factor in spec.factors.items():
+        for theirs, varied in source.factors.items():
+            score = 10.0 if source.columns.get(ours) == theirs else _alike(ours, theirs)
+            if score >= 1 and (why := _clash(factor, varied)):
+                notes.append(f"its {theirs} is not taken for {ours}: {why}")
+            if _clash(factor, varied):
+                continue
+            if not factor.numeric:
+                score += 2.5 * _overlap(varied, names[ours])
+                if all(map(headings.is_substrate, (ours, theirs))):
+                    score += 0.3 + max(likeness_to(varied, factor).values(), default=0)
+            scored.append((score, ours, theirs))
+    pairs: dict[str, str] = {}
+    for score, ours, theirs in sorted(scored, key=lambda one: -one[0]):
+        if score >= 0.5 and ours not in pairs and theirs not in pairs.values():
+            pairs[ours] = theirs
+    return pairs, notes
+
+
+def _alike(ours: str, theirs: str) -> float:
+    """2 for one heading, 1 for `Temp` and `temperature`, and less for a word in common."""
+    one, other = (headings.stem(name) or name.casefold() for name in (ours, theirs))
+    if one == other:
+        return 2.0
+    short, long = sorted((one.split() or [one], other.split() or [other]), key=len)
+    if len(short) == 1 and any(
+        min(len(short[0]), len(word)) > 3
+        and (word.startswith(short[0]) or short[0].startswith(word))
+        for word in long
+        if all(rest == word or not headings.is_reagent(rest) for rest in long)
+    ):
+        return 1.0
+    return 0.2 * bool({*one.split()} & {*other.split()})
+
+
+def _clash(factor: FactorSpec, varied: Varied) -> str:
+    if factor.numeric != varied.numeric:
+        return "one has numbers, and the other names"
+    units = [re.sub(r"[\s.]", "", unit) for unit in (factor.unit, varied.unit)]
+    ours, theirs = (_UNITS.get(unit.casefold(), unit.casefold()) for unit in units)
+    if factor.numeric and ours and theirs and ours != theirs:
+        return f"it is in {varied.unit}, not {factor.unit}"
+    return ""
+
+
+def _overlap(varied: Varied, names: Names) -> float:
+    """The share of the shorter list of levels that is in the other. `None` is in every list."""
+    members = [str(member) for member in varied.members]
+    found = {names.find(member, varied.structures) for member in members}
+    shared = sum(name is not None and names.factor.adds(name) for name in found)
+    if shared == 1 < len(names.factor.names):  # water is a solvent here, and an additive there
+        return 0.15
+    return shared / max(min(len(members), len(names.factor.names)), 1)
+
+
+def _translated(varied: Varied, names: Names) -> Varied:
+    factor, structures = names.factor, dict[str, str]()
+    if factor.numeric:
+        return varied
+
+    def member(name: str) -> str:
+        if found := names.find(name, varied.structures):
+            return found
+        new = f"{name} (another)" if name in factor.levels or name in factor.names else name
+        new = new.replace(JOINER, "|") if factor.mix else new
+        if (smiles := structure_of(name, varied.structures)) is not None:
+            structures[new] = smiles
+        return new
+
+    def level(old: Level) -> Level:
+        if factor.mix and isinstance(old, str) and not names.find(old, varied.structures):
+            with suppress(ValueError):
+                return mixture_name(mixture_parts(old, member))
+        if factor.choose is None:
+            if isinstance(old, tuple) and len(old) > 1:
+                return member(SET_JOINER.join(old))
+            return member(str(old[0] if old else "None") if isinstance(old, tuple) else str(old))
+        parts = old if isinstance(old, tuple) else str(old).split(SET_JOINER)
+        found = (member(part) for part in parts)
+        return tuple(sorted({x for x in found if x in factor.names or structures.get(x) != ""}))
+
+    new = {old: level(old) for old in dict.fromkeys(varied.levels)}
+    return Varied([new[old] for old in varied.levels], structures)
+
+
+def likeness_to(varied: Varied, factor: FactorSpec | None) -> dict[str, float]:
+    """From 0 to 1, for each of the source's names: how like the nearest of the campaign's it is."""
+    names = [str(member) for member in varied.members]
+    if factor is None:
+        return dict.fromkeys(names, 0.0)
+    ours = [substructures(one.smiles) for one in [*(factor.substances or {}).values()][:COMPARED]]
+    found, offered = {}, {*factor.levels}
+    for name in names:
+        pieces = substructures(varied.structures.get(name, "")) if ours else frozenset()
+        shares = (len(pieces & other) / max(len(pieces | other), 1) for other in ours)
+        found[name] = 1.0 if name in offered else max(shares, default=0.0)
+    return found

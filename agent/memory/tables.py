@@ -1,0 +1,72 @@
+"""Tables of old experiments as sources, read as `init --from-table` reads them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from agent.drafting import Hints, survey
+from agent.drafting.target import locate, read_target
+from agent.history import training_value
+from agent.memory.campaigns import SIMULATED, measures_product
+from agent.memory.source import Source, Varied
+from agent.spec import Spec
+from agent.spec.measures import measure_named
+from agent.spec.memory import OldTable
+from agent.tables import Table, read_table
+
+_EXPORTED = ("origin", "set_aside")
+
+
+def table_source(path: Path, old: OldTable, spec: Spec, simulated: bool) -> Source:
+    """The rows that have a result. An export keeps its word on which of them count."""
+    table = read_table(path, sheet=old.sheet, expect=[old.target or spec.leading, *spec.factors])
+    target = old.target or _results_heading(table, spec)
+    hints = Hints(target, unit=old.unit, nd=old.nd, sheet=old.sheet)
+    table, _ = locate(table, hints)
+    ignore = [*old.ignore, *(name for name in _EXPORTED if name in table.header)]
+    # A substrate that never varies still says how close the table is to the campaign.
+    columns = [table.find(name) for name in spec.factors if name not in old.columns]
+    named = [table.header[c] for c in columns if c is not None and any(table.column(c))]
+    found = survey(table, target, [*old.columns.values(), *named], ignore)
+    name, _, measured, _, results = read_target(table, hints)
+    values = np.array(
+        [
+            np.nan if x is None or x.value is None else training_value(x.outcome, x.value, measured)
+            for x in results
+        ]
+    )
+    factors, owners = {}, {}
+    for factor in found.factors:
+        structures, unit = factor.table.get("substances", {}), factor.table.get("unit", "")
+        levels = [np.nan if level is None else level for level in factor.levels]
+        factors[factor.name] = Varied(levels, structures, unit)
+        owners |= dict.fromkeys(factor.columns, factor.name)
+    headings = {factor: table.header[table.require(h)] for factor, h in old.columns.items()}
+    stated = {factor: owners[heading] for factor, heading in headings.items() if heading in owners}
+    source = Source(path.name, factors, values, measured, measured.label(name), stated)
+    complete = [None not in row for row in zip(*(f.levels for f in found.factors), strict=True)]
+    left = np.ones(len(values), dtype=bool)
+    for kept, why in (
+        (simulated | (_cells(table, "origin") != "simulated"), SIMULATED),
+        (~np.isin(_cells(table, "set_aside"), ("held", "rejected")), "their plate was set aside"),
+        (np.isfinite(values) & complete, "a result or a setting is missing"),
+    ):
+        source, left = source.only(kept[left], why), left & kept
+    return source
+
+
+def _cells(table: Table, heading: str) -> np.ndarray:
+    if heading not in table.header:
+        return np.full(len(table.rows), "")
+    return np.array(table.column(table.header.index(heading)))
+
+
+def _results_heading(table: Table, spec: Spec) -> str | None:
+    """The leading target's own heading, or for a yield the one measure of product there is."""
+    if table.find(spec.leading) is not None or not measures_product(spec, spec.leading):
+        return spec.leading
+    found = [h for h in table.header if measure_named(h) or "yield" in h.casefold()]
+    if len(found) != 1:
+        choices = ", ".join(filter(None, found or table.header[:30]))
+        raise table.error(f"has no one column of results; give its `target`, from {choices}")
+    return found[0]

@@ -1,0 +1,1 @@
+"""A substrate scope: the best conditions for each substrate, or one set of conditions for all."""
