@@ -42,7 +42,7 @@ def campaign_source(name: str, ledger: Ledger, spec: Spec, simulated: bool) -> S
     """What a campaign itself learns from, in the names of its last stored campaign file."""
     if not ledger.sources:
         return Source(name).unused("it has no results yet")
-    state = State(next(reversed(ledger.versions.values())).spec, ledger)
+    state = State(ledger.versions[max(ledger.versions)].spec, ledger)
     if state.simulated and not simulated:
         return Source(name).unused(SIMULATED)
     if (measured := _counterpart(spec, state.spec)) is None:

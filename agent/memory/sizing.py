@@ -23,7 +23,9 @@ def trimmed(source: Source, spec: Spec) -> Source:
         if len(members := varied.members) <= MOST_LEVELS:
             continue
         if varied.numeric:
-            grid = np.quantile(members, np.linspace(0, 1, MOST_LEVELS), method="nearest")
+            grid = np.sort(np.array(members))[
+                np.linspace(0, len(members) - 1, MOST_LEVELS, dtype=int)
+            ]
             nearest = grid[((grid[1:] + grid[:-1]) / 2).searchsorted(np.array(varied.levels))]
             coarse = replace(varied, levels=[snap(number) for number in nearest.tolist()])
             source = replace(source, factors={**source.factors, name: coarse})

@@ -35,7 +35,7 @@ def table_source(path: Path, old: OldTable, spec: Spec, simulated: bool) -> Sour
             for x in results
         ]
     )
-    factors, owners = {}, {}
+    factors, owners = {}, dict[str, str]()
     for factor in found.factors:
         structures, unit = factor.table.get("substances", {}), factor.table.get("unit", "")
         levels = [np.nan if level is None else level for level in factor.levels]

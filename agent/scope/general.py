@@ -204,8 +204,8 @@ class General(Objective):
     def outlook(self) -> Outlook:
         """The best general conditions, and whether the first is likely to be overtaken."""
         scores, target, chances = self.scores, self._training.target, self._chances()
-        run = self.split.now.space.as_planned(self._training.rows)
-        run = row_keys(self.split.conditions_of(run[self.split.numbers(run) >= 0]))
+        rows = self.split.now.space.as_planned(self._training.rows)
+        run = row_keys(self.split.conditions_of(rows[self.split.numbers(rows) >= 0]))
         low, high = target.bounds or (self._training.values.min(), self._training.values.max())
         order, answers = np.argsort(-scores.mean, kind="stable")[:SHOWN], []
         for n in order.tolist():

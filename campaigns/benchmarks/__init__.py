@@ -16,6 +16,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
         "The digital annealer paper's tests.",
     ),
     "large-space": ("large_space:large_space", "Campaigns on 10^12 conditions."),
+    "memory": ("memory.command:memory", "What earlier wells are worth, and general conditions."),
     "pareto": ("pareto:pareto", "Yield against cost: hypervolume by wells."),
     "rules": ("rules:rules", "The time and memory of a plate under rules."),
     "rules-hits": ("rules_hits:rules_hits", "What a plate's rules cost in hits."),

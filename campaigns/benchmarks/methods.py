@@ -1,6 +1,6 @@
 """The ways of choosing plates that are compared, each in the form of the loop's proposer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -14,7 +14,7 @@ from agent.formats import well_names
 from agent.history import History
 from agent.plates import Well
 from agent.proposer import Proposal
-from agent.spec import Spec
+from agent.spec import FactorSpec, Spec
 
 OURS, RANDOM, BAYBE, QUBO_PAPER = "platewise", "random", "baybe", "qubo-paper"
 
@@ -41,7 +41,7 @@ def propose_at_random(spec: Spec, history: History, offered: Sequence[Condition]
     """Any conditions that have not been run, all equally likely."""
     random = np.random.default_rng([spec.seed, history.next_plate])
     rows = random.permutation(_free_rows(history, offered))[: spec.plate.size]
-    return _proposal(spec, [offered[row] for row in rows])
+    return as_proposal(spec, [offered[row] for row in rows])
 
 
 def propose_as_annealer_paper(
@@ -62,7 +62,23 @@ def propose_as_annealer_paper(
     random = np.random.default_rng([spec.seed, history.next_plate])
     qubo = Qubo.fit(examples, Options(encoding="one-hot", recipe="paper"), random)
     merit = target.sign * qubo.values(Cases(space, space.encode(free))).mean(axis=0)
-    return _proposal(spec, [free[row] for row in np.argsort(-merit)[: spec.plate.size]])
+    return as_proposal(spec, [free[row] for row in np.argsort(-merit)[: spec.plate.size]])
+
+
+def baybe_parameters(factors: Mapping[str, FactorSpec]) -> list[Any]:
+    """The factors in BayBE's default encodings."""
+    from baybe import parameters
+
+    described = []
+    for name, factor in factors.items():
+        smiles = {level: s.smiles for level, s in (factor.substances or {}).items()}
+        if factor.numeric:
+            described.append(parameters.NumericalDiscreteParameter(name, factor.levels))
+        elif smiles and all(smiles.values()) and len(set(smiles.values())) == len(smiles):
+            described.append(parameters.SubstanceParameter(name, smiles))
+        else:  # BayBE refuses an empty SMILES, and one structure under two names
+            described.append(parameters.CategoricalParameter(name, factor.levels))
+    return described
 
 
 class BaybeProposer:
@@ -75,18 +91,9 @@ class BaybeProposer:
         """Encode the table, which BayBE does once in a campaign."""
         import botorch  # noqa: F401 (BayBE imports it late, and that is not to be timed)
         import pandas as pd
-        from baybe import parameters
         from baybe.searchspace import SearchSpace
 
-        described = []
-        for name, factor in spec.factors.items():
-            smiles = {level: s.smiles for level, s in (factor.substances or {}).items()}
-            if factor.numeric:
-                described.append(parameters.NumericalDiscreteParameter(name, factor.levels))
-            elif smiles and all(smiles.values()) and len(set(smiles.values())) == len(smiles):
-                described.append(parameters.SubstanceParameter(name, smiles))
-            else:  # BayBE refuses an empty SMILES, and one structure under two names
-                described.append(parameters.CategoricalParameter(name, factor.levels))
+        described = baybe_parameters(spec.factors)
         self._space = SearchSpace.from_dataframe(pd.DataFrame(offered), described)
 
     def __call__(self, spec: Spec, history: History, offered: Sequence[Condition]) -> Proposal:
@@ -112,7 +119,7 @@ class BaybeProposer:
         seed = int(np.random.SeedSequence([spec.seed, history.next_plate]).generate_state(1)[0])
         with Settings(random_seed=seed):
             chosen = campaign.recommend(min(spec.plate.size, free))
-        return _proposal(spec, chosen[list(spec.factors)].to_dict("records"))
+        return as_proposal(spec, chosen[list(spec.factors)].to_dict("records"))
 
 
 def _free_rows(history: History, offered: Sequence[Condition]) -> list[int]:
@@ -123,5 +130,5 @@ def _free_rows(history: History, offered: Sequence[Condition]) -> list[int]:
     return rows
 
 
-def _proposal(spec: Spec, conditions: Sequence[Condition]) -> Proposal:
+def as_proposal(spec: Spec, conditions: Sequence[Condition]) -> Proposal:
     return Proposal(tuple(map(Well, well_names(spec.plate.format), conditions)), spec.seed)
