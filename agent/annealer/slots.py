@@ -15,9 +15,9 @@ class SlotAnnealer:
     Temperatures fall from `hot` to `cold`, in units of `Qubos.spread`. Two sweeps at zero follow.
     """
 
-    sweeps: int = 16
-    hot: float = 0.7
-    cold: float = 0.15
+    sweeps: int = 8
+    hot: float = 0.5
+    cold: float = 0.2
 
     def __call__(
         self, layout: Layout, qubos: Qubos, replicas: int, rng: np.random.Generator
@@ -33,7 +33,7 @@ class SlotAnnealer:
         noise = np.log(rng.standard_exponential(longest + 4096, dtype=np.float32) + 1e-30)
         wide = [rule for rule in layout.forbidden if len(rule) > 2]
         for heat in [*np.geomspace(self.hot, self.cold, self.sweeps).tolist(), 0.0, 0.0]:
-            shifts = rng.integers(4096, size=rows.shape[1]).tolist()
+            shifts = rng.integers(0, 4096, int(rows.shape[1])).tolist()
             heated = noise * heat
             for factor, table in enumerate(tables):
                 size, first = layout.sizes[factor], layout.slots[factor].start

@@ -14,7 +14,7 @@ Energy = Callable[[np.ndarray], np.ndarray]
 
 LISTED = 5000
 SAMPLED = 2000
-ANNEALER = SlotAnnealer(sweeps=16)
+ANNEALER = SlotAnnealer(sweeps=16, hot=0.7, cold=0.15)
 REPLICAS = 384
 
 

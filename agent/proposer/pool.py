@@ -9,7 +9,7 @@ from agent.proposer.frontier import Frontier
 from agent.proposer.objective import Objective
 from agent.space import distinct, row_keys
 
-EXPLORATION = 1.8
+EXPLORATION = 2.0
 DRAWS = 32
 REPLICAS = 16
 COEFFICIENTS = 40_000_000  # in all draws together, which bounds their memory

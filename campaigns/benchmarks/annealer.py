@@ -53,7 +53,7 @@ def random_qubo(layout: Layout, rng: np.random.Generator) -> Qubos:
 def _race(layout: Layout, seed: int) -> tuple[float, float]:
     rng = np.random.default_rng(seed)
     qubos = random_qubo(layout, rng)
-    long_run = qubos.energies(layout, SlotAnnealer(sweeps=200)(layout, qubos, 512, rng))
+    long_run = qubos.energies(layout, SlotAnnealer(200, hot=1.0, cold=0.1)(layout, qubos, 512, rng))
     ours = qubos.energies(layout, SlotAnnealer()(layout, qubos, REPLICAS, rng))[0]
     sampler, runs = plugins.load("sampler", "neal")(), []
     for penalty, (sweeps, reads) in product(PENALTIES, NEAL_RUNS):

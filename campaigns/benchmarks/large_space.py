@@ -38,7 +38,7 @@ class PlantedLab:
         levels = self.rng.normal(0, LEVEL_SD, FACTORS * LEVELS)
         self.losses = Qubos(-levels[None], -(pairs + pairs.T)[None])
         self.average = levels.sum() / LEVELS + pairs.sum() / LEVELS**2
-        best = SlotAnnealer(sweeps=100)(self.space.layout, self.losses, 256, self.rng)
+        best = SlotAnnealer(100, hot=1.0, cold=0.1)(self.space.layout, self.losses, 256, self.rng)
         self.optimum = -self.losses.energies(self.space.layout, best).min() - self.average
 
     def gains(self, plate: Plate) -> np.ndarray:
