@@ -7,6 +7,8 @@ import numpy as np
 
 from agent.space import Space
 
+STRIP = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Term:
@@ -46,9 +48,14 @@ class Kernel:
 
     def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Shape (left, right)."""
-        product = np.full((len(left), len(right)), self.variance)
-        for term in self.terms:
-            product *= term.between(left, right)
+        product = np.empty((len(left), len(right)))
+        # A few columns at a time stay in the processor's cache, and need no second whole matrix.
+        for start in range(0, len(right), STRIP):
+            some = right[start : start + STRIP]
+            strip = np.full((len(left), len(some)), self.variance)
+            for term in self.terms:
+                strip *= term.between(left, some)
+            product[:, start : start + STRIP] = strip
         return product
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:

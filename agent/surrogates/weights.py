@@ -1,14 +1,17 @@
 """Fitting the kernel's few weights: the posterior's mode, by exact gradients."""
 
+from copy import copy
+
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from agent.space import Space
+from agent.space import EMPTY, Space
 from agent.surrogates.kernel import Kernel, Term, term_factors
 
 MIN_NOISE = 1e-4
+MANY_LEVELS = 200
 
 
 class Family:
@@ -48,6 +51,23 @@ class Family:
 
     def fit(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
         """The most probable weights, given results on the model's scale."""
+        family, rows = self._narrowed(rows)
+        return family._fit(rows, scaled)
+
+    def _narrowed(self, rows: np.ndarray) -> tuple["Family", np.ndarray]:
+        """Without a long factor's untried levels, which would cost their square at every step."""
+        family, narrow = copy(self), rows.copy()
+        family.stacks = list(self.stacks)
+        for term, (factor, stack) in enumerate(zip(self.factors, self.stacks, strict=True)):
+            if stack.shape[1] > MANY_LEVELS:
+                slots = self.layout.slots[factor]
+                part = rows[:, slots]
+                tried = np.unique(part[part != EMPTY])
+                narrow[:, slots] = np.where(part == EMPTY, EMPTY, tried.searchsorted(part))
+                family.stacks[term] = np.ascontiguousarray(stack[:, tried[:, None], tried])
+        return family, narrow
+
+    def _fit(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
         members = []
         for factor, stack in zip(self.factors, self.stacks, strict=True):
             part = rows[:, self.layout.slots[factor], None]
@@ -56,8 +76,11 @@ class Family:
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             kernel = self.kernel(weights)
             parts = [term.between(rows, rows) for term in kernel.terms]
-            gram = kernel.variance * np.prod(parts, axis=0)
-            value, slope = _evidence(gram + kernel.noise * np.eye(len(rows)), scaled)
+            gram = parts[0].copy()
+            for part in parts[1:]:
+                gram *= part
+            gram *= kernel.variance
+            value, slope = _evidence(gram, kernel.noise, scaled)
             gradient = self.precision @ (weights - self.prior)
             value += 0.5 * gradient @ (weights - self.prior)
             gradient[1] += np.trace(slope) * (kernel.noise - MIN_NOISE)
@@ -67,7 +90,7 @@ class Family:
                 parts, members, self.stacks, self.places, strict=True
             ):
                 matters, mix = expit(weights[place][0]), softmax(weights[place][1:])
-                by_term = slope / part
+                by_term = np.divide(slope, part, out=part)
                 each = np.tensordot(stack, held.T @ by_term @ held, 2)
                 gradient[place.start] += matters * (1 - matters) * (mix @ each - by_term.sum())
                 gradient[place][1:] += matters * mix * (each - mix @ each)
@@ -80,11 +103,16 @@ class Family:
         ).x
 
 
-def _evidence(covariance: np.ndarray, scaled: np.ndarray) -> tuple[float, np.ndarray]:
+def _evidence(gram: np.ndarray, noise: float, scaled: np.ndarray) -> tuple[float, np.ndarray]:
     """The negative log likelihood, and its gradient with respect to the covariance."""
-    factor, _ = lapack.dpotrf(covariance, lower=True)
-    half, _ = lapack.dpotri(factor, lower=True)
+    covariance = np.array(gram, order="F")
+    covariance[np.diag_indices(len(gram))] += noise
+    factor, _ = lapack.dpotrf(covariance, lower=True, overwrite_a=True)
+    log_root = np.log(np.diag(factor)).sum()
+    half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
     inverse = half + np.tril(half, -1).T
     solved = inverse @ scaled
-    value = 0.5 * scaled @ solved + np.log(np.diag(factor)).sum()
-    return value, 0.5 * (inverse - np.outer(solved, solved))
+    slope = np.outer(solved, solved)
+    np.subtract(inverse, slope, out=slope)
+    slope *= 0.5
+    return 0.5 * scaled @ solved + log_root, slope
