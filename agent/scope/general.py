@@ -1,52 +1,30 @@
 """General conditions: the best on average, or on the worst substrate, without running every pair.
 
-A condition's score is a weighted sum of its results on the substrates, so under a Gaussian process
-the scores and any well's result are jointly normal. Wells are chosen one after another, each to
-tell most about the differences among the conditions that may be the best.
+Wells are chosen one after another, each to tell most about the differences among the conditions
+that may be the best.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from agent.annealer import Qubos
-from agent.memory.trust import Informed
 from agent.proposer.frontier import Frontier
 from agent.proposer.objective import Objective
 from agent.proposer.outlook import FEW_RESULTS, Outlook
 from agent.proposer.pool import EXPLORATION, Pool, scored
 from agent.scope.answer import Answer
+from agent.scope.scores import Scores
 from agent.scope.split import Split, crossed
 from agent.space import distinct, row_keys
-from agent.surrogates import Belief, Training, process
-from agent.surrogates.blend import Blend
-from agent.surrogates.kernel import Kernel
-from agent.surrogates.process import Process
+from agent.surrogates import Belief, Training
 from agent.surrogates.scale import Z_90
 
-CONTENDERS = 100
-PAIRS = 20_000
 CANDIDATES = 3000
-SAMPLES = 1000
-WORST_SAMPLES = 100
 HUMILITY = 1.5  # widens the scores' spread, so that a condition with bad luck stays in contention
 REGRET = 0.005  # of the target's range: a smaller expected gain is not worth a plate
 SHOWN = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """The score of each of the `conditions`, in the target's unit, signed so that more is better.
-
-    `weights`, shape (conditions, substrates), say how a score moves with the process.
-    """
-
-    conditions: np.ndarray
-    substrates: np.ndarray
-    mean: np.ndarray
-    weights: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,82 +40,13 @@ class General(Objective):
         return next(iter(self.trainings.values()))
 
     @cached_property
-    def _process(self) -> Process:
-        model = next(iter(self.models.values()))
-        model = model.remainder if isinstance(model, Informed) else model
-        model = model.process if isinstance(model, Blend) else model
-        own = isinstance(model, Process)
-        return model if own else process.fit(self._training, np.random.default_rng(0))  # type: ignore[return-value]
-
-    @cached_property
     def scores(self) -> Scores:
-        now, rng = self.split.now, np.random.default_rng(self.split.now.seed)
-        conditions = self.split.contenders(self.plain, CONTENDERS, rng)
-        substrates = rng.permutation(self.split.substrates)[: PAIRS // len(conditions)]
-        pairs, shape = crossed(conditions, substrates), (len(conditions), len(substrates))
-        sign, values = self._training.target.sign, self._training.values
-        found, noise = next(iter(self.predict(pairs).values())), self._process.kernel.noise
-        sd = self._process.belief(pairs).sd
-        # The slope of the target against the process's scale, which flattens near a bound.
-        slope = (found.high - found.low) / (2 * Z_90 * np.sqrt(sd**2 + noise))
-        mean = sign * found.predicted
-        if now.space.clashes and now.spec.reactivity:
-            mean -= now.spec.reactivity.penalty * values.std() * now.space.clashes.count(pairs)
-        # Conditions that a substrate may not be run under have failed on it.
-        kept = set(row_keys(replace(self.split.allowed, listed=None).keep(pairs)))
-        allowed = np.array([key in kept for key in row_keys(pairs)])
-        bounds = self._training.target.bounds or values
-        floor = (sign * np.array(bounds)).min()
-        mean = np.where(allowed, mean, floor).reshape(shape)
-        slope, sd = (slope * allowed).reshape(shape), sd.reshape(shape)
-        if not self.worst:
-            return Scores(conditions, substrates, mean.mean(axis=1), slope / len(substrates))
-        drawn = mean + slope * sd * rng.standard_normal((WORST_SAMPLES, *shape))
-        share = (drawn.argmin(axis=2)[:, :, None] == np.arange(len(substrates))).mean(axis=0)
-        least = drawn.min(axis=2).clip(floor if self._training.target.bounds else None)
-        return Scores(conditions, substrates, least.mean(axis=0), share * slope)
-
-    @cached_property
-    def _kernels(self) -> tuple[Kernel, Kernel]:
-        """The process's kernel is the product of one on conditions and one on substrates."""
-        kernel, marked = self._process.kernel, self.split.factors
-        conditions = tuple(term for term in kernel.terms if term.factor not in marked)
-        substrates = tuple(term for term in kernel.terms if term.factor in marked)
-        return replace(kernel, terms=conditions), Kernel(1.0, 0.0, substrates)
-
-    def _prior(self, rows: np.ndarray) -> np.ndarray:
-        """The scores' covariance with rows before any result, shape (conditions, rows)."""
-        scores, (conditions, substrates) = self.scores, self._kernels
-        across = scores.weights @ substrates.between(scores.substrates, rows)
-        return conditions.between(scores.conditions, rows) * across
-
-    def _whitened(self, columns: np.ndarray) -> np.ndarray:
-        return solve_triangular(self._process.root, columns, lower=True, check_finite=False)
-
-    @cached_property
-    def _explained(self) -> np.ndarray:
-        return self._whitened(self._prior(self._process.rows).T)
-
-    @cached_property
-    def _samples(self) -> np.ndarray:
-        """Plausible departures of the scores from their means, shape (samples, conditions)."""
-        scores, (conditions, substrates) = self.scores, self._kernels
-        across = scores.weights @ substrates.between(scores.substrates, scores.substrates)
-        prior = conditions.between(scores.conditions, scores.conditions) * (
-            across @ scores.weights.T
-        )
-        variances, axes = np.linalg.eigh(prior - self._explained.T @ self._explained)
-        white = np.random.default_rng(self.split.now.seed).standard_normal((SAMPLES, len(axes)))
-        return (white * np.sqrt(variances.clip(0))) @ axes.T
-
-    def _chances(self, widened: float = 1.0) -> np.ndarray:
-        best = (self.scores.mean + widened * self._samples).argmax(axis=1)
-        return np.bincount(best, minlength=len(self.scores.mean)) / SAMPLES
+        return Scores.of(self.plain, self.split, self.worst)
 
     @cached_property
     def _contention(self) -> np.ndarray:
         """How much each condition's score matters. The runner-up always does."""
-        contention = self._chances(HUMILITY)
+        contention = self.scores.chances(HUMILITY)
         contention[np.argsort(-self.scores.mean)[:3]] += 0.01
         return contention / contention.sum()
 
@@ -145,15 +54,14 @@ class General(Objective):
         """The weighted covariance of rows with each score's lead, shape (contenders, rows); the
         variance of their results; and the part of their kernel that results explain.
         """
-        kernel, contention = self._process.kernel, self._contention
-        explained = self._whitened(kernel.between(rows, self._process.rows).T)
-        joint = self._prior(rows) - self._explained.T @ explained
+        kernel, contention = self.scores.process.kernel, self._contention
+        joint, explained = self.scores.against(rows)
         leads = (np.sqrt(contention)[:, None] * (joint - contention @ joint))[contention > 0]
         return leads, kernel.diagonal(rows) - (explained**2).sum(axis=0) + kernel.noise, explained
 
     def belief(self, rows: np.ndarray) -> Belief:
-        belief, (leads, variance, _) = self._process.belief(rows), self._lessons(rows)
-        doubt = np.sqrt(self._contention @ self._samples.var(axis=0)) or 1.0
+        belief, (leads, variance, _) = self.scores.process.belief(rows), self._lessons(rows)
+        doubt = np.sqrt(self._contention @ self.scores.samples.var(axis=0)) or 1.0
         promise = 5 * np.sqrt((leads**2).sum(axis=0) / variance) / doubt
         return replace(belief, mean=promise - EXPLORATION * belief.sd)
 
@@ -174,7 +82,7 @@ class General(Objective):
 
     def plate(self, rows: np.ndarray, pending: np.ndarray, size: int) -> np.ndarray:
         """The `size` of some rows that tell most together, beside the wells that await a result."""
-        rows, kernel = np.vstack([pending, rows]), self._process.kernel
+        rows, kernel = np.vstack([pending, rows]), self.scores.process.kernel
         leads, variance, explained = self._lessons(rows)
         told = np.empty((len(pending) + size, len(rows)))
         chosen: list[int] = []
@@ -192,7 +100,7 @@ class General(Objective):
     def reasons(self, rows: np.ndarray) -> list[str]:
         """What each row's conditions have for them."""
         index = {key: n for n, key in enumerate(row_keys(self.scores.conditions))}
-        chances, reasons = self._chances(), []
+        chances, reasons = self.scores.chances(), []
         for key in row_keys(self.split.conditions_of(rows)):
             if (n := index.get(key)) is not None and chances[n] >= 0.01:
                 claim = f"{self._about(n)}, and a {chances[n]:.0%} chance to be the best"
@@ -203,7 +111,7 @@ class General(Objective):
 
     def outlook(self) -> Outlook:
         """The best general conditions, and whether the first is likely to be overtaken."""
-        scores, target, chances = self.scores, self._training.target, self._chances()
+        scores, target, chances = self.scores, self._training.target, self.scores.chances()
         rows = self.split.now.space.as_planned(self._training.rows)
         run = row_keys(self.split.conditions_of(rows[self.split.numbers(rows) >= 0]))
         low, high = target.bounds or (self._training.values.min(), self._training.values.max())
@@ -213,7 +121,7 @@ class General(Objective):
                 self.split.named(scores.conditions[n])[1],
                 target.sign * scores.mean[n],
             )
-            ends = mean + Z_90 * self._samples[:, n].std() * np.array([0, -1, 1])
+            ends = mean + Z_90 * self.scores.samples[:, n].std() * np.array([0, -1, 1])
             ends = ends.clip(min(low, mean), max(high, mean)) if target.bounds else ends
             mean, lowest, highest = (float(f"{x:.4g}") for x in ends)
             wells = run.count(row_keys(scores.conditions[[n]])[0])
@@ -223,7 +131,7 @@ class General(Objective):
                 f" well{'s' * (wells != 1)}"
             )
             answers.append(Answer({}, conditions, mean, lowest, highest, wells, chances[n], text))
-        drawn = scores.mean + HUMILITY * self._samples
+        drawn = scores.mean + HUMILITY * self.scores.samples
         regret = float((drawn.max(axis=1) - drawn[:, order[0]]).mean())
         dead = not np.ptp(self._training.values) or len(run) < FEW_RESULTS
         if dead or regret > REGRET * (high - low):

@@ -66,8 +66,7 @@ class Split:
 
     def numbers(self, rows: np.ndarray) -> np.ndarray:
         """The index in `substrates` of each row's, or -1 for one that is out of the scope."""
-        index = {key: n for n, key in enumerate(row_keys(self.substrates))}
-        return np.array([index.get(key, -1) for key in row_keys(self.substrates_of(rows))], int)
+        return places_in(self.substrates, self.substrates_of(rows))
 
     def contenders(self, objective: Objective, count: int, rng: np.random.Generator) -> np.ndarray:
         """At most `count` conditions, which some draw finds best on the average substrate."""
@@ -111,6 +110,12 @@ class Split:
             f"{name} {level_text(level) or 'none'} {factors[name].unit}".rstrip()
             for name, level in levels.items()
         )
+
+
+def places_in(among: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The index of each row `among` others, or -1."""
+    index = {key: n for n, key in enumerate(row_keys(among))}
+    return np.array([index.get(key, -1) for key in row_keys(rows)], dtype=int)
 
 
 def crossed(conditions: np.ndarray, substrates: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ SUBSTRATES = {
     "amide-coupling": ("nucleophile",),
     "deoxyfluorination": ("substrate",),
 }
-PLATE = 24
+PLATE = 48
 TOP = 3
 SURE = 0.9
 TRIALS = 2000
