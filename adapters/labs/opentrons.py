@@ -30,6 +30,7 @@ from agent.formats import well_position
 from agent.spec import Spec
 from agent.spec.campaign import FILE_NAME
 from agent.spec.durations import Duration
+from agent.spec.secrets import variable_under
 
 PORT = 31950
 TOKEN_VARIABLE = "OPENTRONS_TOKEN"
@@ -52,6 +53,8 @@ class OpentronsOptions(FolderOptions):
     url: str
     timeout: Duration = Field(default=30, gt=0)
     token_variable: str = TOKEN_VARIABLE
+
+    _token = field_validator("token_variable")(variable_under(TOKEN_VARIABLE))
 
     @field_validator("url")
     @classmethod

@@ -331,3 +331,10 @@ def test_a_bad_address_is_refused(tmp_path, url):
     with pytest.raises(PlatewiseError, match=r"lab\.url") as caught:
         Campaign.open(tmp_path)
     assert "secret" not in str(caught.value)
+
+
+def test_a_campaign_file_cannot_send_another_secret_to_the_robot(tmp_path):
+    lab = {"kind": "opentrons", "url": "127.0.0.1", "token_variable": "PLATEWISE_TOKEN"}
+    write(tmp_path, lab=lab)
+    with pytest.raises(PlatewiseError, match=r"lab\.token_variable.*OPENTRONS_TOKEN_LAB2"):
+        Campaign.open(tmp_path)
