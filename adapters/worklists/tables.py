@@ -74,7 +74,11 @@ def site_csv(plan: Plan, steps: Sequence[Step], options: CsvSpec | None) -> byte
             for place in sorted(vials)
         ]
     text = _text([header] * options.header + rows, options)
-    return text.encode(options.encoding, errors="replace")
+    try:
+        return text.encode(options.encoding)
+    except UnicodeEncodeError as error:  # a robot may go by names, so no two may become one
+        problem = f"{options.encoding} cannot hold {text[error.start]!r}"
+        raise PlatewiseError(f'dosing.csv.encoding: {problem}; use "utf-8", or rename') from None
 
 
 def _moves(plan: Plan, steps: Sequence[Step], options: CsvSpec) -> Iterator[dict[str, Cell]]:

@@ -114,6 +114,12 @@ def test_a_site_chooses_its_columns(tmp_path):
     assert rows[-1] == {"Pos": "25", "Vol": "0,07", "Mode": "jet", "From": rows[-2]["From"]}
 
 
+def test_a_name_outside_the_sites_encoding_is_not_changed(tmp_path):
+    options = {"columns": {"Source": {"text": "α"}}, "encoding": "cp1252"}
+    with pytest.raises(PlatewiseError, match="cp1252 cannot hold 'α'"):
+        worklist(campaign_in(tmp_path, {**TECAN, "csv": options}), 1, "csv")
+
+
 def test_a_row_for_each_vial_with_solids(tmp_path):
     steps = [
         {"add": "K2CO3", "equivalents": 2, "form": "solid", "by": "robot"},
