@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from agent.errors import InputError, PlatewiseError
 from agent.inbox import Arrival, Inbox
 from agent.intake import read_results
+from agent.intake.endings import may_be_cut
 from agent.labs import Watched
 from agent.loop.recording import Ingested, record
 from agent.loop.state import State
@@ -68,6 +69,8 @@ def record_unseen(
         raise table.error(
             f"seems cut off, as wells are missing and its last line has no end; {by_hand}"
         )
+    if cut and may_be_cut(table, readings):
+        raise table.error(f"may be cut off in its last result, as that line has no end; {by_hand}")
     return record(work, state, table, plate)
 
 

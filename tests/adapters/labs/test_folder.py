@@ -136,6 +136,31 @@ def test_a_bad_file_is_set_aside_with_the_reason(campaign, name, data, reason):
     assert campaign.step().completed
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "last"),
+    [
+        ("yield", ["11", "21", "31", "7"], None),
+        ("yield", ["1", "2", "3", "10"], None),
+        ("yield", ["11.5", "21.0", "31.5", "75"], None),
+        ("yield", ["0.25", "21.00", "31.50", "0.7"], None),
+        ("yield", ["11", "21", "31", ""], None),
+        ("yield,injection", ["11,1", "21,2", "31,3", "7"], None),
+        ("yield", ["11", "21", "31", "75"], 75),
+        ("yield", ["11.5", "100.0", "31.5", "7.5"], 7.5),
+        ("yield", ["11%", "21%", "31%", "7%"], 7),
+        ("yield,injection", ["11,1", "21,2", "31,3", "7,4"], 7),
+    ],
+)
+def test_a_last_line_without_an_end_is_read_only_if_its_result_is_whole(
+    campaign, header, cells, last
+):
+    rows = [f"{w.name},{cell}" for w, cell in zip(campaign.plate(1).wells, cells, strict=True)]
+    drop(campaign, "plate-001.csv", "\n".join([f"well,{header}", *rows]).encode())
+    campaign.step()
+    assert yields(campaign)[3:] == ([last] if last else [])
+    assert ("may be cut off" in aside(campaign).get("plate-001.csv", "")) == (last is None)
+
+
 def test_a_second_bad_file_of_one_name_replaces_none(campaign):
     for data in (b"first", b"second"):
         drop(campaign, "plate-001.csv", data)
