@@ -1,6 +1,5 @@
 """A campaign as one zip file, which is an ordinary campaign once it is unzipped."""
 
-import secrets
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from agent.store import Store
 from agent.store.backup import copy_campaign
 from agent.store.database import Database
 from agent.store.locate import DATABASE_FILE, KEY_FILE
+from agent.tables.write import replacing
 
 BACKUPS = "backups"
 
@@ -33,18 +33,15 @@ def back_up(work: Workspace, out: Path | None) -> Path:
         raise PlatewiseError(f"{out} exists, and a backup replaces nothing; choose another name")
     # Listed first, so that the backup has no file of a plate that its database lacks.
     files = list(_files(folder))
-    out.parent.mkdir(parents=True, exist_ok=True)
-    draft = out.with_name(f".{secrets.token_hex(6)}.tmp")
-    try:
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            _add_database(archive, work)
-            archive.writestr(FILE_NAME, _standing_alone(folder / FILE_NAME))
-            for file in progress.track(files, "Backing up"):
-                if file.exists():
-                    archive.write(file, file.relative_to(folder))
-        draft.replace(out)
-    finally:
-        draft.unlink(missing_ok=True)
+    with (
+        replacing(out) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
+        _add_database(archive, work)
+        archive.writestr(FILE_NAME, _standing_alone(folder / FILE_NAME))
+        for file in progress.track(files, "Backing up"):
+            if file.exists():
+                archive.write(file, file.relative_to(folder))
     return out
 
 

@@ -9,6 +9,7 @@ from agent.spec.load import load_spec
 from agent.store.backup import copy_campaign
 from agent.store.database import Database
 from agent.store.store import Store, new_key
+from agent.tables import write_atomically
 
 DATABASE_FILE = "campaign.db"
 KEY_FILE = "campaign.id"
@@ -37,7 +38,7 @@ def open_store(folder: Path, spec: Spec, lock: AbstractContextManager[None]) -> 
         key = local or _read_key(key_file) or new_key()
         _check_identity(folder, spec.name, key, names, database)
         if _read_key(key_file) != key:
-            key_file.write_text(key + "\n", encoding="ascii")
+            write_atomically(key_file, f"{key}\n".encode())
         shared = Store(database, key)
         if local:
             _move_in(own, shared, key, spec.name, known=key in names)

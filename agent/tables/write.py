@@ -6,12 +6,13 @@ import csv
 import io
 import json
 import math
+import os
 import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from agent.errors import PlatewiseError
 from agent.tables.read import frame_cells
@@ -65,16 +66,28 @@ def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace a file in one step, so that nobody reads half of it. Makes its folder."""
-    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write(data)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         remedy = "close it if it is open in Excel, and check the folder"
         raise PlatewiseError(f"{path}: cannot be written ({error.strerror}); {remedy}") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A hidden draft, which takes the place of `path` once it is whole and on the disk."""
+    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def guard_text(text: str) -> str:
