@@ -1,10 +1,12 @@
 """Connections and transactions, which behave alike on SQLite and PostgreSQL."""
 
+import atexit
 import hashlib
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,6 +31,8 @@ from agent.spec.database import PASSWORD_VARIABLE
 
 BUSY_SECONDS = 60
 CONNECT_SECONDS = 10
+IDLE_CONNECTIONS = 4
+IDLE_SECONDS = 120  # a firewall drops an older connection silently, and asking it would hang
 
 
 class StoreError(PlatewiseError):
@@ -36,7 +40,7 @@ class StoreError(PlatewiseError):
 
 
 class Database:
-    """One database. No connection outlives a transaction, so a folder is free to be moved.
+    """One database. A file is open only during a transaction, so a folder is free to be moved.
 
     `label` names it in messages, and `path` is its file if it has one.
     """
@@ -69,16 +73,7 @@ class Database:
     @classmethod
     def postgresql(cls, url: str) -> Self:
         """A server, by a URL without a password. That comes from the environment."""
-        address = make_url(url).set(drivername="postgresql+psycopg")
-        secret = {"password": word} if (word := os.environ.get(PASSWORD_VARIABLE)) else {}
-        patience = (
-            {} if "connect_timeout" in address.query else {"connect_timeout": CONNECT_SECONDS}
-        )
-        try:
-            engine = create_engine(address, poolclass=NullPool, connect_args=secret | patience)
-        except ImportError:
-            raise missing_extra("a PostgreSQL database", "postgresql") from None
-        return cls(engine, url)
+        return cls(_server(url, os.environ.get(PASSWORD_VARIABLE)), url)
 
     @contextmanager
     def transaction(self, write: bool = False, migrating: bool = False) -> Iterator[Connection]:
@@ -102,6 +97,7 @@ class Database:
         number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], signed=True)
         with self._explained(), self._engine.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.detach()  # closing it frees the lock, where going back to the pool would not
             connection.execute(select(func.pg_advisory_lock(number)))
             yield
 
@@ -118,6 +114,27 @@ class Database:
             else:
                 remedy = "close other programs that use it, check the disk, and try again"
             raise StoreError(f"{self.label}: {cause}; {remedy}") from None
+
+
+@cache
+def _server(url: str, password: str | None) -> Engine:
+    """One pool for all of a process's campaigns, since signing in takes longer than a query."""
+    address = make_url(url).set(drivername="postgresql+psycopg")
+    secret = {"password": password} if password else {}
+    patience = {} if "connect_timeout" in address.query else {"connect_timeout": CONNECT_SECONDS}
+    try:
+        engine = create_engine(
+            address,
+            connect_args=secret | patience,
+            pool_size=IDLE_CONNECTIONS,
+            max_overflow=-1,
+            pool_pre_ping=True,
+            pool_recycle=IDLE_SECONDS,
+        )
+    except ImportError:
+        raise missing_extra("a PostgreSQL database", "postgresql") from None
+    atexit.register(engine.dispose)
+    return engine
 
 
 def _sqlite(url: URL, pool: Any) -> Engine:

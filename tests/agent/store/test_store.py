@@ -246,3 +246,23 @@ def test_text_that_a_database_would_refuse_does_not_stop_a_change(database):
     with store.write(store.read(), SPEC) as writer:
         writer.log(None, "imported", "from Ausbeute_\udcfc\0.csv")
     assert store.events()[-1].detail == "from Ausbeute_?.csv"
+
+
+def test_a_servers_connection_is_used_again_and_replaced_when_it_drops(postgres_url):
+    def backend():
+        with Database.postgresql(postgres_url).transaction() as connection:
+            return connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
+
+    first = backend()
+    assert backend() == first
+    with Database.postgresql(f"{postgres_url}?application_name=other").transaction() as other:
+        other.exec_driver_sql(f"SELECT pg_terminate_backend({first}, 5000)")
+    assert backend() != first
+
+
+def test_a_servers_lock_ends_with_its_block(postgres_url):
+    database = Database.postgresql(postgres_url)
+    with database.lock("ours"):
+        pass
+    with Database.postgresql(f"{postgres_url}?options=-c%20lock_timeout%3D5000").lock("ours"):
+        pass
