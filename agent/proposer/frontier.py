@@ -12,6 +12,7 @@ from agent.space import EMPTY, Layout, Space, distinct, row_keys
 
 FEW = 4000  # so many open conditions are quicker to score than to search
 SIFTED = 20_000
+WALKED = 10  # steps
 
 Test = Callable[[np.ndarray], Sequence[bool] | np.ndarray]
 
@@ -89,6 +90,22 @@ class Frontier:
         if self.remaining is not None:
             return self.remaining if len(self.remaining) <= SIFTED else None
         return self._passing(self._untested(FEW, rng)) if self._left <= FEW else None
+
+    @property
+    def sifted(self) -> bool:
+        """Whether it is known only by samples, which may miss the few rows that pass its tests."""
+        return bool(self.tests) and self.listed is None and self._left > SIFTED
+
+    def around(self, rows: np.ndarray, rng: np.random.Generator) -> "Frontier":
+        """The part that is reached a slot at a time from `rows` and from those taken."""
+        untaken = replace(self, taken=self.taken[:0])  # a walk may cross what has been run
+        found = untaken.keep(np.vstack([rows, self.taken]))
+        for _ in range(WALKED):
+            before = len(found)
+            found = distinct(np.vstack([found, untaken.neighbours(found, SIFTED, rng)]))
+            if len(found) == before or len(found) > FEW + len(self.taken):
+                break
+        return replace(self, listed=found)
 
     @cached_property
     def _used(self) -> int:

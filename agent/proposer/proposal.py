@@ -20,6 +20,7 @@ from agent.spec.cost import COST
 from agent.surrogates import Prediction
 
 FAULTS_NOTED = 5
+_WITHIN_LIMITS = "that keeps to the limits of cost, dosing and reactivity"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ def propose(spec: Spec, history: History, offered: Sequence[Condition] | None = 
 
 def _why_none(filled: Filled) -> str:
     cause = "every allowed condition has been measured or is on a plate"
+    if filled.searched:
+        cause = f"a search found no untried condition {_WITHIN_LIMITS}"
     if filled.binding:
         cause = f"no condition that is left keeps to {filled.culprits}"
     return f"{cause}; add levels to campaign.toml, or loosen its rules, to go on"
@@ -53,6 +56,8 @@ def _why_short(spec: Spec, filled: Filled) -> list[str]:
     if len(filled.entries) == spec.plate.size:
         return []
     cause = "no other allowed condition is left"
+    if filled.searched:
+        cause = f"a search found no other condition {_WITHIN_LIMITS}"
     if filled.binding:
         cause = f"no other condition that is left keeps to {filled.culprits}"
     return [f"Only {len(filled.entries)} of {spec.plate.size} wells are filled: {cause}."]

@@ -1,9 +1,10 @@
 """From the rules and the surrogates to the wells of a plate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from agent.annealer import SlotAnnealer
 from agent.plates import Role
 from agent.proposer.frontier import Frontier
 from agent.proposer.judge import Judge, judge_of
@@ -19,15 +20,20 @@ from agent.proposer.situation import Situation
 
 SETTINGS_TRIED = 4  # where the space is too large to know how much each has left
 REFUSALS_READ = 300
+CHEAPEST = 64
 
 
 @dataclass(frozen=True)
 class Filled:
-    """`binding` names the rules that keep a plate short. `faults` are the fixed wells left out."""
+    """`binding` names the rules that keep a plate short. `faults` are the fixed wells left out.
+
+    A plate that was `searched` for is short of what was found, which may not be all there is.
+    """
 
     entries: list[Entry]
     binding: list[str]
     faults: list[str]
+    searched: bool = False
 
     @property
     def culprits(self) -> str:
@@ -41,6 +47,19 @@ class Filled:
 
 def fill_plate(now: Situation) -> Filled:
     """The best plate that keeps every rule, and among such plates a full one if there is one."""
+    filled = _best_plate(now)
+    if len(filled.entries) == now.spec.plate.size or filled.binding or not now.frontier.sifted:
+        return filled
+    # Random conditions seldom keep to a tight limit, but those beside one that does often do.
+    known = [entry.row for entry in filled.entries]
+    if now.costs:
+        known += [*SlotAnnealer()(now.frontier.layout, now.costs.qubo(), CHEAPEST, now.rng)[0]]
+    near = now.frontier.around(np.vstack([now.frontier.taken[:0], *known]), now.rng)
+    again = _best_plate(replace(now, frontier=near))
+    return replace(max(filled, again, key=lambda one: len(one.entries)), searched=True)
+
+
+def _best_plate(now: Situation) -> Filled:
     rules, fixed = now.rules, Fixed(now, now.rules)
     judge = judge_of(now, sorted({*rules.zoned, *rules.capped}))
     limited = rules.zoned or rules.caps or rules.left or rules.supplies

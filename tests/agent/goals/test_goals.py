@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.errors import InputError
+from agent.errors import InputError, SpaceExhaustedError
 from agent.goals import Prices, undominated
 from agent.history import History, Observation
 from agent.proposer import outlook, propose
@@ -138,3 +138,27 @@ def test_renaming_a_solvent_renames_its_mixtures(tmp_path):
     opened(["H2O", "THF"]).ingest(pd.DataFrame({"solvent": ["THF/H2O 9:1"], "yield": [40]}))
     renamed = opened(["water", "THF"], 'renamed = { H2O = "water" }')
     assert renamed.results()["solvent"].tolist() == ["THF/water 90:10"]
+
+
+@pytest.mark.parametrize(("most", "counts"), [(2, [24, 24]), (1, [13])])
+def test_a_tight_cost_limit_in_a_huge_space_is_not_taken_for_its_end(most, counts):
+    """Of 10^12 conditions, 91 cost up to 2, and 13 up to 1."""
+    factors = {name: {"labels": [f"{name}{n}" for n in range(10)]} for name in "abcdefghijkl"}
+    prices = {name: {f"{name}{n}": n for n in range(10)} for name in factors}
+    spec = spec_of({"yield": {}}, factors, cost={"prices": prices, "at_most": most})
+    taken = []
+    for number, count in enumerate(counts, start=1):
+        seen = [Observation(one, "yield", 10.0 + n) for n, one in enumerate(taken)]
+        plate = propose(spec, History(seen, taken, next_plate=number))
+        taken = [*taken, *(well.condition for well in plate.wells)]
+        assert len(plate.wells) == count
+        assert ("a search found no other" in plate.note) == (count < 24)
+    assert len({tuple(one.values()) for one in taken}) == sum(counts)
+    assert max(sum(int(level[1]) for level in one.values()) for one in taken) == most
+
+
+def test_a_limit_that_nothing_keeps_to_is_named():
+    factors = {name: {"labels": [f"{name}{n}" for n in range(8)]} for name in "abcdef"}
+    spec = spec_of({"yield": {}}, factors, cost={"prices": PRICES, "at_most": 0.5})
+    with pytest.raises(SpaceExhaustedError, match="limits of cost"):
+        propose(spec, History())
