@@ -87,6 +87,14 @@ CAMPAIGNS = {
     "strokes": (dosing(steps=[WEAK]), "100 strokes"),
     "intended": ({"reactivity": {"intended": [["n0", "n1"]] * 2001}}, "more than 2,000"),
     "always": ({"reactivity": {"always": dict.fromkeys(names(101), "O")}}, "100 entries"),
+    "substrates": (
+        {
+            "factors": {"a": labels(41), "b": labels(61), "c": labels(2)},
+            "substrates": {"factors": ["a", "b"]},
+        },
+        "2,501 substrates",
+    ),
+    "memory": ({"memory": {"tables": names(1001)}}, "1,000 entries"),
     "schedule": ({"schedule": {"every": "367d"}}, "a year"),
     "notebook": ({"notebook": {"look": "367d"}}, "a year"),
     "folder lab": ({"lab": {"settle": "367d"}}, "a year"),
