@@ -20,11 +20,10 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "pareto": ("pareto:pareto", "Yield against cost: hypervolume by wells."),
     "rules": ("rules:rules", "The time and memory of a plate under rules."),
     "rules-hits": ("rules_hits:rules_hits", "What a plate's rules cost in hits."),
-    "store": ("store:store", "Storing, status and export as a campaign grows."),
+    "speed": ("speed.command:speed", "Each command, Python call and HTTP route, at two sizes."),
     "yield-models": ("yields.command:yield_models", "Yield models on the published splits."),
     "reactivity": ("reactivity:reactivity", "Errors and intervals of predicted rate constants."),
     "reactivity-speed": ("reactivity_speed:reactivity_speed", "The time for a matrix of rates."),
     "report": ("reporting:report_speed", "The time and size of a report."),
     "report-truth": ("reporting:report_truth", "A report's effects and alarms, against the truth."),
-    "reading": ("reading:reading", "Reading small and large files of results."),
 }
