@@ -37,7 +37,9 @@ class TargetSpec(Column):
         return self.threshold is None or self.sign * value >= self.sign * self.threshold
 
     def label(self, name: str) -> str:
-        """The target as people are shown it: `yield (area %)`."""
+        """The target as people are shown it: `yield (area %)`, or `assay yield`."""
+        if self.measure and name.casefold() in self.measure.split():
+            return self.measure
         unsaid = self.measure is not None and self.measure != measure_named(name)
         return f"{name} ({self.measure})" if unsaid else name
 

@@ -26,9 +26,7 @@ class Measure:
     @property
     def label(self) -> str:
         """`simulated yield (area %)`, or `assay yield`."""
-        how = self.target.measure or ""
-        named = how if self.name.casefold() in how.split() else self.target.label(self.name)
-        return "simulated " * self.simulated + named
+        return "simulated " * self.simulated + self.target.label(self.name)
 
     @property
     def axis(self) -> str:
