@@ -1,7 +1,8 @@
 """Telling from its reference wells that a whole plate went wrong, as after an air leak."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from statistics import fmean
 
 from agent.conditions import condition_key
@@ -46,6 +47,35 @@ def failed_references(
         elif verdicts[number] is not Verdict.REJECTED:
             remember(wells)
     return held
+
+
+def unjudged_plates(
+    spec: Spec, trusted: Sequence[Experiment], undecided: Iterable[int]
+) -> Iterator[tuple[int, str]]:
+    """The plates on which every well is dead, and whose reference is new to their settings.
+
+    The settings may be to blame as much as a leak, so such a plate is not held.
+    """
+    if not any(experiment.well.role is Role.REFERENCE for experiment in trusted):
+        return
+    name, target = next(iter(spec.targets.items()))
+    per_well = [factor for factor in spec.factors if spec.scope(factor) != "plate"]
+    earlier: dict[tuple, list[float]] = defaultdict(list)
+    undecided = set(undecided)
+
+    def reagents(experiment: Experiment) -> tuple:
+        return tuple(experiment.condition[factor] for factor in per_well)
+
+    for number, wells in groupby(trusted, key=lambda experiment: experiment.well.plate):
+        found = [(e, value) for e in wells if (value := e.number(name)) is not None]
+        reference = next((e for e, _ in found if e.well.role is Role.REFERENCE), None)
+        if number in undecided and reference and (before := earlier.get(reagents(reference))):
+            expected = target.sign * max(target.sign * value for value in before)
+            if all(_collapsed(target, value, expected, earlier) for _, value in found):
+                where, then = reference.well.name, target.text(expected)
+                yield number, f"its reference ({where}) gave {then} at other plate-wide settings"
+        for experiment, value in found:
+            earlier[reagents(experiment)].append(value)
 
 
 def _evidence(

@@ -1,5 +1,6 @@
 """Where a campaign stands. It fits no model, so it is quick at any size."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -8,6 +9,7 @@ from agent.loop import advice
 from agent.loop.arrivals import inbox_notes
 from agent.loop.edits import likely_renames
 from agent.loop.ranking import Ranked, front, numbers, ranked
+from agent.loop.references import unjudged_plates
 from agent.loop.state import State
 from agent.loop.workspace import Workspace
 from agent.plates import PlateState
@@ -83,12 +85,23 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         front=front(state),
         outlook=outlook,
         notes=[
+            *_dead_plates(work, state),
             *likely_renames(state),
             *inbox_notes(work),
             *advice.outlook_notes(work, state, outlook),
         ],
         next=move,
     )
+
+
+def _dead_plates(work: Workspace, state: State) -> Iterator[str]:
+    undecided = (n for n, plate in state.ledger.plates.items() if plate.verdict is None)
+    for number, why in unjudged_plates(state.spec, state.trusted, undecided):
+        reject, accept = (work.command(x, f"--plate {number}") for x in ("reject", "accept"))
+        yield (
+            f"Every well of plate {number} is poor, though {why}. It is learnt from. If the plate"
+            f" went wrong, use {reject}; if the settings are to blame, {accept}."
+        )
 
 
 def summary(state: State, plate: StoredPlate) -> PlateSummary:
