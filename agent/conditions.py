@@ -1,5 +1,6 @@
 """Conditions as users see them and the store keeps them: by level name and value."""
 
+import math
 from collections.abc import Mapping
 
 Level = str | float | tuple[str, ...]
@@ -17,6 +18,12 @@ CLOSE_TO_PLAN = 0.1
 def snap(number: float) -> float:
     """The one float that stands for 0.3, 0.30 and 0.30000000000000004."""
     return float(f"{number:.10g}") + 0.0
+
+
+def is_close_to_plan(planned: Level, logged: Level) -> bool:
+    if isinstance(planned, str | tuple) or isinstance(logged, str | tuple):
+        return False
+    return math.isclose(planned, logged, rel_tol=CLOSE_TO_PLAN)
 
 
 def level_text(level: Level) -> str:

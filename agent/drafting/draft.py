@@ -12,6 +12,7 @@ from agent.drafting.measured import as_numbers
 from agent.drafting.survey import Survey, survey
 from agent.drafting.target import Hints, locate, read_target
 from agent.errors import InputError
+from agent.intake.remarks import is_flagged, remark_columns, set_aside_rows
 from agent.intake.values import unit_in
 from agent.screen import Screen
 from agent.spec import ResultsSpec, Spec
@@ -39,10 +40,12 @@ class Draft:
     def results(self) -> Table:
         """Those rows, to import: under the campaign's names, with the file's hash and lines."""
         cells: list[tuple[str, ...]] = [()] * len(self.table.grid)
-        cells[self.table.top] = (*self.screen.spec.factors, self.screen.target)
+        remarks = remark_columns(self.table, self.screen.target)
+        headings = (self.table.header[column] for column in remarks)
+        cells[self.table.top] = (*self.screen.spec.factors, self.screen.target, *headings)
         for row, condition in zip(self.rows, self.screen.conditions, strict=True):
-            result = self.table.rows[row][self.survey.target_column]
-            cells[self.table.lines[row]] = (*map(level_text, condition.values()), result)
+            said = (self.table.rows[row][c] for c in (self.survey.target_column, *remarks))
+            cells[self.table.lines[row]] = (*map(level_text, condition.values()), *said)
         sheet = Sheet(tuple(cells), self.table.sheet.name)
         return replace(self.table, sheets=(sheet,), sheet=sheet)
 
@@ -58,7 +61,11 @@ def draft(source: TableSource, hints: Hints | None = None) -> Draft:
     if options.unit == "fraction" != (hints.unit or unit_in(table.header[found.target_column])):
         notes.append(f"Every {name} lies between 0 and 1, so they are read as fractions.")
     by_row = list(zip(*(factor.levels for factor in found.factors), strict=True))
-    rows = [row for row, levels in enumerate(by_row) if None not in levels]
+    if aside := set_aside_rows(table):
+        notes.append(f"Rows left out because their plate was set aside: {len(aside):,}.")
+    if flagged := sum(is_flagged(value.raw) for value in values if value):
+        notes.append(f"Results taken for failed, as their status says: {flagged:,}.")
+    rows = [row for row, levels in enumerate(by_row) if None not in levels and row not in aside]
     numbers = as_numbers(values)[rows]
     if not np.isfinite(numbers).any():
         raise table.error(f"has no row with both a {name} and every factor; fill some in")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from agent.drafting import headings
 from agent.drafting.columns import Column, read_column, with_names
 from agent.drafting.factors import DraftFactor, factor_of, group
+from agent.intake.remarks import remark_columns
 from agent.tables import Table, heading_key, split_unit
 
 UNVARIED = "the same in every row"
@@ -39,6 +40,8 @@ def survey(
     kept = {table.require(name) for name in keep}
     reasons = {table.require(name): "left out as asked" for name in ignore}
     target_key = heading_key(split_unit(table.header[target_column])[0])
+    for index in set(remark_columns(table, target_key)) - kept:
+        reasons.setdefault(index, "bookkeeping")
     columns = []
     for index, heading in enumerate(table.header):
         if index == target_column or index in reasons:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.conditions import Condition, Level, level_text
+from agent.conditions import Condition, Level, is_close_to_plan, level_text
 from agent.intake.entries import Block, Entry
 from agent.intake.levels import LevelReader, level_cells
 from agent.plates import Plate
@@ -21,11 +21,13 @@ class Comparison:
     """`run` holds, by row, each condition that is not the planned one.
 
     `swapped` describes each reagent that differs, and `faults` each cell that is no level.
+    `moved` holds the rows with another listed number for a factor that is set well by well.
     """
 
     run: dict[int, Condition] = field(default_factory=dict)
     swapped: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    moved: set[int] = field(default_factory=set)
 
     @property
     def exact(self) -> bool:
@@ -40,6 +42,9 @@ def compare(block: Block, entries: Sequence[Entry], plate: Plate, spec: Spec) ->
     for name, columns in block.factors.items():
         # The plate's own spec knows the levels that were retired since.
         factors = [s.factors[name] for s in (plate.spec, spec) if name in s.factors]
+        listed = set(
+            factors[-1].levels if factors[-1].numeric and spec.scope(name) == "well" else ()
+        )
         for column, cells in level_cells(table, columns, list(wells)):
             mark = table.column_mark(column) if factors[0].numeric else "."
             readers = [LevelReader(name, factor, mark) for factor in factors]
@@ -52,6 +57,8 @@ def compare(block: Block, entries: Sequence[Entry], plate: Plate, spec: Spec) ->
                     continue
                 if level is not None:
                     found.run[row] = {**found.run.get(row, planned), name: level}
+                if level in listed and not is_close_to_plan(planned[name], level):
+                    found.moved.add(row)
                 if level is not None and not isinstance(level, float):
                     found.swapped.append(
                         f"{table.place(row, column)}: has {text}, but {wells[row]} of plate "

@@ -23,6 +23,7 @@ class Entry:
     label: str = ""
     sample: str = ""
     named: bool = False
+    simulated: bool = False
     values: dict[str, Value] = field(default_factory=dict)
 
     @property

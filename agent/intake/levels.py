@@ -155,9 +155,10 @@ class LevelReader:
                 "format the column as text and type it again"
             )
         self._advised += 1  # the search for a near name is slow, and only so many are shown
-        hint = f", or {nearest(text, self._names)}" if self._advised <= FAULTS_SHOWN else ""
+        hint = f" ({nearest(text, self._names)})" if self._advised <= FAULTS_SHOWN else ""
         raise ValueError(
-            f"{text[:200]!r} is not a level of {self._name}; add it to campaign.toml{hint}"
+            f"{text[:200]!r} is not a level of {self._name}{hint}; "
+            "correct it, or add it to campaign.toml"
         )
 
     def matches(self, text: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Results listed a row to a sample, as instruments export them and most people type them."""
 
 from agent.errors import InputError, nearest
+from agent.history import Outcome
+from agent.intake import remarks
 from agent.intake.columns import factor_columns, target_column
 from agent.intake.entries import Block, Entry, NoResults
 from agent.intake.options import Options
@@ -48,6 +50,8 @@ def read_listing(table: Table, spec: Spec, options: Options) -> Block:
         for entry, value in zip(entries, values, strict=True):
             if value is not None:
                 entry.values[name] = value
+    for row in remarks.simulated_rows(table):
+        entries[row].simulated = True
     where = {name: f", column {table.header[column]!r}" for name, column in columns.items()}
     caption = " ".join([table.sheet.name, *(" ".join(row) for row in table.grid[: table.top])])
     return Block(table, [e for e in entries if e.values], caption, by_well, where, factors)
@@ -68,6 +72,10 @@ def _read_targets(
         try:
             peaks = options.peaks.get(name)
             if peaks and (values := read_peaks(table, samples, name, target, peaks)):
+                for row, status in remarks.spoilt_rows(table, name).items():
+                    if (value := values[row]) is not None:
+                        raw = remarks.flagged(value.raw, status)
+                        values[row] = Value(Outcome.FAILED, None, raw)
                 found[name] = values
                 columns.pop(name, None)
             elif name in columns:

@@ -1,12 +1,15 @@
 """Which plate a file's wells are on. Nothing is guessed: where two plates fit, it is refused."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
+from agent.conditions import condition_key
 from agent.intake.as_run import compare
 from agent.intake.entries import Block, Entry
+from agent.intake.levels import conditions_in
 from agent.intake.samples import find_name
 from agent.intake.wells import whole
 from agent.plates import Plate, PlateState
@@ -56,6 +59,22 @@ class Matcher:
             self._check(block, plate, group[0])
         return found
 
+    def find_wells(self, block: Block, number: int) -> None:
+        """Give rows that list only conditions the wells that have them. Replicates go in order."""
+        free: dict[tuple, list[str]] = defaultdict(list)
+        for well in self._numbered(block, number).wells:
+            free[condition_key(well.condition)].append(well.name)
+        rows = [entry.row for entry in block.entries]
+        conditions = conditions_in(block.table, self.spec, block.factors, rows)
+        for entry, condition in zip(block.entries, conditions, strict=True):
+            if not (wells := free[condition_key(condition)]):
+                raise block.table.error(
+                    f"{entry.place}: no well of plate {number} is left for this condition; add a "
+                    "column 'well', or leave out --plate if these are earlier experiments"
+                )
+            entry.position, entry.named = wells.pop(0), True
+        block.by_well = True
+
     def planned_on(self, block: Block, entries: Sequence[Entry]) -> Plate | None:
         """The plate whose whole conditions the entries list, if any does."""
         if block.factors.keys() != self.spec.factors.keys() or len(entries) < 2:
@@ -81,6 +100,8 @@ class Matcher:
                 return plate
         last = max((plate.number for plate in self.plates), default=0)
         remedy = f"the last is plate {last}" if last else "propose one first"
+        if block.factors:
+            remedy += ". If the rows are another campaign's experiments, give --earlier"
         raise block.table.error(f"{where}there is no plate {number}; {remedy}")
 
     def _labelled(self, block: Block, label: str, entry: Entry) -> Plate | None:

@@ -15,6 +15,7 @@ from agent.intake.listing import headings, read_listing
 from agent.intake.matching import Held, Matcher
 from agent.intake.options import Options, options_for
 from agent.intake.places import names_its_wells
+from agent.intake.remarks import set_aside_rows
 from agent.plates import Plate
 from agent.spec import Spec
 from agent.tables import Table, TableSource, read_table
@@ -37,6 +38,7 @@ class Reading:
     raw: str
     place: str
     row: int = 0
+    simulated: bool = False
 
 
 def read_results(
@@ -58,9 +60,14 @@ def read_results(
     options = options_for(spec, given, table.from_frame)
     blocks = _blocks(read_table(table, sheet=options.sheet), spec, options)
     matcher = Matcher(spec, plates, plate, held, correcting)
+    whole = [block for block in blocks if _has_conditions(block, spec)]
+    if whole and (options.earlier or not plates):  # the grids of a workbook repeat its list
+        blocks = whole
     readings: list[Reading] = []
     for block in blocks:
-        complete = block.factors.keys() == spec.factors.keys()
+        complete = _has_conditions(block, spec)
+        if plate is not None and complete and not block.by_well and not options.earlier:
+            matcher.find_wells(block, plate)
         if options.earlier or not block.by_well or (complete and not plates and plate is None):
             if len(blocks) > 1:
                 raise table.error("has results on several sheets; choose one with --sheet")
@@ -99,11 +106,21 @@ def _blocks(table: Table, spec: Spec, options: Options) -> list[Block]:
     if not any(block.entries or (block.columns and block.table.rows) for block in blocks):
         raise table.error("has no results in it; fill them in and save it again")
     # Beside results by well, a sheet with only some of the factors is a summary of them.
-    whole = [b for b in blocks if b.by_well or b.factors.keys() == spec.factors.keys()]
+    whole = [b for b in blocks if b.by_well or _has_conditions(b, spec)]
     return [block for block in whole or blocks if block.entries]
 
 
+def _has_conditions(block: Block, spec: Spec) -> bool:
+    """A factor with a single level needs no column."""
+    varied = {name for name, f in spec.factors.items() if len(f.levels) > 1 or f.choose}
+    return bool(block.factors) and varied <= block.factors.keys()
+
+
 def _earlier(block: Block, entries: Sequence[Entry], spec: Spec) -> list[Reading]:
+    """Another campaign's export also lists plates that are set aside, or have yet to be run."""
+    aside = set_aside_rows(block.table)
+    begun = {entry.label for entry in entries if any(x.raw for x in entry.values.values())}
+    entries = [e for e in entries if e.row not in aside and (not e.label or e.label in begun)]
     conditions = conditions_in(block.table, spec, block.factors, [entry.row for entry in entries])
     return [
         reading
@@ -125,14 +142,16 @@ def _on_plate(
     entries = [entry for entry in entries if entry.position in wells]
     found = compare(block, entries, plate, matcher.spec)
     faults += found.faults
+    remedy = "check --plate, or give --as-run if so dosed, or --earlier for other experiments"
     if found.swapped and not options.as_run:
-        remedy = "check --plate, or give --as-run if so dosed, or --earlier for other experiments"
         faults += [f"{difference}; {remedy}" for difference in found.swapped]
     elif found.run and not options.as_run and (other := matcher.planned_on(block, entries)):
         faults.append(
             f"lists the conditions of plate {other.number}, not of plate {plate.number}; "
             "check --plate, or give --as-run if they were run again"
         )
+    elif not options.as_run and len(found.moved) > max(2, len(entries) / 2):
+        faults.append(f"most wells have other levels than on plate {plate.number}; {remedy}")
     if faults:
         raise block.table.error(faults)
     return [
@@ -148,7 +167,7 @@ def _readings(
     well = None if plate is None else entry.position
     for target, value in entry.values.items():
         place = entry.place + block.columns.get(target, "")
-        yield Reading(plate, well, condition, target, *value, place, entry.row)
+        yield Reading(plate, well, condition, target, *value, place, entry.row, entry.simulated)
 
 
 def _once_each(table: Table, readings: Sequence[Reading]) -> list[Reading]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from agent.conditions import snap
 from agent.history import Outcome
+from agent.intake import remarks
 from agent.spec import ResultsSpec, TargetSpec
 from agent.tables import Table, parse_number
 
@@ -40,7 +41,10 @@ def read_values(
 ) -> list[Value | None]:
     """A column as results for the target called `name`; None for `PENDING`. Refused whole."""
     options = options or ResultsSpec()
-    cells = table.column(column)
+    spoilt = remarks.spoilt_rows(table, name)
+    if remarks.judges_the_reaction(table, column, spoilt, target.sign):
+        spoilt = {}
+    cells = ["" if row in spoilt else text for row, text in enumerate(table.column(column))]
     unit = options.unit or ("percent" if table.from_frame else unit_in(table.header[column]))
     reader = CellReader(name, target, options, unit, table.column_mark(column))
     values, faults = reader.read(cells, lambda row: table.place(row, column))
@@ -53,10 +57,14 @@ def read_values(
         ]
     if faults:
         raise table.error(faults)
-    if (bounds := table.find(f"{name}_bound")) is not None:  # as an export marks them
+    if (bounds := remarks.bound_column(table, name)) is not None:
         for row, text in enumerate(table.column(bounds)):
             if text in ("below", "above") and (value := values[row]) and value.value is not None:
                 values[row] = value._replace(outcome=Outcome(text))
+    if any(table.column(column)):  # or else this target is still to be measured
+        for row, status in spoilt.items():
+            raw = remarks.flagged(table.rows[row][column], status)
+            values[row] = Value(Outcome.FAILED, None, raw)
     return values
 
 

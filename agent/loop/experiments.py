@@ -1,10 +1,10 @@
 """A stored well in today's names, with what is now known about it."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
-from agent.conditions import CLOSE_TO_PLAN, Condition, Level
+from agent.conditions import Condition, Level, is_close_to_plan
 from agent.history import Outcome
 from agent.loop.translation import Translation
 from agent.spec import Spec
@@ -62,8 +62,18 @@ class Experiment:
         """The condition of which this is a replicate: the plan, unless the lab strayed from it."""
         if not self.actuals:
             return self.condition
-        strayed = {n: x for n, x in self.actuals.items() if not _close(self.condition[n], x)}
-        return {**self.condition, **strayed}
+        plan = self.condition
+        strayed = {n: x for n, x in self.actuals.items() if not is_close_to_plan(plan[n], x)}
+        return {**plan, **strayed}
+
+    @property
+    def simulated(self) -> bool:
+        """Whether a simulated lab gave one of its results that has not been retracted since."""
+        return any(
+            result.source.simulated
+            for past in self.results.values()
+            for result in takewhile(lambda r: r.action is not Action.RETRACTED, reversed(past))
+        )
 
     @property
     def failed(self) -> bool:
@@ -80,9 +90,3 @@ class Experiment:
     def settled(self, spec: Spec) -> bool:
         """Whether nothing more is expected: every target was reported, or the well failed."""
         return self.failed or all(target in self.results for target in spec.targets)
-
-
-def _close(planned: Level, logged: Level) -> bool:
-    if isinstance(planned, str | tuple) or isinstance(logged, str | tuple):
-        return False
-    return math.isclose(planned, logged, rel_tol=CLOSE_TO_PLAN)

@@ -97,6 +97,6 @@ def _status(result: Result | None) -> str:
 
 
 def _origin(experiment: Experiment) -> str:
-    if any(result.source.simulated for result in experiment.well.results):
+    if experiment.simulated:
         return "simulated"
     return "entered" if experiment.results else ""

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agent.conditions import Condition
 from agent.intake import Reading, read_results
+from agent.intake.remarks import is_flagged, set_aside_rows
 from agent.loop.comparing import News, compare, result_text
 from agent.loop.experiments import Experiment
 from agent.loop.matching import Row, match_rows, pending_among
@@ -70,9 +72,19 @@ def review(
     if plate is not None:
         state.wells(plate)
     readings = _read(state, table, plate, correct, options)
+    real = state.trusted and not (state.simulated or state.lab_simulated)
+    if real and (first := next((r for r in readings if r.simulated), None)):
+        raise table.error(
+            f"{first.place}: is marked simulated, and this campaign's results are real; "
+            "remove such rows, or ingest the table into a new campaign"
+        )
     pairs, new_rows = _locate(state, readings, correct, replicates)
     changes, skipped, conflicts = _sort(pairs, correct)
-    notes = (*_notes(state, table, skipped, changes), *pending_among(state, new_rows))
+    notes = (
+        *_notes(state, table, skipped, changes),
+        *_remarks(state, table, readings),
+        *pending_among(state, new_rows),
+    )
     return Review(changes, new_rows, skipped.total(), conflicts, notes)
 
 
@@ -106,9 +118,9 @@ def record(
         if new_rows:
             wells = writer.add_imported([row[0].condition or {} for row in new_rows])
             results += [
-                NewResult(well, r.target, Action.RECORDED, r.outcome, r.value, r.raw)
+                _result(well, reading, Action.RECORDED, {})
                 for well, row in zip(wells, new_rows, strict=True)
-                for r in row
+                for reading in row
             ]
             writer.log(None, "imported", f"{len(new_rows)} experiments from {source}")
         writer.add_results(results, source, table.sha256, simulated, note)
@@ -217,10 +229,7 @@ def _sort(
             news = News.DIFFERENT
         if news is News.NEW or (correct and news in (News.DIFFERENT, News.SUPERSEDED)):
             action = Action.RECORDED if news is News.NEW else Action.CORRECTED
-            read = (reading.outcome, reading.value, reading.raw, actuals)
-            changes.append(
-                (experiment, NewResult(experiment.well.row, reading.target, action, *read))
-            )
+            changes.append((experiment, _result(experiment.well.row, reading, action, actuals)))
             continue
         skipped[news] += 1
         if news is News.DIFFERENT:
@@ -232,6 +241,23 @@ def _sort(
                 remedy += ", or --replicates if every row is a new experiment"
             conflicts.append(f"{reading.place}: {stored}, not {new}; {remedy}")
     return changes, skipped, conflicts
+
+
+def _result(well: int, reading: Reading, action: Action, actuals: Condition) -> NewResult:
+    read = (reading.outcome, reading.value, reading.raw, actuals, reading.simulated)
+    return NewResult(well, reading.target, action, *read)
+
+
+def _remarks(state: State, table: Table, readings: Sequence[Reading]) -> Iterator[str]:
+    if count := sum(is_flagged(reading.raw) for reading in readings):
+        yield f"Results taken for failed, as their status says: {count}."
+    if any(r.well is None for r in readings) and (count := len(set_aside_rows(table))):
+        yield f"Rows not imported because their plate was set aside: {count}."
+    if any(r.simulated for r in readings) and not (state.simulated or state.lab_simulated):
+        yield (
+            "The table holds simulated results, so the campaign is now labelled simulated;"
+            " `platewise retract --file` withdraws them."
+        )
 
 
 def _notes(

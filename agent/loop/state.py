@@ -72,8 +72,10 @@ class State:
 
     @cached_property
     def simulated(self) -> bool:
-        """Whether any result came from a simulated lab."""
-        return any(source.simulated for source in self.ledger.sources)
+        """Whether any result that stands came from a simulated lab."""
+        return any(source.simulated for source in self.ledger.sources) and any(
+            experiment.simulated for experiment in self.experiments
+        )
 
     @cached_property
     def rejected(self) -> set[int]:
@@ -156,7 +158,7 @@ class State:
                 if today == name
                 for level in names.old.factors[old].names
             ]
-            if factor.numeric or factor.mix or set(past) <= set(factor.names):
+            if factor.numeric or set(past) <= set(factor.names):
                 continue
             fields = {field: getattr(factor, field) for field in type(factor).model_fields}
             if factor.labels:

@@ -90,7 +90,9 @@ class Workspace:
         if self.lab.simulated:
             mixed = any(not ledger.versions[source.version].simulated for source in ledger.sources)
         else:
-            mixed = state.simulated
+            # A table's own simulated rows were no lab's doing. They keep their label.
+            simulated = (source for source in ledger.sources if source.simulated)
+            mixed = any(ledger.versions[source.version].simulated for source in simulated)
         if mixed:
             held, lab = ("real", "simulated") if self.lab.simulated else ("simulated", "real")
             raise PlatewiseError(

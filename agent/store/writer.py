@@ -30,6 +30,7 @@ class NewResult(NamedTuple):
     value: float | None
     raw: str
     actuals: Mapping[str, Level] | None = None
+    simulated: bool = False
 
 
 def spec_body(spec: Spec) -> str:
@@ -94,6 +95,19 @@ class Writer:
         sha256: str | None = None,
         simulated: bool = False,
         note: str = "",
+    ) -> None:
+        """With `simulated` all are so. A file of both kinds is stored as two sources."""
+        for label in sorted({simulated or result.simulated for result in results}):
+            group = [result for result in results if (simulated or result.simulated) == label]
+            self._add_results(group, source, sha256, label, note)
+
+    def _add_results(
+        self,
+        results: Sequence[NewResult],
+        source: str,
+        sha256: str | None,
+        simulated: bool,
+        note: str,
     ) -> None:
         origin = self._add(
             SourceRow,

@@ -143,7 +143,7 @@ def _circumstances(record: Any, state: State, experiment: Experiment) -> None:
         plate, well = state.ledger.plates[number].id, experiment.well.name
         vessel = reaction_pb2.Vessel(type="WELL_PLATE", vessel_id=plate, position=well)
         record.setup.vessel.CopyFrom(vessel)
-    if any(result.source.simulated for result in experiment.well.results):
+    if experiment.simulated:
         metadata[terms.SIMULATED].string_value = "true"
         record.notes.procedure_details = "Simulated. No experiment was run."
 
