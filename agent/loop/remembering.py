@@ -4,7 +4,8 @@ from pathlib import Path
 
 from agent.loop.state import State
 from agent.memory.keeping import summaries
-from agent.memory.recall import Asker, Found, recall
+from agent.memory.reading import Asker
+from agent.memory.recall import Found, recall
 from agent.memory.summary import Summary
 
 

@@ -1,5 +1,6 @@
 """Other campaigns as sources. Their folders and databases are only ever read."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from agent.loop.state import State
 from agent.memory.source import Source
 from agent.spec import Spec
 from agent.spec.campaign import FILE_NAME
+from agent.spec.database import PASSWORD_VARIABLE
 from agent.store import Ledger
 from agent.store.database import Database
 from agent.store.locate import place_of
@@ -20,18 +22,25 @@ OWN = "it is this campaign, or a copy of it"
 SIMULATED = "its results are simulated"
 
 
-def in_folder(folder: Path) -> Iterator[tuple[str, str, Ledger]]:
-    """The key, name and ledger of a folder's campaign."""
+def in_folder(folder: Path, spec: Spec) -> tuple[str, Ledger]:
+    """The key and ledger of a folder's campaign, which `spec` remembers."""
     if not (folder / FILE_NAME).is_file():
         raise PlatewiseError(f"{folder} has no {FILE_NAME}; give the folder of a campaign")
     found = []
     if place := place_of(folder):
-        found = [(key, folder.resolve().name, ledger) for key, _, ledger in visit(*place)]
-    yield from found or [("", folder.resolve().name, Ledger())]
+        # Someone else's file must not choose where this user's password is sent.
+        named = (spec.database, *(spec.memory.databases if spec.memory else ()))
+        if place[0].server and os.environ.get(PASSWORD_VARIABLE) and place[0].label not in named:
+            raise PlatewiseError(
+                f"{folder} is stored on a server that this file does not name, and which is not"
+                f" sent {PASSWORD_VARIABLE}; list {place[0].label} under `databases` instead"
+            )
+        found = [(key, ledger) for key, _, ledger in visit(*place)]
+    return found[0] if found else ("", Ledger())
 
 
 def in_database(url: str, folder: Path) -> Iterator[tuple[str, str, Ledger]]:
-    """The same for every campaign of a database."""
+    """The key, name and ledger of every campaign of a database."""
     database = Database.at(url, folder)
     if database.path is not None and not database.path.is_file():
         raise PlatewiseError(f"{database.path} does not exist; correct the path")

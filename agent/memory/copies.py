@@ -23,7 +23,7 @@ def copied(source: Source, known: Source) -> np.ndarray:
     shared = [name for name in source.factors if name in known.factors]
     if all(name.startswith(APART) for name in shared):
         return none
-    if any({*source.factors[n].levels}.isdisjoint(known.factors[n].levels) for n in shared):
+    if any(source.factors[n].different.isdisjoint(known.factors[n].different) for n in shared):
         return none
     theirs, ours = _wells_by_condition(source, shared), _wells_by_condition(known, shared)
     common = [condition for condition in ours if condition in theirs]

@@ -62,7 +62,10 @@ def with_precedents(why: list[str], rows: np.ndarray, now: Situation) -> list[st
     support = sign * (remembered.each(rows) - remembered.each(usual).mean(axis=0))
     if isinstance(memory, Informed):
         support *= [one.trust >= 0.4 and one.weight > 0 for one in memory.standings]
-    precedents = [source.precedents(rows, sign) for source in remembered.sources]
+    precedents, shared = zip(
+        *(one.precedents(rows, sign) for one in remembered.sources), strict=True
+    )
+    support *= 3.0 ** np.column_stack(shared)  # a chemist is convinced by the same reagents
     reasons = []
     for n, (reason, source) in enumerate(zip(why, support.argmax(axis=1), strict=True)):
         precedent = precedents[source][n] if support[n, source] > 0 else ""

@@ -6,11 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from agent.chemistry.reagents import find_reagent, means_nothing
 from agent.chemistry.similarity import substructures
 from agent.chemistry.structures import canonical
 from agent.conditions import SET_JOINER, Level
 from agent.drafting import headings
+from agent.drafting.columns import looks_like_smiles
 from agent.intake.levels import LevelReader
 from agent.memory.source import Source, Varied
 from agent.spec import FactorSpec, Spec
@@ -51,11 +54,15 @@ class Names:
 
 
 def structure_of(name: str, structures: Mapping[str, str]) -> str | None:
-    """The stated structure, or else that of the built-in reagent with this name."""
+    """The stated structure, or else that which the name stands for."""
     if name in structures:
         return canonical(structures[name])
-    reagent = find_reagent(name)
-    return canonical(reagent.smiles) if reagent else "" if means_nothing(name) else None
+    if reagent := find_reagent(name):
+        return canonical(reagent.smiles)
+    if looks_like_smiles(name):  # a notebook's column may mix names and SMILES
+        with suppress(ValueError):
+            return canonical(name)
+    return "" if means_nothing(name) else None
 
 
 def matched(source: Source, spec: Spec, names: Mapping[str, Names]) -> Source:
@@ -68,8 +75,21 @@ def matched(source: Source, spec: Spec, names: Mapping[str, Names]) -> Source:
     }
     for theirs, varied in source.factors.items():
         if theirs not in pairs.values() and len(set(varied.levels)) > 1:
-            factors[APART + theirs] = varied
-    return replace(source, factors=factors, columns=pairs, notes=(*source.notes, *notes))
+            factors[APART + theirs] = _filled(varied) if varied.numeric else varied
+    source = replace(source, factors=factors, columns=pairs, notes=(*source.notes, *notes))
+    for name in pairs:
+        if spec.factors[name].numeric:
+            stated = np.isfinite(np.array(source.factors[name].levels, dtype=float))
+            source = source.only(stated, f"their {name} is missing")
+    return source
+
+
+def _filled(varied: Varied) -> Varied:
+    """A setting that will be averaged over is not worth losing a well for."""
+    numbers = np.array(varied.levels, dtype=float)
+    stated = numbers[np.isfinite(numbers)]
+    usual = np.median(stated) if len(stated) else 0.0
+    return replace(varied, levels=np.nan_to_num(numbers, nan=usual).tolist())
 
 
 def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict, list[str]]:
@@ -84,7 +104,9 @@ def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict
                 continue
             if not factor.numeric:
                 score += 2.5 * _overlap(varied, names[ours])
-                if all(map(headings.is_substrate, (ours, theirs))):
+                if any(
+                    role(ours) and role(theirs) for role in (headings.is_substrate, _is_catalyst)
+                ):
                     score += 0.3 + max(likeness_to(varied, factor).values(), default=0)
             scored.append((score, ours, theirs))
     pairs: dict[str, str] = {}
@@ -92,6 +114,11 @@ def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict
         if score >= 0.5 and ours not in pairs and theirs not in pairs.values():
             pairs[ours] = theirs
     return pairs, notes
+
+
+def _is_catalyst(heading: str) -> bool:
+    """One lab lists a ligand, and another the precatalyst that holds it."""
+    return re.search("ligand|catalyst|phosphine", heading, re.I) is not None
 
 
 def _alike(ours: str, theirs: str) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from agent.spec import Spec, Substance, TargetSpec
 
 @dataclass(frozen=True, eq=False)
 class Varied:
-    """A factor of a source, with its level in each well and the SMILES of those that have one."""
+    """A factor of a source, with its level in each well and the SMILES of those that have one.
+
+    A number that was not written down is NaN.
+    """
 
     levels: Sequence[Level]
     structures: Mapping[str, str] = field(default_factory=dict)
@@ -20,6 +24,10 @@ class Varied:
     @property
     def numeric(self) -> bool:
         return isinstance(self.levels[0], float)
+
+    @cached_property
+    def different(self) -> set[Level]:
+        return set(self.levels)
 
     @property
     def members(self) -> list[Level]:

@@ -52,22 +52,23 @@ class Recollection:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Shape (rows,)."""
         chunks = np.array_split(rows, len(rows) // CHUNK + 1)
-        return np.concatenate([self._likeness(chunk) @ self.summary.weights for chunk in chunks])
+        return np.concatenate(
+            [self._kernel.between(chunk, self._wells) @ self.summary.weights for chunk in chunks]
+        )
 
     def qubo(self) -> Qubos:
         """The same, cut to main and pair terms."""
         return expansion(self._kernel, self.space.layout, self._wells, self.summary.weights[None])
 
-    def precedents(self, rows: np.ndarray, sign: int) -> list[str]:
-        """For each row, the good earlier well that is most like it, or the empty text."""
-        merit = sign * self.summary.results
-        if not (merit > 0).any():
-            return [""] * len(rows)
-        support = self._likeness(rows) ** 3 * merit.clip(0)
-        return [self.summary.precedents[well] for well in support.argmax(axis=1)]
-
-    def _likeness(self, rows: np.ndarray) -> np.ndarray:
-        return self._kernel.between(rows, self._wells)
+    def precedents(self, rows: np.ndarray, sign: int) -> tuple[list[str], np.ndarray]:
+        """For each row, the good earlier well most like it, and how many levels the two share."""
+        terms = [term.between(rows, self._wells) for term in self._kernel.terms]
+        shared = np.sum([term > 1 - 1e-9 for term in terms], axis=0)
+        merit = (sign * self.summary.results).clip(0)
+        wells = (merit * np.prod(terms, axis=0) ** 3 * 2.0**shared).argmax(axis=1)
+        return [self.summary.precedents[well] for well in wells], shared[
+            np.arange(len(rows)), wells
+        ]
 
     @cached_property
     def _wells(self) -> np.ndarray:

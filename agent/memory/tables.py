@@ -17,7 +17,7 @@ from agent.tables import Table, read_table
 _EXPORTED = ("origin", "set_aside")
 
 
-def table_source(path: Path, old: OldTable, spec: Spec, simulated: bool) -> Source:
+def table_source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) -> Source:
     """The rows that have a result. An export keeps its word on which of them count."""
     table = read_table(path, sheet=old.sheet, expect=[old.target or spec.leading, *spec.factors])
     target = old.target or _results_heading(table, spec)
@@ -27,7 +27,7 @@ def table_source(path: Path, old: OldTable, spec: Spec, simulated: bool) -> Sour
     # A substrate that never varies still says how close the table is to the campaign.
     columns = [table.find(name) for name in spec.factors if name not in old.columns]
     named = [table.header[c] for c in columns if c is not None and any(table.column(c))]
-    found = survey(table, target, [*old.columns.values(), *named], ignore)
+    found = survey(table, target, [*old.columns.values(), *named], ignore, for_model=True)
     name, _, measured, _, results = read_target(table, hints)
     values = np.array(
         [
@@ -43,13 +43,12 @@ def table_source(path: Path, old: OldTable, spec: Spec, simulated: bool) -> Sour
         owners |= dict.fromkeys(factor.columns, factor.name)
     headings = {factor: table.header[table.require(h)] for factor, h in old.columns.items()}
     stated = {factor: owners[heading] for factor, heading in headings.items() if heading in owners}
-    source = Source(path.name, factors, values, measured, measured.label(name), stated)
-    complete = [None not in row for row in zip(*(f.levels for f in found.factors), strict=True)]
+    source = Source(title, factors, values, measured, measured.label(name), stated)
     left = np.ones(len(values), dtype=bool)
     for kept, why in (
         (simulated | (_cells(table, "origin") != "simulated"), SIMULATED),
         (~np.isin(_cells(table, "set_aside"), ("held", "rejected")), "their plate was set aside"),
-        (np.isfinite(values) & complete, "a result or a setting is missing"),
+        (np.isfinite(values), "they have no result"),
     ):
         source, left = source.only(kept[left], why), left & kept
     return source

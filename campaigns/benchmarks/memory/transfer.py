@@ -11,7 +11,8 @@ import numpy as np
 from agent.conditions import Condition
 from agent.history import History, Observation
 from agent.memory.keeping import summaries
-from agent.memory.recall import Asker, usable
+from agent.memory.reading import Asker
+from agent.memory.recall import usable
 from agent.memory.source import Source
 from agent.proposer import Proposal, propose
 from agent.screen import Screen

@@ -1,7 +1,10 @@
 """A campaign starts from earlier experiments, and judges them by its own results."""
 
 import json
+import re
 import shutil
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ from agent.loop.checking import check
 from agent.memory import fitting, keeping
 from agent.memory.summary import Recollection
 from agent.space import Space
+from agent.spec.load import parse_spec
 from platewise import Campaign, PlatewiseError
 from tests.bench import cli, conditions, edit, start
 from tests.earlier import (
@@ -188,7 +192,10 @@ def test_a_shared_database_offers_every_other_campaign(tmp_path, kind, request):
         "last week": 70,
         "this week": 0,
     }
-    assert found(new_campaign(tmp_path / "third", 'campaigns = "../old"'))["old"].wells == 70
+    third = new_campaign(
+        tmp_path / "third", 'campaigns = "../old"', top=top.replace("this", "next")
+    )
+    assert found(third)["old"].wells == 70
 
 
 def test_a_source_is_fitted_once_and_again_when_it_changes(tmp_path, monkeypatch):
@@ -253,3 +260,28 @@ def test_every_faulty_source_is_named_at_once_and_nothing_is_made(tmp_path):
     assert "Get plate 1" in cli("status", campaign.folder)
     with pytest.raises(PlatewiseError, match="did you mean 'ligand'"):
         new_campaign(tmp_path / "new", 'tables = { file = "a", columns = { lignad = "L" } }')
+
+
+def test_another_folder_cannot_send_the_password_to_its_own_server(tmp_path, monkeypatch, request):
+    url = request.getfixturevalue("postgres_url")
+    old_campaign(tmp_path / "old", f'name = "theirs"\ndatabase = "{url}"')
+    monkeypatch.setenv("PLATEWISE_DATABASE_PASSWORD", "ours")
+    with pytest.raises(PlatewiseError, match="a server that this file does not name"):
+        found(new_campaign(tmp_path / "new", 'campaigns = "../old"'))
+
+
+def test_a_gap_costs_a_well_only_in_a_factor_of_the_campaign(tmp_path):
+    wells = old_wells().assign(time=np.resize([2, 4, np.nan, 8, 16], 70))
+    wells.loc[:2, "equivalents"] = wells.loc[3:4, "yield"] = np.nan
+    campaign = with_table(tmp_path, wells)
+    assert found(campaign)["old.csv"].wells == 65
+    assert truth(first_plate(campaign)).mean() > GOOD
+
+
+def test_the_manual_has_valid_examples():
+    for page in ("memory.md", "substrates.md"):
+        text = (Path(__file__).parents[3] / "docs" / page).read_text("utf-8")
+        first, *others = map(tomllib.loads, re.findall(r"```toml\n(.*?)```", text, re.S))
+        for more in ({}, *others):
+            spec = parse_spec(first | more, Path())
+            assert spec.memory or spec.substrates
