@@ -6,14 +6,12 @@ from collections import Counter
 from pathlib import Path
 
 import tomlkit
-from typer.testing import CliRunner
 
 from agent.dosing.plan import plan_plate
 from agent.formats import well_names
 from agent.loop import Campaign
 from agent.plates import Plate, PlateState, Well
 from agent.spec.load import parse_spec
-from platewise.cli import app
 
 # 10 µmol in 100 µL: 10 µL of ligand, 20 µL of base and 70 µL of DMSO, in 4 wells.
 SMALL = {
@@ -83,9 +81,3 @@ def totals(plan):
     for transfer in plan.transfers:
         found[plan.slot, transfer.well] += transfer.volume
     return found
-
-
-def cli(*words, ok=True):
-    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-    assert (result.exit_code == 0) == ok, result.output
-    return result.stdout if ok else result.stderr

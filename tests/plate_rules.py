@@ -30,9 +30,9 @@ def matches(condition, lines):
 
 def allowed(raw, condition):
     for name, factor in raw["factors"].items():
-        if "only_with" in factor:
-            if matches(condition, factor["only_with"]) == (condition[name] in ("n/a", 0)):
-                return False
+        absent = condition[name] in ("n/a", 0)
+        if "only_with" in factor and matches(condition, factor["only_with"]) == absent:
+            return False
     return not any(matches(condition, rule) for rule in raw.get("forbid", []))
 
 

@@ -11,7 +11,8 @@ from agent.dosing.deck_file import read_deck
 from agent.dosing.logbook import Logbook
 from agent.loop import Campaign, robots
 from agent.store import Writer
-from tests.dosed import campaign_in, cli, measure
+from tests.bench import cli
+from tests.dosed import campaign_in, measure
 from tests.fake_opentrons import FakeRobot, serving
 
 
@@ -85,7 +86,7 @@ def test_the_campaign_waits_when_the_deck_is_spent(folder, robot, pattern, new, 
     cli("approve", folder, "--plates", 3)  # saying it again fills nothing up
     assert reason in weekend(folder, robot) and robot.plays == 1
     edit(folder, "slot,", "Slot,")
-    assert "--reloaded" in cli("approve", folder, "--plates", 1, ok=False)
+    assert "--reloaded" in cli("approve", folder, "--plates", 1, fails=True)
     cli("approve", folder, "--plates", 1, "--reloaded")
     assert "Plate 3 waits for your approval" in weekend(folder, robot) and robot.plays == 2
 
@@ -112,14 +113,14 @@ def test_so_does_somebody_elses_run(folder, robot):
 def test_the_approval_can_be_withdrawn_and_a_plate_set_alone_voids_the_deck(folder, robot):
     cli("approve", folder, "--plates", 3)
     Campaign.open(folder).step()
-    assert "plate 1 has the deck" in cli("approve", folder, "--plates", 3, "--reloaded", ok=False)
+    assert "plate 1 has the deck" in cli("approve", folder, "--plates", 3, "--reloaded", fails=True)
     cli("approve", folder, "--plates", 0)
     robot.work()
     measure(folder, 1)
     assert "Plate 2 waits for your approval" in weekend(folder, robot)
     cli("approve", folder)
     weekend(folder, robot)
-    assert "--reloaded" in cli("approve", folder, "--plates", 1, ok=False) and robot.plays == 2
+    assert "--reloaded" in cli("approve", folder, "--plates", 1, fails=True) and robot.plays == 2
 
 
 def test_a_crash_after_the_debit_does_not_debit_again(folder, robot, monkeypatch):
@@ -136,11 +137,11 @@ def test_every_fault_of_the_file_is_named(folder):
     rows += ["C1,E1,DMSO,9", "C1,A2,DMSO,2001", "D2,A1,DMSO,9", "C3,A1,DMSO,1.710"]
     rows += ["c1,a03,dbu 1 m in dmso,900"]
     (folder / "deck.csv").write_text("\n".join(["slot,well,holds,amount", *rows]))
-    said = cli("approve", folder, "--plates", 1, ok=False)
+    said = cli("approve", folder, "--plates", 1, fails=True)
     assert re.findall(r"row (\d)", said) == list("3456789")
     assert "did you mean 'XPhos 0.05 M in DMSO'" in said
-    assert "already exists" in cli("deck", folder, "--draft", ok=False)
-    assert "no deck is declared" in cli("deck", folder, ok=False)
+    assert "already exists" in cli("deck", folder, "--draft", fails=True)
+    assert "no deck is declared" in cli("deck", folder, fails=True)
 
 
 def test_a_weekend_on_postgresql(tmp_path, robot, postgres_url):

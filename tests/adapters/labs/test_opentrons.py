@@ -11,7 +11,8 @@ from adapters.worklists import worklist
 from agent.dosing.logbook import Logbook
 from agent.errors import PlatewiseError
 from agent.loop import Campaign, robots
-from tests.dosed import EVAPORATING, campaign_in, cli, measure, write
+from tests.bench import cli
+from tests.dosed import EVAPORATING, campaign_in, measure, write
 from tests.fake_opentrons import FakeRobot, serving
 
 FULL = {("D1", f"A{column}"): 100 for column in range(1, 5)}
@@ -277,7 +278,7 @@ def test_results_do_not_silence_the_question(folder, robot):
     measure(folder, 1)
     step(folder)
     assert "no record of its run" in cli("status", folder)
-    assert "cannot start again" in cli("answer", folder, "ready", "--plate", 1, ok=False)
+    assert "cannot start again" in cli("answer", folder, "ready", "--plate", 1, fails=True)
     cli("answer", folder, "spoiled", "--plate", 1)
     assert Campaign.open(folder).status().measured == 0
 
@@ -289,7 +290,7 @@ def test_a_pause_is_left_to_the_person_at_the_robot(tmp_path, robot):
     robot.work()
     step(tmp_path)
     assert "resume it there" in question(tmp_path) and robot.plays == 1
-    assert "does not wait" in cli("answer", tmp_path, "ready", "--plate", 1, ok=False)
+    assert "does not wait" in cli("answer", tmp_path, "ready", "--plate", 1, fails=True)
     robot.work()
     step(tmp_path)
     assert "is dosed. Still to do: Step 5: Seal. At 60 °C." in question(tmp_path)
@@ -307,7 +308,7 @@ def test_a_plate_that_was_run_by_hand_meanwhile_is_not_dosed(folder, robot):
 
 def test_two_plates_cannot_be_approved_for_one_slot(folder, robot):
     Campaign.open(folder).propose()
-    assert "plate 1 has the deck" in cli("approve", folder, "--plate", 2, ok=False)
+    assert "plate 1 has the deck" in cli("approve", folder, "--plate", 2, fails=True)
     step(folder)
     robot.work()
     step(folder)

@@ -10,7 +10,8 @@ import pytest
 
 from agent.dosing.logbook import Logbook
 from agent.loop import Campaign, robots
-from tests.dosed import EVAPORATING, campaign_in, cli, measure, totals, write
+from tests.bench import cli
+from tests.dosed import EVAPORATING, campaign_in, measure, totals, write
 
 backends = pytest.importorskip("pylabrobot.liquid_handling.backends")
 
@@ -102,7 +103,7 @@ def test_after_a_crash_it_stops_and_asks(tmp_path, bench, said, lost):
         step(tmp_path)
     for _ in range(2):
         assert "after 9 of 12 transfers" in step(tmp_path)
-    assert "cannot start again" in cli("answer", tmp_path, "ready", "--plate", 1, ok=False)
+    assert "cannot start again" in cli("answer", tmp_path, "ready", "--plate", 1, fails=True)
     cli("answer", tmp_path, said, "--plate", 1)
     step(tmp_path)
     assert (failed(tmp_path), bench.count) == (lost, 9)
@@ -144,4 +145,4 @@ def test_a_saved_layout_and_a_declared_deck(tmp_path, bench):
 )
 def test_mistakes(tmp_path, dosing, lab, message):
     write(tmp_path, dosing, lab=lab)
-    assert message in cli("check", tmp_path, ok=False)
+    assert message in cli("check", tmp_path, fails=True)

@@ -1,10 +1,9 @@
 import gzip
 
 import pytest
-from typer.testing import CliRunner
 
 from platewise import PlatewiseError
-from platewise.cli import app
+from tests.bench import cli
 from tests.unattended import csv_for, drop, start, yields
 
 pytest.importorskip("ord_schema")
@@ -19,12 +18,6 @@ from platewise import export_ord, read_ord
 
 WHO = ("A. Chemist", "chemist@example.org")
 COLUMNS = ["ligand", "base", "temperature", "yield"]
-
-
-def cli(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 def valid(path):

@@ -13,7 +13,8 @@ import pytest
 from adapters.worklists import worklist
 from agent.formats import well_name
 from agent.loop import Campaign, robots
-from tests.dosed import SMALL, campaign_in, cli
+from tests.bench import cli
+from tests.dosed import SMALL, campaign_in
 
 ROOT = Path(__file__).parents[3]
 VENV = Path(os.environ.get("PLATEWISE_OPENTRONS_VENV", ROOT / ".venv-opentrons"))

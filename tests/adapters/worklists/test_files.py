@@ -12,7 +12,8 @@ from bs4 import BeautifulSoup
 from adapters.worklists import bench_sheet, formats_for, worklist
 from agent.errors import PlatewiseError
 from agent.loop import Campaign, robots
-from tests.dosed import EVAPORATING, SMALL, campaign_in, cli, totals
+from tests.bench import cli
+from tests.dosed import EVAPORATING, SMALL, campaign_in, totals
 
 AWKWARD = ['=HYPERLINK("x")', "'); import os #", "a;b\u2028A;x", "<script>β</script>", "{0}\\"]
 TECAN = {"robot": "tecan", "plate": {"capacity": 300}}
@@ -167,7 +168,7 @@ def test_the_bench_sheet_of_a_plate_dosed_by_hand(tmp_path):
     assert "Set temperature: 80 °C" in page.text
     assert "1.45\xa0mg (476.73 g/mol) made up to 61\xa0µL in DMSO" in page.text  # 10 × 1.1 + 50
     assert len(page.select("table.map")) == 2
-    assert "format sheet" in cli("worklist", tmp_path, "--plate", 1, "--format", "csv", ok=False)
+    assert "format sheet" in cli("worklist", tmp_path, "--plate", 1, "--format", "csv", fails=True)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +182,7 @@ def test_the_bench_sheet_of_a_plate_dosed_by_hand(tmp_path):
 )
 def test_mistakes(example, monkeypatch, words, message):
     monkeypatch.chdir(example.folder)
-    assert message in cli("worklist", ".", *words, ok=False)
+    assert message in cli("worklist", ".", *words, fails=True)
 
 
 def test_a_slot_that_a_gwl_cannot_hold_is_refused(tmp_path):

@@ -13,7 +13,8 @@ from agent.errors import InputError
 from agent.history import History, Observation
 from agent.plates import Plate, PlateState
 from agent.proposer import propose
-from tests.dosed import cli, spec_of, write
+from tests.bench import cli
+from tests.dosed import spec_of, write
 
 LIGANDS = ["XPhos", "SPhos", "RuPhos", "PPh3", "dppf", "BINAP", "PCy3", "Xantphos", "None"]
 FACTORS = {
@@ -135,4 +136,4 @@ def test_a_campaign_that_cannot_be_dosed_says_why(tmp_path, command, dosing, mes
     if "stocks" in dosing:
         dosing["stocks"]["slots"] = ["C1"]
     write(tmp_path, dosing)
-    assert message in cli(command, tmp_path, ok=False)
+    assert message in cli(command, tmp_path, fails=True)
