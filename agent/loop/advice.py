@@ -1,9 +1,9 @@
 """What to do next, in plain words."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from agent import progress
 from agent.errors import PlatewiseError
@@ -13,6 +13,7 @@ from agent.loop.files import plate_file
 from agent.loop.state import State
 from agent.loop.workspace import Workspace
 from agent.memory.standing import Standing
+from agent.outlook import Outlook
 from agent.plates import PlateState
 from agent.scope.answer import Answer
 from agent.store import StoredPlate
@@ -20,16 +21,6 @@ from agent.store.writer import spec_body
 
 JUDGED_AT_ONCE = 1000
 """With more wells than this the outlook takes seconds, which recording a result does not spend."""
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """Whether more plates are likely to pay, and why; and what else `status` needs a model for."""
-
-    worthwhile: bool
-    advice: str
-    memory: Sequence[Standing] = ()
-    scope: Sequence[Answer] = ()
 
 
 def stored_outlook(work: Workspace, state: State) -> Outlook | None:

@@ -1,16 +1,15 @@
 """Whether another plate is likely to pay."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from agent.conditions import Condition
 from agent.history import History
-from agent.memory.standing import Standing
+from agent.outlook import Outlook
 from agent.proposer.situation import Situation, situation
 from agent.proposer.tradeoff import Tradeoff
-from agent.scope.answer import Answer
 from agent.spec import Spec
 from agent.surrogates import Prediction, Training
 
@@ -19,16 +18,6 @@ DEAD = 0.1  # of the range between a target's bounds: below this nothing has wor
 BEYOND_FRONT = 0.1  # in spreads of the results
 FEW_RESULTS = 20
 CANDIDATES = 1000
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """`memory` says how far each source is trusted, and `scope` what the substrates have shown."""
-
-    worthwhile: bool
-    advice: str
-    memory: Sequence[Standing] = ()
-    scope: Sequence[Answer] = ()
 
 
 def outlook(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Outlook:
