@@ -5,23 +5,16 @@ from itertools import product
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from agent.chemistry.boiling import boiling_warnings
 from campaigns.examples import example_names
 from platewise import Campaign
-from platewise.cli import app
+from tests.bench import cli
 
 
 @pytest.fixture(autouse=True)
 def _in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def platewise(*arguments, fails=False):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert bool(result.exit_code) == fails, result.output
-    return result.stderr if fails else result.stdout
 
 
 @pytest.fixture
@@ -36,29 +29,29 @@ def old(tmp_path):
 
 
 def test_the_demo_learns_and_leaves_an_ordinary_campaign():
-    assert "simulated" in platewise("demo", "--plates", 3)
+    assert "simulated" in cli("demo", "--plates", 3)
     means = Campaign.open("platewise-demo").results().groupby("plate")["yield"].mean()
     assert list(means.index) == [1, 2, 3]
     assert means[3] > 1.5 * means[1]
 
-    platewise("demo", "--plates", 1)
+    cli("demo", "--plates", 1)
     assert len(Campaign.open("platewise-demo").plates()) == 3
-    platewise("demo", "platewise-demo-2", "--plates", 1)
+    cli("demo", "platewise-demo-2", "--plates", 1)
     again = Campaign.open("platewise-demo-2").results().groupby("plate")["yield"].mean()
     assert again.equals(means[:2])
 
 
 @pytest.mark.parametrize("command", [["demo"], ["init"], ["init", "--from-table", "old.csv"]])
 def test_a_users_campaign_is_never_overwritten(tmp_path, old, command):
-    platewise("init", "mine", "--example", "amide")
+    cli("init", "mine", "--example", "amide")
     before = {path: path.read_bytes() for path in (tmp_path / "mine").iterdir()}
-    assert "new folder" in platewise(command[0], "mine", *command[1:], fails=True)
+    assert "new folder" in cli(command[0], "mine", *command[1:], fails=True)
     assert {path: path.read_bytes() for path in (tmp_path / "mine").iterdir()} == before
 
 
 @pytest.mark.parametrize("name", example_names())
 def test_every_example_fills_a_plate_and_boils_nothing(name):
-    platewise("init", "new", "--example", name)
+    cli("init", "new", "--example", name)
     campaign = Campaign.open("new")
     assert len(campaign.propose().wells) == campaign.spec.plate.size
     assert name not in ("suzuki", "buchwald-hartwig", "amide") or campaign.spec.plate.size == 96
@@ -67,21 +60,21 @@ def test_every_example_fills_a_plate_and_boils_nothing(name):
 
 def test_a_dataset_can_be_a_campaigns_lab(dataset):
     screen = dataset("deoxyfluorination")
-    platewise("init", "new", "--example", "replay-deoxyfluorination")
-    platewise("run", "new", "--plates", 1)
+    cli("init", "new", "--example", "replay-deoxyfluorination")
+    cli("run", "new", "--plates", 1)
     table = pd.DataFrame(screen.conditions).assign(**screen.values)
     assert len(Campaign.open("new").results().merge(table)) == 50
 
 
 def test_a_campaign_is_drafted_from_old_results_and_repeats_none(old):
-    assert "Imported 21" in platewise("init", "new", "--from-table", old, "--target", "yield")
+    assert "Imported 21" in cli("init", "new", "--from-table", old, "--target", "yield")
     campaign = Campaign.open("new")
     assert list(campaign.spec.factors) == ["Ligand", "Base", "Temp"]
     assert campaign.spec.factors["Ligand"].substances["None"].smiles == ""
     earlier = campaign.results()
     assert earlier["yield"].max() == 69.5 and len(earlier) == 21
 
-    platewise("ingest", "new", old)
+    cli("ingest", "new", old)
     assert len(campaign.results()) == 21
     plate = campaign.propose().to_frame()
     assert len(plate) == 5  # the blank may be run again
@@ -90,14 +83,14 @@ def test_a_campaign_is_drafted_from_old_results_and_repeats_none(old):
 
 def test_a_refused_table_leaves_no_folder(tmp_path):
     (tmp_path / "old.csv").write_text("ligand,yield\nA,0.5\nB,0.25\n", encoding="utf-8")
-    assert "--unit" in platewise("init", "new", "--from-table", "old.csv", fails=True)
+    assert "--unit" in cli("init", "new", "--from-table", "old.csv", fails=True)
     assert not (tmp_path / "new").exists()
-    platewise("init", "new", "--from-table", "old.csv", "--unit", "fraction")
+    cli("init", "new", "--from-table", "old.csv", "--unit", "fraction")
     assert Campaign.open("new").results()["yield"].tolist() == [50, 25]
 
 
 def test_a_small_table_is_replayed_until_it_runs_out(old):
-    summary = json.loads(platewise("replay", old, "--plate-size", 8, "--out", "out.csv", "--json"))
+    summary = json.loads(cli("replay", old, "--plate-size", 8, "--out", "out.csv", "--json"))
     assert [plate["wells"] for plate in summary["plates"]] == [8, 16, 19]
     assert (summary["hits"], summary["regret"], summary["best"]) == (1, 0, 69.5)
     wells = pd.read_csv("out.csv", keep_default_na=False).set_index(["Ligand", "Base", "Temp"])
@@ -111,7 +104,7 @@ def test_a_replay_sees_no_result_before_it_asks_for_it(tmp_path):
 
     def wells():
         table.to_csv("table.csv", index=False)
-        platewise("replay", "table.csv", "--plates", 2, "--plate-size", 10, "--out", "out.csv")
+        cli("replay", "table.csv", "--plates", 2, "--plate-size", 10, "--out", "out.csv")
         return pd.read_csv("out.csv")[["ligand", "base"]]
 
     chosen = wells()
@@ -123,7 +116,7 @@ def test_a_replay_sees_no_result_before_it_asks_for_it(tmp_path):
 
 def test_replay_prints_hits_and_regret_and_credits_the_data(dataset):
     dataset("amide-coupling")
-    output = platewise("replay", "amide-coupling", "--plates", 1)
+    output = cli("replay", "amide-coupling", "--plates", 1)
     assert all(word in output for word in ("Hits", "Regret", "Simulated", "Wang et al."))
 
 
@@ -142,9 +135,9 @@ def test_replay_prints_hits_and_regret_and_credits_the_data(dataset):
     ],
 )
 def test_mistakes_name_their_remedy(old, arguments, message):
-    assert message in platewise(*arguments, fails=True)
+    assert message in cli(*arguments, fails=True)
 
 
 def test_the_catalogues_can_be_listed():
-    assert json.loads(platewise("reagents", "x-phos", "--json"))[0]["name"] == "XPhos"
-    assert "Ahneman" in platewise("datasets")
+    assert json.loads(cli("reagents", "x-phos", "--json"))[0]["name"] == "XPhos"
+    assert "Ahneman" in cli("datasets")
