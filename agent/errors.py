@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from agent.wording import first_few
+
 FAULTS_SHOWN = 100
 
 
@@ -36,5 +38,4 @@ def nearest(word: str, known: Iterable[str]) -> str:
     names = {name.casefold(): name for name in known}
     if close := get_close_matches(word.casefold()[:200], names, n=1, cutoff=0.5):
         return f"did you mean {names[close[0]]!r}?"
-    choices = list(names.values())
-    return "choose from " + ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")
+    return f"choose from {first_few([*names.values()], 20)}"

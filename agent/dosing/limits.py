@@ -12,6 +12,7 @@ from agent.errors import InputError
 from agent.spec import Spec
 from agent.spec.campaign import FILE_NAME
 from agent.supplies import Draw, Supplies
+from agent.wording import first_few
 
 SAMPLED = 3000
 _LEVELS_NAMED = 8
@@ -157,7 +158,7 @@ def _lost_levels(
     for name in spec.factors:
         seen, kept = counted(conditions, name), counted(dosable, name)
         if lost := sorted(level_text(level) for level in seen if not kept[level]):
-            shown = ", ".join(lost[:_LEVELS_NAMED]) + ", ..." * (len(lost) > _LEVELS_NAMED)
+            shown = first_few(lost, _LEVELS_NAMED)
             yield f"no condition was found that can be dosed with {name} {shown}"
 
 

@@ -8,6 +8,7 @@ from agent.conditions import level_text
 from agent.space import EMPTY
 from agent.spec import TargetSpec
 from agent.surrogates import Prediction, Training
+from agent.wording import counted
 
 BALANCED = "Balanced design: with no results yet, the plate's levels share its wells evenly."
 
@@ -40,7 +41,7 @@ def reasons(training: Training, rows: np.ndarray, prediction: Prediction) -> lis
             key = min(held, key=lambda k: records[k][0], default=0)
         if isinstance(key, tuple):
             factor, (count, mean) = space.factors[key[0]], records[key]
-            record = f"averaged {target.text(mean)} in {count} well{'s' * (count > 1)}"
+            record = f"averaged {target.text(mean)} in {counted(count, 'well')}"
             name = f"{factor.name} {level_text(factor.levels[key[1]])}"
             claim += f"; {name} {record if count else 'is untried'}"
         sentences.append(f"{claim}.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from agent.wording import counted
 from platewise.commands import Folder, Json
 from platewise.terminal.memory import show_found
 from platewise.terminal.output import print_json, say
@@ -38,7 +39,7 @@ def check(
     say(f"{found.name}: {about}{found.size:,} allowed conditions", "bold")
     for name, count in found.levels.items():
         per = f", one per {found.per[name]}" * (found.per[name] != "well" and count > 1)
-        say(f"  {name}: {count:,} level{'s' * (count != 1)}{per}")
+        say(f"  {name}: {counted(count, 'level')}{per}")
     lab = f"the {found.lab} lab" + " (simulated)" * found.simulated
     say(f"  {found.plate_size} wells a plate, in {lab}")
     for limit in found.dosing:

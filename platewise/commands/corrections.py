@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from agent.wording import counted
 from platewise.commands import AnyPlate, Folder, Note
 
 Target = Annotated[str | None, typer.Option(metavar="NAME", help="Which of the targets.")]
@@ -51,4 +52,4 @@ def retract(
 
     campaign = Campaign.open(folder)
     count = campaign.retract(wells or (), plate, target, file, note)
-    show_done(campaign, f"Retracted {count} result{'s' * (count != 1)}.")
+    show_done(campaign, f"Retracted {counted(count, 'result')}.")

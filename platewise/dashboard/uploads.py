@@ -17,6 +17,7 @@ from agent.loop.recording import Review, record, review
 from agent.loop.state import State
 from agent.store import Action, NewResult
 from agent.tables import Table, read_bytes
+from agent.wording import counted
 from platewise.dashboard.desk import desk
 from platewise.dashboard.replies import campaign_page, go, page_router
 from platewise.service.lookups import NamedCampaign
@@ -25,7 +26,7 @@ from platewise.views import wells
 from platewise.views.palette import Shades
 from platewise.views.plate_map import map_for
 from platewise.views.svg import Figure
-from platewise.views.words import FAILED, Measure, counted, measures_of
+from platewise.views.words import FAILED, Measure, measures_of
 
 ROWS_SHOWN = 1536
 PLATES_DRAWN = 8

@@ -7,6 +7,7 @@ from agent.loop.ranking import Ranked, condition_text
 from agent.loop.state import State
 from agent.loop.status import PlateSummary, summary
 from agent.plates import Plate
+from agent.wording import first_few
 from platewise.terminal.heatmap import heat_map
 from platewise.terminal.memory import show_scope, show_standings
 from platewise.terminal.output import console, explain, say, show, table
@@ -114,10 +115,8 @@ def _plate_row(plate: PlateSummary, targets: Mapping[str, str]) -> list[object]:
 
 def _scores(found: Ranked) -> str:
     if found.confirmed:
-        values = ", ".join(f"{value:.3g}" for value in found.values[:6])
-        evidence = f"mean of {len(found.values)} wells: {values}" + ", ..." * (
-            len(found.values) > 6
-        )
+        values = first_few([f"{value:.3g}" for value in found.values], 6)
+        evidence = f"mean of {len(found.values)} wells: {values}"
     else:
         evidence = f"{found.wells[0]}, unconfirmed: measured once"
     return f"{found.scores} ({evidence}{'' if found.offered else '; no longer offered'})"

@@ -8,9 +8,10 @@ from typing import TypeVar
 from agent.insight.checks import Forecast
 from agent.loop.ranking import Ranked, numbers
 from agent.loop.state import State
+from agent.wording import counted
 from platewise.views.palette import BLUE, FAINT, INK, MUTED, VERMILION, WHITE
 from platewise.views.svg import Axis, Figure
-from platewise.views.words import Measure, condition_lines, counted
+from platewise.views.words import Measure, condition_lines
 
 MOST_POINTS = 600
 """More only make a blot, and a large file."""

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from agent.insight.effects import FactorEffect, Pair
 from agent.plates import Estimate
 from agent.spec import Spec
+from agent.wording import counted
 from platewise.views.palette import BLUE, GRID, MUTED, VERMILION, WHITE, Shades
 from platewise.views.svg import Axis, Figure, shortened, text_width
-from platewise.views.words import Measure, counted, level_words
+from platewise.views.words import Measure, level_words
 
 WIDTH, ROW, TOP = 460, 18, 44
 LONGEST_NAME = 22

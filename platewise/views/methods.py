@@ -9,7 +9,7 @@ from agent.insight.findings import Findings
 from agent.loop.state import State
 from agent.spec import FactorSpec, Spec
 from agent.store import Action
-from platewise.views.words import counted, listed
+from agent.wording import counted, listed
 
 _LIBRARIES = {"rdkit": "RDKit", "numpy": "NumPy", "scipy": "SciPy", "torch": "PyTorch"}
 _SURROGATES = {"blend": "a blend of Gaussian processes", "gp": "a Gaussian process"}

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from agent.loop.state import State
 from agent.spec import Spec
+from agent.wording import counted, listed
 from platewise.views import structures, words
 from platewise.views.words import Measure
 
@@ -46,8 +47,8 @@ _templates = Environment(
 )
 _templates.globals |= {"asset": asset, "policy": policy}
 _templates.filters |= {
-    "counted": words.counted,
-    "listed": words.listed,
+    "counted": counted,
+    "listed": listed,
     "thousands": "{:,}".format,
     "with_code": _with_code,
     "paired": lambda names: [(name, name) for name in names],

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from agent.insight import checks
 from agent.insight.checks import Accuracy, Forecast, Repeat
 from agent.loop.state import State
+from agent.wording import counted
 from platewise.views.charts import forecast_chart
 from platewise.views.svg import Figure
-from platewise.views.words import Measure, counted
+from platewise.views.words import Measure
 
 FEW_FORECASTS = 15
 

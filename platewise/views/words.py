@@ -101,15 +101,3 @@ def level_words(spec: Spec, factor: str, level: Level) -> str:
 def condition_lines(spec: Spec, condition: Condition) -> str:
     names = (name for name in spec.factors if name in condition)
     return "\n".join(f"{name}: {level_words(spec, name, condition[name])}" for name in names)
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 well`, `1,536 wells`."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def listed(items: Sequence[object], most: int = 12) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
-    words = [str(item) for item in items[:most]]
-    words += [f"{len(items) - most:,} more"] * (len(items) > most)
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -13,6 +13,7 @@ from agent.intake import LevelReader
 from agent.loop import Campaign
 from agent.spec import Spec
 from agent.tables import Table, heading_key, read_table
+from agent.wording import first_few
 
 _REMEDY = "make a table of it with `platewise ord FILE --out CSV`, edit that, and ingest it"
 
@@ -86,7 +87,7 @@ class _Matcher:
             if name not in self._found:
                 yield f"no record gives the factor {name}"
         if varying := sorted(set().union(*self._rests) - frozenset.intersection(*self._rests)):
-            listed = ", ".join(varying[:8]) + ", ..." * (len(varying) > 8)
+            listed = first_few(varying, 8)
             yield f"the records also differ in what is no level of any factor ({listed})"
 
     def _cell(self, name: str, compounds: Sequence[Compound], explained: set[Compound]) -> str:
