@@ -51,6 +51,8 @@ class Family:
 
     def fit(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
         """The most probable weights, given results on the model's scale."""
+        if not np.ptp(scaled):  # the mode would make every condition alike, and claim certainty
+            return self.prior.copy()
         family, rows = self._narrowed(rows)
         return family._fit(rows, scaled)
 
