@@ -2,7 +2,7 @@
 
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from agent.spec.dosing import with_definitions
 from agent.spec.edits import declaration_faults
 from agent.spec.factors import FactorSpec
 from agent.spec.forbid import Rule, rule_faults
-from agent.spec.plate_rules import plate_faults
+from agent.spec.plate_rules import plate_faults, unknown_factors
 from agent.spec.reagent_list import look_up_reagents, read_reagent_list
 from agent.spec.section import faults_of
 
@@ -64,7 +64,10 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     # What parsed is checked further even if the rest did not, so that one run finds every fault.
     factors = spec.factors if spec else {name: _factor(table) for name, table in tables.items()}
     faults += name_faults([*factors], [*_table(raw.get("targets"))])
-    faults += factor_faults(factors)
+    faults += factor_faults(
+        {name: factor or _factor(tables[name], ["substances"]) for name, factor in factors.items()}
+    )
+    faults += unknown_factors(_table(raw.get("plate")), factors)
     faults += _forbid_faults(raw.get("forbid"), factors)
     faults += method_faults(_table(raw.get("lab")), _table(raw.get("method")))
     if spec is not None:
@@ -133,9 +136,10 @@ def _with_map(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Mappin
     return {**raw, "results": {**raw["results"], "map": wells}}
 
 
-def _factor(table: Any) -> FactorSpec | None:
+def _factor(table: Any, keys: Collection[str] = FactorSpec.model_fields) -> FactorSpec | None:
+    """The factor that some of a table's keys describe, by default all the known ones."""
     with suppress(ValidationError):
-        return FactorSpec.model_validate(table)
+        return FactorSpec.model_validate({k: x for k, x in _table(table).items() if k in keys})
     return None
 
 

@@ -1,7 +1,7 @@
 """Which part of a plate has one level of a factor, and rules that contradict each other."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from agent.conditions import Level, level_text
 from agent.errors import nearest
@@ -17,13 +17,18 @@ def stated_levels(spec: "Spec", pin: Pin) -> dict[str, Level]:
     return {name: spec.factors[name].level_of(level) for name, level in pin.condition.items()}
 
 
+def unknown_factors(plate: Mapping[str, Any], factors: Collection[str]) -> Iterator[str]:
+    """The names in `[plate]`, as it was written, that are no factors."""
+    for key in ("same", "max_levels", "stocks"):
+        names = plate.get(key) or ()
+        for name in names if isinstance(names, list | tuple | dict) else [names]:
+            if isinstance(name, str) and name not in factors:
+                yield f"plate.{key}: {name!r} is not a factor; {nearest(name, factors)}"
+
+
 def plate_faults(spec: "Spec") -> Iterator[str]:
     """What the file alone shows to be wrong with its rules for plates."""
     plate, factors = spec.plate, spec.factors
-    for key in ("same", "max_levels", "stocks"):
-        for name in getattr(plate, key) or ():
-            if name not in factors:
-                yield f"plate.{key}: {name!r} is not a factor; {nearest(name, factors)}"
     for name in factors:
         yield from _factor_faults(spec, name)
     scopes = {spec.scope(name) for name in factors}
