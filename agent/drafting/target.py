@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from agent.drafting.survey import find_target
 from agent.errors import InputError
 from agent.intake import Value, read_values
-from agent.intake.remarks import set_aside_rows
+from agent.intake.remarks import set_aside_rows, stated_measures
 from agent.intake.values import Unit, unit_in
 from agent.spec import ResultsSpec, TargetSpec
 from agent.spec.measures import measure_named
@@ -46,12 +46,11 @@ class Target(NamedTuple):
 def read_target(table: Table, hints: Hints) -> Target:
     column = find_target(table, hints.target)
     name, target = _target(table.header[column], hints)
-    if (stated := table.find(f"{name}_measure")) is not None:  # as an export labels it
-        measures = sorted(filter(None, set(map(measure_named, set(table.column(stated))))))
-        if len(measures) > 1:
-            raise table.error(f"holds {' and '.join(measures)}, which are never pooled; split it")
-        if measures:
-            target["measure"] = measures[0]
+    measures = sorted(filter(None, set(map(measure_named, stated_measures(table, column, name)))))
+    if len(measures) > 1:
+        raise table.error(f"holds {' and '.join(measures)}, which are never pooled; split it")
+    if measures:
+        target["measure"] = measures[0]
     spec = TargetSpec.model_validate(with_usual_unit(name, target))
     unit = hints.unit or unit_in(table.header[column])
     options = ResultsSpec(unit=unit, nd=hints.nd)

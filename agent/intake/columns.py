@@ -3,6 +3,7 @@
 import re
 
 from agent.intake.pyparse import SCALED_TO_BEST
+from agent.intake.remarks import stated_measures
 from agent.spec import ResultsSpec, Spec, TargetSpec
 from agent.spec.measures import measure_named
 from agent.tables import Table, heading_key, split_unit
@@ -32,12 +33,12 @@ def target_column(table: Table, name: str, spec: Spec, options: ResultsSpec) -> 
     column = table.find(told) if told else None
     if column is None:
         told, column = None, _own_column(table, name, spec)
-    if column is not None and (fault := heading_fault(table.header[column], name, target, told)):
-        raise table.error(f"column {table.header[column]!r} {fault}")
-    if column is not None and (stated := table.find(f"{name}_measure")) is not None:
-        for measure in set(table.column(stated)):  # as an export labels it
-            if fault := heading_fault(measure, name, target, told=measure):
-                raise table.error(f"column {table.header[column]!r} {fault}")
+    if column is None:
+        return None
+    stated = [(f"{name} ({text})", text) for text in sorted(stated_measures(table, column, name))]
+    for heading, said in ((table.header[column], told), *stated):
+        if fault := heading_fault(heading, name, target, said):
+            raise table.error(f"column {table.header[column]!r} {fault}")
     return column
 
 

@@ -10,10 +10,18 @@ _STATUS = re.compile(r"(well|sample|injection|run|analysis|qc)?(status|flag)|qc"
 _FAILED = re.compile(r"fail(ed|ure)?")
 _SPOILT = re.compile(
     r"(\w+ )?fail(ed|ure)?\b.*|error\b.*|.*\bclog(ged)?\b.*|invalid|excluded?|rejected|aborted"
-    r"|retracted|lost|not? inject(ed|ion)"
+    r"|retracted|lost|not? inject(ed|ion)|not (run|measured|dosed)"
 )
+_YES, _NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
+_TICKS = {
+    "failed": (_YES, "failed"),
+    **dict.fromkeys(("exclude", "excluded", "invalid"), (_YES, "excluded")),
+    **dict.fromkeys(("include", "included", "valid"), (_NO, "excluded")),
+}
+"""By heading of a column of yes and no: the answers that spoil a row, and their status."""
 _FLAGGED = re.compile(r".+, marked '.+'")
 _EXPORTED = {"origin": {"simulated", "entered"}, "set_aside": {"held", "rejected"}}
+_LABELS = ("measure", "unit", "units")
 _SEVERAL = 5
 
 
@@ -26,6 +34,17 @@ def remark_columns(table: Table, name: str) -> list[int]:
 def bound_column(table: Table, name: str) -> int | None:
     """Where an export says `below` or `above`."""
     return table.find(f"{name}_bound")
+
+
+def stated_measures(table: Table, column: int, name: str) -> set[str]:
+    """The measures and units that are written beside the results in a column."""
+    own = [heading_key(name) + word for word in _LABELS]
+    return {
+        text
+        for other, key in enumerate(map(heading_key, table.header))
+        if key in own or (key in _LABELS and other == column + 1)
+        for text in set(table.column(other)) - {""}
+    }
 
 
 def simulated_rows(table: Table) -> set[int]:
@@ -43,12 +62,15 @@ def set_aside_rows(table: Table) -> set[int]:
 
 def spoilt_rows(table: Table, name: str) -> dict[int, str]:
     """The rows whose status says that the well or its analysis failed, with those words."""
-    return {
-        row: text
-        for column in _status_columns(table, name)
-        for row, text in enumerate(table.column(column))
-        if _SPOILT.fullmatch(text[:200].casefold())
-    }
+    spoilt = {}
+    for column in _status_columns(table, name):
+        answers, status = _TICKS.get(_beyond(table.header[column], name), ((), ""))
+        for row, text in enumerate(table.column(column)):
+            if text.casefold() in answers:
+                spoilt[row] = status
+            elif text and _SPOILT.fullmatch(text[:200].casefold()):
+                spoilt[row] = text
+    return spoilt
 
 
 def judges_the_reaction(table: Table, column: int, spoilt: Mapping[int, str], sign: int) -> bool:
@@ -78,8 +100,13 @@ def is_flagged(raw: str) -> bool:
 
 
 def _status_columns(table: Table, name: str) -> list[int]:
-    keys = (heading_key(heading).removeprefix(heading_key(name)) for heading in table.header)
-    return [column for column, key in enumerate(keys) if _STATUS.fullmatch(key)]
+    keys = (_beyond(heading, name) for heading in table.header)
+    return [column for column, key in enumerate(keys) if key in _TICKS or _STATUS.fullmatch(key)]
+
+
+def _beyond(heading: str, name: str) -> str:
+    """`status` for both `Status` and `yield_status`."""
+    return heading_key(heading).removeprefix(heading_key(name))
 
 
 def _exported(table: Table, heading: str) -> int | None:

@@ -157,3 +157,44 @@ def test_a_retired_part_of_a_mixture_is_still_read(start, kind):
     assert campaign.predict(asked)["yield_predicted"].between(0, 100).all()
     assert campaign.ingest(asked.assign(**{"yield": [33, 44]})).imported == 2
     assert not any("THF" in well.condition["solvent"] for well in campaign.propose().wells)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [{"failed": [True, False] * 3}, {"Exclude": ["x", ""] * 3}, {"valid": ["no", "yes"] * 3}],
+)
+def test_a_tick_spoils_a_well(start, column):
+    campaign = start("new")
+    measure(campaign, [10, 20, 30, 40, 50, 60], **column)
+    assert campaign.results()["yield"].dropna().tolist() == [20, 40, 60]
+
+
+def test_a_unit_or_measure_beside_the_results_must_be_the_targets(start):
+    campaign = start("new")
+    frame = campaign.propose().to_frame()[["well"]].assign(**{"yield": 45})
+    for column, fault in (({"unit": "mg"}, "is in mg"), ({"Measure": "LCAP"}, "holds area %")):
+        with pytest.raises(PlatewiseError, match=fault):
+            campaign.ingest(frame.assign(**column))
+    assert campaign.ingest(frame.assign(unit="%", mass=3, units="mg")).recorded == 6
+
+
+def test_a_few_zeros_do_not_make_the_untried_conditions_certain(start):
+    campaign = start("new")
+    measure(campaign, [0] * 6)
+    wells = campaign.propose().to_frame()
+    assert (wells["yield_predicted"] < 5).all()
+    assert (wells["yield_high"] > 5).all()
+
+
+def test_one_fault_of_the_campaign_file_hides_no_other(start):
+    spec = """
+    plate = { size = 100, format = 96, same = ["lignad"] }
+    factors.ligand = { substances = { A = "C1CC", B = "CCP" }, colour = "red" }
+    factors.base = { substances = { C = "N(", D = "CCN" }, choose = [3, 1] }
+    targets.yield.goal = "most"
+    forbid = [{ ligand = ["Z"] }]
+    """
+    with pytest.raises(PlatewiseError) as refusal:
+        start("new", spec)
+    for fault in ("format 96", "'lignad'", "colour", "ligand: A", "base: C", "choose", "'Z'"):
+        assert fault in str(refusal.value)
