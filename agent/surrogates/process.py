@@ -18,6 +18,7 @@ from agent.surrogates.weights import Family
 MAX_FOR_WEIGHTS = 700
 MAX_RESULTS = 6000
 CHUNK = 1024
+MANY_RESULTS = 1500  # past this, solving against the results is most of any question's time
 
 
 def fit(training: Training, rng: np.random.Generator, state: State | None = None) -> "Process":
@@ -50,6 +51,7 @@ class Process:
     scaled: np.ndarray
     doubt: np.ndarray | float = 0.0
     learnt: State = field(default_factory=State)
+    _last: dict[bytes, np.ndarray] = field(default_factory=dict, init=False)
 
     @cached_property
     def root(self) -> np.ndarray:
@@ -70,20 +72,36 @@ class Process:
     def _whitened(self, columns: np.ndarray) -> np.ndarray:
         return solve_triangular(self.root, columns, lower=True, check_finite=False)
 
+    @cached_property
+    def _results(self) -> np.ndarray:
+        return self._whitened(self.scaled)
+
+    def _keeps(self, rows: np.ndarray) -> bool:
+        """A report asks for the prediction, belief and covariances of the same rows in turn."""
+        return len(self.rows) > MANY_RESULTS and len(rows) <= CHUNK
+
     def _explained(self, rows: np.ndarray) -> np.ndarray:
-        return self._whitened(self.kernel.between(rows, self.rows).T)
+        key = rows.astype(np.int64).tobytes()
+        if (found := self._last.get(key)) is None:
+            self._last.clear()
+            found = self._whitened(self.kernel.between(rows, self.rows).T)
+            if self._keeps(rows):
+                self._last[key] = found
+        return found
 
     def belief(self, rows: np.ndarray) -> Belief:
         mean, variance = np.empty(len(rows)), self.kernel.diagonal(rows)
-        results = self._whitened(self.scaled)
         for start in range(0, len(rows), CHUNK):
             part = slice(start, start + CHUNK)
             explained = self._explained(rows[part])
-            mean[part] = results @ explained
+            mean[part] = self._results @ explained
             variance[part] -= np.einsum("ij,ij->j", explained, explained)
 
         def covariance(indices: np.ndarray) -> np.ndarray:
-            explained = self._explained(rows[indices])
+            kept = self._keeps(rows)
+            explained = (
+                self._explained(rows)[:, indices] if kept else self._explained(rows[indices])
+            )
             return self.kernel.between(rows[indices], rows[indices]) - explained.T @ explained
 
         return Belief(mean, np.sqrt(variance.clip(1e-12)), covariance)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from agent.loop import Campaign
-from campaigns.benchmarks.speed.bench import Bench, add_plate
+from campaigns.benchmarks.speed.bench import Bench, Size, add_plate
 from campaigns.benchmarks.speed.commands import Timed
 from campaigns.benchmarks.speed.meter import Cost, cost_of, run_module
 
@@ -37,6 +37,8 @@ def _in_this_process(folder: Path, yields: Path, number: int) -> Timed:
         "ingest": lambda: campaign.ingest(yields, number),
         "correct": lambda: campaign.correct("A1", 12.5, number),
     }
+    if len(campaign.state().trusted) > Size.results:
+        del steps["report"]  # the slowest of all, and timed as a command and as a page
     for name, step in steps.items():
         yield name, cost_of(step)
     yield "cancel", cost_of(partial(campaign.cancel, add_plate(folder).number))
