@@ -1,6 +1,7 @@
 """Reaction records as earlier experiments of a campaign."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from agent.tables import Table, heading_key, read_table
 from agent.wording import first_few
 
 _REMEDY = "make a table of it with `platewise ord FILE --out CSV`, edit that, and ingest it"
+_OTHER_AMOUNT = 1.5  # times as much, which is more than weighing explains
 
 
 def read_ord(campaign: Campaign, path: Path | str) -> Table:
@@ -59,6 +61,7 @@ class _Matcher:
         self._levels: dict[tuple[str, Compound], str | None] = {}
         self._found: set[str] = set()
         self._rests: set[frozenset[str]] = set()
+        self._amounts: dict[tuple[Compound, str, frozenset], list[float]] = defaultdict(list)
 
     def row(self, record: Record) -> dict[str, str]:
         cells = {name: x for name, x in record.levels.items() if name in self._spec.factors}
@@ -79,6 +82,9 @@ class _Matcher:
             cells[name] = self._cell(name, record.compounds, explained)
         if not record.levels:
             rest |= {one.smiles or one.name for one in record.compounds if one not in explained}
+            condition = frozenset(cells.items())
+            for one, (amount, unit) in record.amounts.items():
+                self._amounts[one, unit, condition].append(amount)
         self._rests.add(frozenset(rest))
         return {name: cells.get(name, "") for name in self._spec.factors}
 
@@ -89,6 +95,12 @@ class _Matcher:
         if varying := sorted(set().union(*self._rests) - frozenset.intersection(*self._rests)):
             listed = first_few(varying, 8)
             yield f"the records also differ in what is no level of any factor ({listed})"
+        if uneven := {
+            one.name
+            for (one, _, _), amounts in self._amounts.items()
+            if max(amounts) > _OTHER_AMOUNT * min(amounts)
+        }:
+            yield f"records of one condition differ in their amounts of {min(uneven)}"
 
     def _cell(self, name: str, compounds: Sequence[Compound], explained: set[Compound]) -> str:
         if self._inputs[name]:

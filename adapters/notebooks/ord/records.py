@@ -32,6 +32,7 @@ class Record:
     """One outcome of one reaction. `levels` are there only if platewise wrote the record.
 
     `results` are the desired product's, by heading, as cells such as `72.5%` or `<5`.
+    `amounts` has a number and its unit for each compound that was measured out.
     """
 
     id: str
@@ -41,6 +42,7 @@ class Record:
     levels: dict[str, str]
     results: dict[str, str]
     simulated: bool
+    amounts: dict[Compound, tuple[float, str]]
 
 
 def read_records(path: Path) -> list[Record]:
@@ -71,11 +73,17 @@ def ord_table(path: Path | str) -> pd.DataFrame:
 
 
 def _records(reaction: Any) -> Iterator[Record]:
-    compounds = tuple(
-        _compound(key, component)
+    added = [
+        (_compound(key, component), component.amount)
         for key in sorted(reaction.inputs)
         for component in reaction.inputs[key].components
-    )
+    ]
+    compounds = tuple(compound for compound, _ in added)
+    amounts = {
+        compound: (getattr(amount, kind).value, _word(getattr(amount, kind), "units"))
+        for compound, amount in added
+        if (kind := amount.WhichOneof("kind")) in ("mass", "moles", "volume")
+    }
     metadata = reaction.provenance.reaction_metadata
     levels = {
         key.removeprefix(terms.FACTOR): metadata[key].string_value.strip()
@@ -94,7 +102,9 @@ def _records(reaction: Any) -> Iterator[Record]:
         hours = per_unit and snap(_number(outcome.reaction_time.value) * per_unit)
         results = _results(outcome, ours=bool(levels))
         simulated = terms.SIMULATED in metadata
-        yield Record(reaction.reaction_id, compounds, celsius, hours, levels, results, simulated)
+        yield Record(
+            reaction.reaction_id, compounds, celsius, hours, levels, results, simulated, amounts
+        )
 
 
 def _compound(key: str, component: Any) -> Compound:

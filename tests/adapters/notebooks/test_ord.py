@@ -133,6 +133,19 @@ def test_records_of_other_reactions_are_not_pooled(tmp_path, second, named):
     assert (cells["temperature (°C)"], cells["yield"]) == ("80", "50%")
 
 
+@pytest.mark.parametrize(("micromoles", "replicates"), [(1.05, True), (10, False)])
+def test_records_with_other_amounts_are_no_replicates(tmp_path, micromoles, replicates):
+    file = published(tmp_path / "in.pb", [("Brc1ccccc1", "CP(C)C", x) for x in (20, 80)])
+    dataset = datasets.load_dataset(file, as_dataset=True)
+    dataset.reactions[1].inputs["catalyst mix"].components[1].amount.moles.value = micromoles
+    datasets.save_dataset(dataset, file)
+    if replicates:
+        assert len(read_ord(start(tmp_path), file).rows) == 2
+    else:
+        with pytest.raises(PlatewiseError, match=r"amounts of \[Pd\]"):
+            read_ord(start(tmp_path), file)
+
+
 def test_an_isolated_yield_is_not_taken_for_an_assay_yield(tmp_path):
     campaign = start(tmp_path)
     with (tmp_path / "campaign.toml").open("a", encoding="utf-8") as file:
