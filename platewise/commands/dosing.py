@@ -8,6 +8,7 @@ import typer
 
 from agent.errors import PlatewiseError
 from platewise.commands import Folder, Json, PlateNumber
+from platewise.commands.outputs import spare_campaign
 from platewise.terminal.output import print_json, say, show, table
 
 
@@ -32,9 +33,10 @@ def worklist(
     from agent.loop import Campaign
     from agent.tables import write_atomically
 
-    files = worklist_files(Campaign.open(folder), plate, format)
-    if out and out.exists() and _is_own(folder, out):
-        raise PlatewiseError(f"{out} is one of the campaign's own files; choose another name")
+    campaign = Campaign.open(folder)
+    files = worklist_files(campaign, plate, format)
+    if out:
+        spare_campaign(campaign, out)
     for number, file in enumerate(files, start=1):
         path = out or folder / "worklists" / file.name
         if out and len(files) > 1:
@@ -43,12 +45,6 @@ def worklist(
         say(f"Wrote {path}")
     if len(files) > 1:
         say("Between the parts, do the steps by hand that the bench sheet lists.")
-
-
-def _is_own(folder: Path, file: Path) -> bool:
-    folder, file = folder.resolve(), file.resolve()
-    beside = file.parent == folder and file.stem in ("campaign", "deck")
-    return beside or file.parent in (folder / "plates", folder / "samples", folder / "results")
 
 
 def deck(

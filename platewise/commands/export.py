@@ -1,13 +1,12 @@
 """`platewise export`."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agent.errors import PlatewiseError
 from platewise.commands import Folder
+from platewise.commands.outputs import spare_campaign
 from platewise.terminal.output import say
 
 
@@ -32,12 +31,7 @@ def export(
 
     campaign = Campaign.open(folder)
     state = campaign.state()
-    if out.is_file():
-        read = {source.sha256 for source in state.ledger.sources}
-        if hashlib.sha256(out.read_bytes()).hexdigest() in read:
-            raise PlatewiseError(f"{out} is a file that results came from; choose another name")
-        if out.resolve().parent == (folder / "plates").resolve():
-            raise PlatewiseError(f"{out} is among the plates' own files; choose another name")
+    spare_campaign(campaign, out)
     if out.suffix.lower() == ".eln":
         from adapters.notebooks.eln import export_eln
 

@@ -10,6 +10,7 @@ import typer
 from agent.errors import PlatewiseError
 from agent.models import DEFAULT_MODEL
 from platewise.commands import Json
+from platewise.commands.outputs import spare_table
 from platewise.commands.table_options import Factors, Goal, Ignore, NotDetected, Sheet, Target, Unit
 from platewise.terminal import output
 from platewise.terminal.output import print_json, say, show
@@ -103,7 +104,7 @@ def predict(
     from agent.models.model import YieldModel
     from agent.tables import write_table
 
-    _keep(table, out)
+    spare_table(table, out)
     fitted = YieldModel.load(folder)
     frame = fitted.predict(table, sheet, max_width)
     write_table(frame, out)
@@ -153,7 +154,7 @@ def search(
     if table and fixed:
         raise PlatewiseError("TABLE and --fix each state the substrates; give one")
     if table and out:
-        _keep(table, out)
+        spare_table(table, out)
     fitted = YieldModel.load(folder)
     frame = fitted.search(table or _pairs("--fix", fixed), top, _sizes(choose))
     _warn(frame[f"{fitted.card.target_name}_unseen"].tolist(), "")
@@ -199,11 +200,6 @@ def qubo(
     say(
         f"Wrote {found.num_variables:,} variables and {found.num_interactions:,} couplings to {out}"
     )
-
-
-def _keep(table: Path, out: Path) -> None:
-    if out.exists() and table.exists() and out.samefile(table):
-        raise PlatewiseError(f"{out} is the table itself; give --out another name")
 
 
 def _sizes(texts: Sequence[str] | None) -> dict[str, tuple[int, int]]:

@@ -8,6 +8,7 @@ import typer
 from agent.errors import PlatewiseError
 from agent.formats import FORMATS
 from platewise.commands import Json
+from platewise.commands.outputs import spare_table
 from platewise.commands.table_options import Factors, Goal, Ignore, NotDetected, Sheet, Target, Unit
 from platewise.terminal.output import print_json, say, show, table
 
@@ -45,8 +46,8 @@ def replay(
 
     if out and out.suffix.lower() not in tables.FORMATS:
         raise PlatewiseError(f"{out}: end its name in one of {', '.join(tables.FORMATS)}")
-    if out and out.exists() and Path(source).exists() and out.samefile(source):
-        raise PlatewiseError(f"{out} is the table being replayed; give --out another name")
+    if out:
+        spare_table(Path(source), out)
     hints = Hints(target, goal, factors or (), ignore or (), unit, nd, sheet)
     screen, notes = replaying.open_screen(source, hints)
     replayed = replaying.replay(screen, plates, plate_size, seed)

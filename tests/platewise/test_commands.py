@@ -97,7 +97,10 @@ def test_an_export_replaces_neither_raw_data_nor_a_plates_file(tmp_path):
     campaign, raw = start(tmp_path), tmp_path / "uplc.csv"
     sheet(campaign.propose()).to_csv(raw, index=False)
     campaign.ingest(raw)
-    for file in (raw, tmp_path / "plates" / "plate-001.csv"):
+    unread = tmp_path / "results" / "plate-002.csv"
+    unread.parent.mkdir(exist_ok=True)
+    unread.write_bytes(b"well,yield\nA1,50\n")
+    for file in (raw, unread, tmp_path / "plates" / "plate-001.csv"):
         before = file.read_bytes()
         assert "another name" in cli("export", tmp_path, file, fails=True)
         assert file.read_bytes() == before
