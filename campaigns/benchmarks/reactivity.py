@@ -1,6 +1,5 @@
 """Errors and intervals of the models of reactivity, on Mayr's parameters."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -13,8 +12,8 @@ from agent.progress import track
 from agent.reactivity.imrrnet_training import STEPS
 from agent.reactivity.measured import Measured
 from agent.reactivity.sites import ROLES
-from agent.tables import write_atomically
 from campaigns.benchmarks import reactivity_runs as runs
+from campaigns.benchmarks.kept import Kept, code_version
 from campaigns.benchmarks.reactivity_splits import Split, by_cluster, by_structure, random_pairs
 from campaigns.benchmarks.report import Figures, Report, machine, mean_of
 from campaigns.datasets.mayr import load_mayr
@@ -60,10 +59,9 @@ def measure(
     results: Results = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     jobs = [job for seed in range(seeds) for job in _jobs(measured, seed, steps)]
     for test, seed, name, run in track(jobs, "Scoring models"):
-        path = out and out / "reactivity-runs" / f"{test}, seed {seed}, {name}.json"
-        scores = json.loads(path.read_bytes()) if path and path.is_file() else run()
-        if path:
-            write_atomically(path, json.dumps(scores).encode())
+        kept = Kept(out, code_version(), test, seed, name)
+        if (scores := kept.load()) is None:
+            kept.save(scores := run())
         for method, sums in scores.items():
             results[test][method][seed].append(sums)
     return Report([_errors(results), _intervals(results)], [*_NOTES, machine()], results)

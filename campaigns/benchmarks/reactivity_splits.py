@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from rdkit.Chem import rdFingerprintGenerator
 from scipy.cluster.vq import kmeans2
 
-from agent.chemistry.structures import parse
+from agent.chemistry.fingerprints import fingerprint
 from agent.reactivity.measured import Measured
 from agent.reactivity.sites import ROLES, Role
 from agent.reactivity.species import skeleton
@@ -16,7 +15,6 @@ CLUSTERS = 8
 FOLDS = 5
 TEST_SHARE = 0.1
 _RESTARTS = 5
-_MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=1024)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +30,7 @@ class Split:
 
 def fingerprints(smiles: Sequence[str]) -> np.ndarray:
     """Shape (molecules, 1024), as the paper clusters them."""
-    return np.array([_MORGAN.GetFingerprintAsNumPy(parse(one)) for one in smiles], np.float32)
+    return np.array([fingerprint(one, "ecfp4", 1024) for one in smiles], np.float32)
 
 
 def structures(smiles: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,18 +1,16 @@
 """One replayed campaign of a sweep: its settings, and what is kept of it."""
 
-import hashlib
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
-from importlib.resources import files
+
+from threadpoolctl import threadpool_limits
 
 from agent.errors import PlatewiseError
 from agent.screen import Screen
+from campaigns.benchmarks.kept import code_version, digest
 from campaigns.benchmarks.methods import BAYBE, RANDOM, replay_options
 from campaigns.replay import replay, replay_spec
-
-_METHOD_PACKAGES = ("annealer", "chemistry", "proposer", "qubo", "space", "surrogates")
 
 
 @dataclass(frozen=True)
@@ -47,8 +45,6 @@ class Run:
 
 def run_job(job: Job, screen: Screen, expected_version: str) -> Run:
     """Run a campaign here, which may be a worker on another computer."""
-    from threadpoolctl import threadpool_limits
-
     if method_version(job.method) != expected_version:
         raise PlatewiseError(
             f"a worker has another version of {job.method} than this sweep started with; "
@@ -74,24 +70,10 @@ def method_version(method: str) -> str:
     """Changes whenever the code behind a method does, so that old runs are not resumed."""
     if method in (BAYBE, RANDOM):
         return version("baybe" if method == BAYBE else "numpy")
-    digest = hashlib.sha256()
-    for package in _METHOD_PACKAGES:
-        for file in sorted(files(f"agent.{package}").iterdir(), key=lambda file: file.name):
-            if file.is_file():
-                digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:12]
+    return code_version()
 
 
 def table_version(screen: Screen) -> str:
     """Changes with a table's contents, and with the defaults of a campaign."""
     spec = replay_spec(screen, plate_size=1, seed=0).model_dump_json()
-    return _digest([spec, list(screen.conditions), screen.yields.tolist()])
-
-
-def run_key(job: Job, table: str) -> str:
-    """A name for everything that a run's outcome depends on, given its `table_version`."""
-    return _digest([asdict(job), table, method_version(job.method)])
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
+    return digest([spec, list(screen.conditions), screen.yields.tolist()])

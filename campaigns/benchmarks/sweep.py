@@ -1,6 +1,5 @@
 """Many campaigns, on this computer's cores or a Dask cluster, each saved as it ends."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,9 +15,9 @@ from agent.errors import PlatewiseError
 from agent.extras import missing_extra
 from agent.progress import shown_by, silent, track
 from agent.screen import Screen
-from agent.tables import write_atomically
+from campaigns.benchmarks.kept import Kept
 from campaigns.benchmarks.methods import check_method
-from campaigns.benchmarks.runs import Job, Run, method_version, run_job, run_key, table_version
+from campaigns.benchmarks.runs import Job, Run, method_version, run_job, table_version
 
 MAX_SEEDS = 10_000
 CONNECT_SECONDS = 15
@@ -56,26 +55,16 @@ def sweep(
     for method in {job.method for job in jobs}:
         check_method(method)
     versions = {name: table_version(screen) for name, screen in screens.items()}
-    paths = {
-        job: folder / "runs" / f"{run_key(job, versions[job.table])}.json" for job in jobs if folder
-    }
-    runs = {job: run for job, path in paths.items() if (run := _saved(job, path))}
+    kept = {j: Kept(folder, asdict(j), versions[j.table], method_version(j.method)) for j in jobs}
+    runs = {job: Run(**{**run, "job": job}) for job in jobs if (run := kept[job].load())}
     work = [(j, screens[j.table], method_version(j.method)) for j in jobs if j not in runs]
     if work:
         finished = _on_cluster(work, dask) if dask else on_cores(run_job, work, workers)
         resumed = f" ({len(runs)} done earlier)" if runs else ""
         for run in track(finished, f"Campaigns{resumed}", len(work)):
             runs[run.job] = run
-            if folder:
-                write_atomically(paths[run.job], json.dumps(asdict(run)).encode())
+            kept[run.job].save(asdict(run))
     return [runs[job] for job in jobs]
-
-
-def _saved(job: Job, path: Path) -> Run | None:
-    try:
-        return Run(**{**json.loads(path.read_bytes()), "job": job})
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
 
 
 def on_cores(

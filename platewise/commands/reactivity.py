@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from agent.errors import PlatewiseError
+from agent.wording import counted
 from platewise.commands import Json
 from platewise.terminal.output import print_json, say
 
@@ -60,7 +61,7 @@ def reactivity(
     elif electrophile is None:
         counts = frame["verdict"].replace("", "out of domain").value_counts()
         summary = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
-        say(f"Wrote {len(frame):,} pair{'s' * (len(frame) != 1)} to {out}: {summary}")
+        say(f"Wrote {counted(len(frame), 'pair')} to {out}: {summary}")
     else:
         _describe(frame.iloc[0], drawn)
 

@@ -9,8 +9,8 @@ import numpy as np
 import typer
 
 from agent.progress import track
+from campaigns.benchmarks.kept import kept
 from campaigns.benchmarks.memory import general, transfer
-from campaigns.benchmarks.memory.kept import kept
 from campaigns.benchmarks.memory.speed import speed
 from campaigns.benchmarks.methods import BAYBE, check_method
 from campaigns.benchmarks.report import Figures, Report, machine, mean_of_groups

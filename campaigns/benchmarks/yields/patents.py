@@ -4,9 +4,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
-from rdkit.Chem import rdFingerprintGenerator
 
-from agent.chemistry.structures import parse
+from agent.chemistry.fingerprints import fingerprint
 from agent.models.reactions import Reaction, parse_reaction
 from agent.networks.centres import Centre, find_centre
 from agent.networks.choices import Bags, numbered
@@ -18,8 +17,6 @@ from campaigns.datasets import splits
 
 THRESHOLDS = (0.8, 0.9, 0.95)
 REACTIONS_FOR_CENTRES = 1000
-
-_MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2)
 
 
 def literature(runs: Mapping[str, Run]) -> list[Figures]:
@@ -42,7 +39,7 @@ def literature(runs: Mapping[str, Run]) -> list[Figures]:
 
 @cache
 def _bits(smiles: str) -> frozenset[int]:
-    return frozenset(_MORGAN.GetFingerprint(parse(smiles)).GetOnBits())
+    return frozenset(np.flatnonzero(fingerprint(smiles, "ecfp4", 2048)).tolist())
 
 
 def similar_pairs(reactions: Sequence[Reaction]) -> tuple[np.ndarray, np.ndarray]:
