@@ -1,6 +1,6 @@
 """Just past each limit of docs/limits.md comes a refusal, within a cap on memory and CPU time.
 
-The server's limits are tested with the server, and the dashboard's with the dashboard.
+The server's limits are tested with the server. A few that are slow to reach are lowered.
 """
 
 import gzip
@@ -17,8 +17,9 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from platewise import PlatewiseError, YieldModel, predict_reactivity, read_table
+from platewise import Campaign, PlatewiseError, YieldModel, predict_reactivity, read_table
 from platewise.cli import app
+from platewise.dashboard.desk import Desk
 from tests.couplings import couplings
 
 MORE_MEMORY = 1 << 30
@@ -234,3 +235,47 @@ def test_a_search():
         model.search({}, top=1001)
     with pytest.raises(PlatewiseError, match="1,001 rows"):
         model.search(frame[["halide"]].sample(1001, replace=True, random_state=0))
+
+
+def test_the_levels_of_a_search(monkeypatch):
+    monkeypatch.setattr("agent.models.search.MAX_FREE_LEVELS", 11)
+    with pytest.raises(PlatewiseError, match="12 levels"):
+        YieldModel.fit(couplings(), "yield", "qubo-ml").search({})
+
+
+def test_the_wells_of_a_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("agent.memory.reading.MAX_WELLS", 2)
+    (tmp_path / "old.csv").write_text("a,yield\nn0,10\nn1,20\nn2,30\n", encoding="utf-8")
+    assert "2 wells in all" in refusal(
+        "check", campaign(tmp_path, {"memory": {"tables": "old.csv"}})
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "table"),
+    [(200, "well,yield\nA1,50\nA2,60\nA3,70\n"), (5000, ",1,2,3\nA,50,60,70\nB,,,\n")],
+    ids=["header", "grid"],
+)
+def test_results_below_the_rows_searched_are_not_misread(tmp_path, rows, table):
+    Campaign.open(campaign(tmp_path, {})).propose()
+    file = tmp_path / "read.csv"
+    file.write_text("a remark\n" * rows + table, encoding="utf-8")
+    assert "read.csv" in refusal("ingest", tmp_path, file, "--plate", 1)
+    file.write_text("a remark\n" * (rows - 3) + table, encoding="utf-8")
+    assert Campaign.open(tmp_path).ingest(file, 1).recorded == 3
+
+
+def test_a_report_draws_the_latest_plates_that_fit(tmp_path, monkeypatch):
+    opened = Campaign.open(campaign(tmp_path, {"plate": {"size": 1}}))
+    for _ in range(2):
+        plate = opened.propose()
+        opened.ingest(plate.to_frame()[["well"]].assign(**{"yield": 50}), plate.number)
+    every = opened.figures().keys()
+    monkeypatch.setattr("platewise.views.report.MOST_WELLS_DRAWN", 1)
+    assert every - opened.figures().keys() == {"plate-001-yield"}
+
+
+def test_the_dashboard_keeps_the_latest_uploads():
+    uploads = Desk().uploads
+    keys = [uploads.put(("a.csv", b"")) for _ in range(9)]
+    assert [uploads.get(key) is not None for key in keys] == [False, *[True] * 8]
