@@ -24,6 +24,6 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "yield-models": ("yields.command:yield_models", "Yield models on the published splits."),
     "reactivity": ("reactivity:reactivity", "Errors and intervals of predicted rate constants."),
     "reactivity-speed": ("reactivity_speed:reactivity_speed", "The time for a matrix of rates."),
-    "report": ("reporting:report_speed", "The time and size of a report."),
+    "report": ("reporting:report_size", "The size of a report."),
     "report-truth": ("reporting:report_truth", "A report's effects and alarms, against the truth."),
 }

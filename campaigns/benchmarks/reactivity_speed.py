@@ -1,9 +1,5 @@
 """How long `platewise reactivity` takes on molecules that it must predict."""
 
-import os
-import subprocess
-import sys
-import time
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -13,6 +9,7 @@ from typing import Annotated
 import typer
 
 from campaigns.benchmarks.report import Figures, Report, machine
+from campaigns.benchmarks.speed.meter import command_cost
 
 _GROUPS = ["CC", "CF", "COC", "C#N", "C(C)C", "C1CC1", "CN(C)C", "C(=O)OC", "c1ccco1", "c1ccccc1"]
 
@@ -42,12 +39,5 @@ def reactivity_speed(
 
 
 def _seconds(table: Path) -> tuple[float, float]:
-    """Windows does not report a child's CPU time, which is zero there."""
-    command = [sys.executable, "-m", "platewise", "reactivity", table, "--out", f"{table}.csv"]
-    before, start = os.times(), time.perf_counter()
-    subprocess.run([*map(str, command)], check=True, capture_output=True)
-    after = os.times()
-    cpu = (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-    return cpu, time.perf_counter() - start
+    cost = command_cost("reactivity", table, "--out", f"{table}.csv")
+    return cost.cpu or 0, cost.seconds

@@ -1,12 +1,8 @@
-"""What a report costs, and how often what it says is true, on the virtual lab."""
+"""How large a report is, and how often what it says is true, on the virtual lab."""
 
-import subprocess
-import sys
 import tempfile
-import time
-from os import times
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import Annotated
 
 import numpy as np
@@ -22,7 +18,7 @@ from agent.loop.state import State
 from agent.progress import track
 from agent.proposer.situation import situation
 from agent.spec.campaign import FILE_NAME
-from campaigns.benchmarks.report import Figures, Report, machine, mean_of
+from campaigns.benchmarks.report import Figures, Report, mean_of
 from campaigns.examples import example_text
 
 PLATE_SIZE, TARGET = 50, "yield"
@@ -30,30 +26,16 @@ FAULTS = {"row B": 0.0, "column 3": 0.0, "the edge": 0.5}
 """What is left of the yield in each area of the last plate."""
 
 
-def report_speed(
+def report_size(
     results: Annotated[int, typer.Option(min=PLATE_SIZE, help="Results in the campaign.")] = 500,
-    repeats: Annotated[int, typer.Option(min=1, help="Times that the command is run.")] = 3,
 ) -> Report:
-    """Time `platewise report` as a new process, from its start to its file."""
+    """The size of the report's file. `benchmark speed` has its time."""
     size = max(PLATE_SIZE, min(results // 10, 1536))
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        campaign = _campaign(folder, 0, size, results // size)
-        measured, wall, cpu = len(campaign.state().trusted), [], []
-        for _ in track(range(repeats), "Making reports"):
-            start, used = time.perf_counter(), times()
-            command = [sys.executable, "-m", "platewise", "report", scratch]
-            subprocess.run(command, check=True, capture_output=True)
-            wall.append(time.perf_counter() - start)
-            cpu.append(sum(times()[2:4]) - sum(used[2:4]))
-        megabytes = (folder / "report.html").stat().st_size / 1e6
-    seconds = [f"{median(x):.1f} ({min(x):.1f} to {max(x):.1f})" for x in (wall, cpu)]
-    table = Figures(
-        f"One report: median and range of {repeats}",
-        ["results", "seconds", "CPU seconds", "MB"],
-        [[f"{measured:,}", *seconds, f"{megabytes:.2f}"]],
-    )
-    return Report([table], [machine()], {"wall": wall, "cpu": cpu, "megabytes": megabytes})
+        campaign = _campaign(Path(scratch), 0, size, results // size)
+        measured, megabytes = len(campaign.state().trusted), campaign.report().stat().st_size / 1e6
+    table = Figures("One report", ["results", "MB"], [[f"{measured:,}", f"{megabytes:.2f}"]])
+    return Report([table], [], {"megabytes": megabytes})
 
 
 def report_truth(

@@ -1,8 +1,8 @@
-from campaigns.benchmarks.reporting import report_speed, report_truth
+from campaigns.benchmarks.reporting import report_size, report_truth
 
 
 def test_a_report_is_made_and_measured():
-    assert 0.05 < report_speed(results=50, repeats=1).data["megabytes"] < 6
+    assert 0.05 < report_size(results=50).data["megabytes"] < 6
 
 
 def test_planted_faults_and_true_effects_are_compared():
