@@ -1,5 +1,6 @@
 """Reading a campaign file, and reporting everything that is wrong with it at once."""
 
+import os
 import tomllib
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
@@ -27,6 +28,26 @@ MAX_FILE_BYTES = 2_000_000
 
 def load_spec(folder: Path) -> Spec:
     """The spec of the campaign in a folder, named after the folder unless it says otherwise."""
+    name = folder.resolve().name.strip() or "campaign"
+    return parse_spec({"name": name, **_read(folder)}, folder)
+
+
+def named_files(folder: Path) -> set[Path]:
+    """The files that a campaign file refers to, such as its reagent lists."""
+    paths = (folder / text.replace("\\", "/") for text in _texts(_read(folder)))
+    # Unlike a path's own method, this says no to a SMILES that is too long for a file's name.
+    return {path.resolve() for path in paths if os.path.isfile(path)}  # noqa: PTH113
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _read(folder: Path) -> dict[str, Any]:
     path = folder / FILE_NAME
     if not path.is_file():
         raise PlatewiseError(f"{folder} has no {FILE_NAME}; start one with `platewise init`")
@@ -44,7 +65,7 @@ def load_spec(folder: Path) -> Spec:
         raise InputError(str(path), [f"is not valid TOML: {error}; {remedy}"]) from None
     if "database" in raw and "name" not in raw:
         raise InputError(str(path), ["name: a campaign in a shared database needs one; add it"])
-    return parse_spec({"name": folder.resolve().name.strip() or "campaign", **raw}, folder)
+    return raw
 
 
 def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:

@@ -7,6 +7,7 @@ import typer
 
 from agent.wording import counted
 from platewise.commands import Folder, Json
+from platewise.commands.outputs import spare_campaign
 from platewise.terminal.memory import show_found
 from platewise.terminal.output import print_json, say
 from platewise.terminal.reactivity import show_screened
@@ -26,7 +27,10 @@ def check(
     from agent.loop import Campaign
     from agent.loop.checking import check
 
-    work = Campaign.open(folder).workspace()
+    campaign = Campaign.open(folder)
+    if matrix:
+        spare_campaign(campaign, matrix)
+    work = campaign.workspace()
     found = check(work, reactivity or matrix is not None)
     if matrix:
         from agent.reactivity.screening import Compatibility

@@ -19,6 +19,7 @@ def spare_table(table: Path, out: Path) -> None:
 def spare_campaign(campaign: "Campaign", out: Path) -> None:
     """Refuse to write over a campaign's own files, or over results, be they read yet or not."""
     from agent.loop.arrivals import inbox_of
+    from agent.spec.load import named_files
 
     if campaign.folder is None or not out.is_file():
         return
@@ -29,5 +30,6 @@ def spare_campaign(campaign: "Campaign", out: Path) -> None:
     own = [folder / "plates", folder / "samples", folder / "results"]
     if inbox := inbox_of(campaign.workspace()):
         own.append(inbox.folder.resolve())
-    if file.parent in own or (file.parent == folder and file.stem in ("campaign", "deck")):
+    beside = file.parent == folder and file.stem in ("campaign", "deck")
+    if beside or file.parent in own or file in named_files(folder):
         raise PlatewiseError(f"{out} is one of the campaign's own files; choose another name")
