@@ -86,8 +86,8 @@ def locate(source: TableSource, hints: Hints) -> tuple[Table, list[str]]:
 def _target(heading: str, hints: Hints) -> tuple[str, dict[str, Any]]:
     """The target's name, as the user spelt it, and its table."""
     name, unit = split_unit(" ".join(heading.split()))
-    if hints.target and heading_key(hints.target) in (heading_key(name), heading_key(heading)):
-        name = hints.target if heading_key(hints.target) == heading_key(name) else name
+    if hints.target and heading_key(hints.target) == heading_key(name):
+        name = hints.target
     elif name.casefold() == "yield":
         name = "yield"
     if hints.target == heading and "(" not in heading and "[" not in heading:

@@ -60,7 +60,8 @@ def understand(source: TableSource, hints: Hints, substrates: Sequence[str] = ()
     schema = describe(table, found, reaction, substrates)
     examples = Examples(read_cases(schema, table).cases, spec, values)
     notes += _notes(schema, found, repeats)
-    return Understood(table, schema, examples, target.name, fraction, notes)
+    name = hints.target if hints.target in table.header else None  # such as `Yield (%)`
+    return Understood(table, schema, examples, name or target.name, fraction, notes)
 
 
 def _spans(values: np.ndarray) -> bool:
