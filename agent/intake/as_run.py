@@ -40,11 +40,9 @@ def compare(block: Block, entries: Sequence[Entry], plate: Plate, spec: Spec) ->
     conditions = {well.name: well.condition for well in plate.wells}
     wells = {entry.row: entry.position for entry in entries if entry.position in conditions}
     for name, columns in block.factors.items():
-        # The plate's own spec knows the levels that were retired since.
-        factors = [s.factors[name] for s in (plate.spec, spec) if name in s.factors]
-        listed = set(
-            factors[-1].levels if factors[-1].numeric and spec.scope(name) == "well" else ()
-        )
+        # Today's spec knows the new names, and the plate's own the levels retired since.
+        factors = [s.factors[name] for s in (spec, plate.spec) if name in s.factors]
+        listed = set(factors[0].levels if factors[0].numeric and spec.scope(name) == "well" else ())
         for column, cells in level_cells(table, columns, list(wells)):
             mark = table.column_mark(column) if factors[0].numeric else "."
             readers = [LevelReader(name, factor, mark) for factor in factors]
@@ -72,7 +70,8 @@ def _other_level(readers: Sequence[LevelReader], text: str, plan: Level | None) 
     if not text or plan is None or text == level_text(plan):
         return None
     if isinstance(plan, str) and (
-        plan in readers[0].matches(text) or (is_date(text) and _BECOMES_A_DATE.fullmatch(plan))
+        any(plan in reader.matches(text) for reader in readers)
+        or (is_date(text) and _BECOMES_A_DATE.fullmatch(plan))
     ):
         return None
     try:

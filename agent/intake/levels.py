@@ -165,6 +165,8 @@ class LevelReader:
         """The levels that fit, by the strictest comparison under which any does."""
         if text in self._exact:
             return [text]
+        if text in self._factor.renamed:
+            return [self._factor.renamed[text]]
         for key, texts in (
             (_folded, self._names),
             (_squeezed, self._names),

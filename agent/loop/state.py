@@ -148,21 +148,23 @@ class State:
 
     @cached_property
     def readable(self) -> Spec:
-        """Today's spec with its retired names put back, for reading tables that mention them."""
+        """Today's spec with retired and former names put back, for reading tables."""
         factors = dict(self.spec.factors)
         for name, factor in self.spec.factors.items():
-            past = [
-                str(names.level(old, level))
+            past = {
+                level: str(names.level(old, level))
                 for names in self.names.values()
                 for old, today in names.factors.items()
                 if today == name
                 for level in names.old.factors[old].names
-            ]
-            if factor.numeric or set(past) <= set(factor.names):
+            }
+            renamed = {old: new for old, new in past.items() if old != new}
+            if factor.numeric or (not renamed and past.keys() <= set(factor.names)):
                 continue
             fields = {field: getattr(factor, field) for field in type(factor).model_fields}
+            fields["renamed"] = renamed | factor.renamed
             if factor.labels:
-                fields["labels"] = tuple(dict.fromkeys([*factor.labels, *past]))
+                fields["labels"] = tuple(dict.fromkeys([*factor.labels, *past.values()]))
             else:
                 fields["substances"] = fields["substances"] | self.retired.get(name, {})
             factors[name] = factor.model_construct(**fields)

@@ -198,3 +198,36 @@ def test_one_fault_of_the_campaign_file_hides_no_other(start):
         start("new", spec)
     for fault in ("format 96", "'lignad'", "colour", "ligand: A", "base: C", "choose", "'Z'"):
         assert fault in str(refusal.value)
+
+
+def test_files_from_before_a_rename_are_still_read(start):
+    campaign = start("new")
+    wells = campaign.propose().to_frame().assign(**{"yield": range(10, 16)})
+    renamed = SPEC.replace('"L1"', '"X1"') + 'factors.ligand.renamed = { L1 = "X1" }'
+    (campaign.folder / "campaign.toml").write_text(renamed)
+    assert campaign.ingest(wells).completed == (1,)
+    (campaign.folder / "campaign.toml").write_text(SPEC.replace('"L1"', '"X1"'))
+    campaign.ingest(pd.DataFrame({"ligand": ["L1"], "loading": [1], "yield": [77]}))
+    results = campaign.results()
+    assert (results["ligand"] == "X1").sum() == 2
+    assert "ligand_actual" not in results
+
+
+def test_no_output_replaces_a_file_that_the_campaign_names(start, tmp_path):
+    text = "name,smiles\nA,CCP\nB,CP\n"
+    (file := tmp_path / "ligands.csv").write_text(text)
+    campaign = start("new", 'factors.ligand.substances = "../ligands.csv"\ntargets.yield = {}')
+    for command in (["export"], ["check", "--matrix"]):
+        done = CliRunner().invoke(app, [command[0], str(campaign.folder), *command[1:], str(file)])
+        assert "one of the campaign's own files" in done.stderr
+    assert file.read_text() == text
+
+
+def test_a_target_is_named_as_it_was_asked_for(tmp_path):
+    table, out = tmp_path / "old.csv", tmp_path / "out.csv"
+    table.write_text("ligand,Yield (%)\nA,10\nB,50\nC,70\nD,20\n")
+    run("model", "fit", table, "--target", "Yield (%)", "--out", tmp_path / "m", "--model", "gp")
+    run("model", "predict", tmp_path / "m", table, "--out", out)
+    assert "Yield (%)_predicted" in pd.read_csv(out)
+    run("init", tmp_path / "new", "--from-table", table, "--target", "Yield (%)")
+    assert list(Campaign.open(tmp_path / "new").spec.targets) == ["yield"]
