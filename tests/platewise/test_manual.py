@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import typer
 
+import platewise
 from agent import plugins
+from agent.spec import Spec
 from platewise import Campaign
+from platewise.cli import app
 from tests.bench import cli
 
 ROOT = Path(__file__).parents[2]
@@ -35,6 +39,18 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_the_reference_names_every_command_public_name_and_section():
+    groups = typer.main.get_command(app).commands
+    commands = [*groups, *(f"model {name}" for name in groups["model"].commands)]
+    for page, names in (
+        ("commands.md", commands),
+        ("python.md", platewise.__all__),
+        ("campaign-file.md", Spec.model_fields),
+    ):
+        missing = [name for name in names if not re.search(rf"`\[*{name}[] .`]", text_of(page))]
+        assert missing == [], page
 
 
 def test_the_tutorial(tmp_path, monkeypatch):
