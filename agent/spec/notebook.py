@@ -8,11 +8,10 @@ from pydantic import Field, field_validator, model_validator
 from agent import plugins
 from agent.errors import nearest
 from agent.spec.durations import Duration
-from agent.spec.secrets import variable_under
+from agent.spec.secrets import LOOPBACK, variable_under
 from agent.spec.section import Count, Name, Section
 
 KEY_VARIABLE = "PLATEWISE_NOTEBOOK_KEY"
-LOOPBACK = frozenset({"127.0.0.1", "localhost", "::1"})
 
 
 class NotebookSpec(Section):

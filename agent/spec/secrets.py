@@ -3,6 +3,9 @@
 import re
 from collections.abc import Callable
 
+LOOPBACK = frozenset({"127.0.0.1", "localhost", "::1"})
+"""The hosts to which a secret may go unencrypted."""
+
 
 def variable_under(usual: str) -> Callable[[str], str]:
     """A check that a variable's name starts like the usual one.

@@ -33,7 +33,7 @@ def serve(
     ] = 300,
 ) -> None:
     """Run campaigns unattended, with an HTTP API and web pages."""
-    from agent.spec.notebook import LOOPBACK
+    from agent.spec.secrets import LOOPBACK
     from platewise.service import server
     from platewise.service.access import TOKEN_VARIABLE, Access, find_token
     from platewise.service.served import by_name

@@ -11,7 +11,6 @@ from agent.loop.status import status
 from platewise.dashboard.desk import desk
 from platewise.dashboard.replies import (
     campaign_page,
-    download,
     go,
     home,
     html,
@@ -21,6 +20,7 @@ from platewise.dashboard.replies import (
 )
 from platewise.dashboard.waiting import Wait, pulse, waits
 from platewise.service.lookups import AllCampaigns, NamedCampaign
+from platewise.service.replies import download
 from platewise.service.served import Served
 from platewise.views.charts import progress_chart
 from platewise.views.report import Report

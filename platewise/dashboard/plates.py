@@ -15,9 +15,10 @@ from agent.loop.wells import find_well
 from agent.store import Verdict
 from agent.tables import table_bytes
 from agent.wording import counted
-from platewise.dashboard.replies import Note, campaign_page, download, go, html, page_router
+from platewise.dashboard.replies import Note, campaign_page, go, html, page_router
 from platewise.dashboard.waiting import pulse
 from platewise.service.lookups import NamedCampaign
+from platewise.service.replies import download
 from platewise.service.served import Served
 from platewise.views import wells
 from platewise.views.plate_map import plate_map

@@ -106,8 +106,3 @@ def unfinished(
     again = request.url.include_query_params(job=job.id) if awaited else request.url
     response.headers["Refresh"] = f"1; url=?{again.query}"
     return response
-
-
-def download(data: bytes, name: str) -> Response:
-    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
-    return Response(data, 200, {"Content-Disposition": disposition}, "application/octet-stream")

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from agent.errors import PlatewiseError
-from agent.spec.notebook import LOOPBACK
+from agent.spec.secrets import LOOPBACK
 
 TOKEN_VARIABLE = "PLATEWISE_TOKEN"
 SHORTEST_TOKEN = 16

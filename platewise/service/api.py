@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal
-from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.security import HTTPBearer
@@ -21,6 +20,7 @@ from platewise.service.replies import (
     PlateReply,
     StatusReply,
     campaign_reply,
+    download,
     plate_reply,
 )
 from platewise.service.served import Served
@@ -125,9 +125,7 @@ def get_worklist(
     format: Annotated[str, Query(description="opentrons, tecan, echo, csv or sheet.")],
 ) -> Response:
     """What `platewise worklist` writes. One that comes in parts is a zip archive."""
-    file = worklist(served.campaign, number, format)
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name)}"}
-    return Response(file.data, headers=headers, media_type="application/octet-stream")
+    return download(*worklist(served.campaign, number, format))
 
 
 @router.post("/{name}/plates/{number}/results", openapi_extra={"requestBody": _RESULTS})

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from urllib.parse import quote
+
+from fastapi import Response
 
 from agent.conditions import Level
 from agent.intake import sample_name
@@ -97,3 +100,9 @@ def plate_reply(state: State, number: int, needs_approval: bool) -> PlateReply:
     unapproved = needs_approval and plate.state is PlateState.PROPOSED
     may_run = stored.open and not unapproved and not any(results.values())
     return PlateReply(number, plate.id, plate.state, may_run, summary(state, stored), wells)
+
+
+def download(data: bytes, name: str) -> Response:
+    """A file for the client to save."""
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    return Response(data, 200, {"Content-Disposition": disposition}, "application/octet-stream")
