@@ -52,7 +52,9 @@ def similar_pairs(reactions: Sequence[Reaction]) -> tuple[np.ndarray, np.ndarray
         prints: list[set[Hashable]] = [set().union(*map(_bits, row)) or {-1} for row in side]
         sides.append(Bags.of(prints, numbered(prints)))
     found = []
-    for rows in track(np.array_split(np.arange(len(reactions)), 20), "Comparing reactions"):
+    for rows in track(
+        np.array_split(np.arange(len(reactions)), 1 + len(reactions) // 500), "Comparing reactions"
+    ):
         later = np.arange(rows[0], len(reactions))
         alike = np.mean([side[rows].jaccard(side[later]) for side in sides], axis=0)
         for a, b in np.argwhere(np.triu(alike >= THRESHOLDS[0], 1)):

@@ -55,8 +55,8 @@ def test_the_product_decides_between_two_sites():
 
 def test_the_mapper_finds_what_no_template_does():
     pytest.importorskip("rxnmapper", reason="needs the extra `mapper`")
-    centre = centre_of("C=CC=C.C=CC(=O)OC>>COC(=O)C1CC=CCC1", mapper=True)
-    assert centre.source == "mapper" and elements(centre) == ["C"] * 6
+    centre = centre_of("c1ccccc1C1CO1.CCN>>CCNCC(O)c1ccccc1", mapper=True)
+    assert centre.source == "mapper" and elements(centre) == ["C", "N", "O"]
 
 
 def outputs(recipe, listed, share=True):
