@@ -3,6 +3,7 @@
 import random
 import shutil
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from string import Template
 
 import pandas as pd
 
-from agent.conditions import Condition
+from agent.conditions import Condition, Level
 from agent.formats import well_names
 from agent.history import History
 from agent.loop import Campaign, proposing
@@ -124,7 +125,7 @@ def add_plate(folder: Path) -> Plate:
 
 def _at_random(spec: Spec, history: History, offered: object) -> Proposal:
     choose = random.Random(history.next_plate).choice
-    levels = {name: factor.levels for name, factor in spec.factors.items()}
+    levels: dict[str, Sequence[Level]] = {name: x.levels for name, x in spec.factors.items()}
     levels["temperature"] = (choose(levels["temperature"]),)
     estimates = {"yield": Estimate(50, 30, 70)}
     wells = [
