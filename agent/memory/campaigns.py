@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from agent.errors import PlatewiseError
 from agent.history import training_value
+from agent.loop.edits import edit_faults
 from agent.loop.state import State
 from agent.memory.source import Source
 from agent.spec import Spec
 from agent.spec.campaign import FILE_NAME
 from agent.spec.database import PASSWORD_VARIABLE
+from agent.spec.load import load_spec
 from agent.store import Ledger
 from agent.store.database import Database
 from agent.store.locate import place_of
@@ -47,11 +50,13 @@ def in_database(url: str, folder: Path) -> Iterator[tuple[str, str, Ledger]]:
     yield from visit(database)
 
 
-def campaign_source(name: str, ledger: Ledger, spec: Spec, simulated: bool) -> Source:
-    """What a campaign itself learns from, in the names of its last stored campaign file."""
+def campaign_source(
+    name: str, ledger: Ledger, spec: Spec, simulated: bool, folder: Path | None = None
+) -> Source:
+    """What a campaign itself learns from."""
     if not ledger.sources:
         return Source(name).unused("it has no results yet")
-    state = State(ledger.versions[max(ledger.versions)].spec, ledger)
+    state = _state(ledger, folder)
     if state.simulated and not simulated:
         return Source(name).unused(SIMULATED)
     if (measured := _counterpart(spec, state.spec)) is None:
@@ -63,6 +68,14 @@ def campaign_source(name: str, ledger: Ledger, spec: Spec, simulated: bool) -> S
     values = np.array([training_value(seen.outcome, seen.value, target) for seen in results])
     conditions = [seen.condition for seen in results]
     return Source.of(name, state.spec, measured, conditions, values, state.retired)
+
+
+def _state(ledger: Ledger, folder: Path | None) -> State:
+    """In the names of the folder's file, or if that is being edited, of the last one stored."""
+    with suppress(PlatewiseError):
+        if folder and not edit_faults(state := State(load_spec(folder), ledger)):
+            return state
+    return State(ledger.versions[max(ledger.versions)].spec, ledger)
 
 
 def _counterpart(ours: Spec, theirs: Spec) -> str | None:

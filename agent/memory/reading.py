@@ -59,15 +59,17 @@ def _folders(entry: str, asker: Asker) -> Iterator[Source]:
             yield Source(title).unused(campaigns.OWN)
         else:
             key, ledger = campaigns.in_folder(folder, asker.spec)
-            yield from _stored([(key, title, ledger)], asker)
+            yield from _stored([(key, title, ledger)], asker, folder)
 
 
-def _stored(stored: Iterable[tuple[str, str, Ledger]], asker: Asker) -> Iterator[Source]:
+def _stored(
+    stored: Iterable[tuple[str, str, Ledger]], asker: Asker, folder: Path | None = None
+) -> Iterator[Source]:
     for key, name, ledger in stored:
         if key == asker.key:
             yield Source(name).unused(campaigns.OWN)
         else:
-            yield campaigns.campaign_source(name, ledger, asker.spec, asker.simulated)
+            yield campaigns.campaign_source(name, ledger, asker.spec, asker.simulated, folder)
 
 
 def _tables(table: OldTable, asker: Asker) -> Iterator[Source]:

@@ -7,14 +7,13 @@ import numpy as np
 from agent.drafting import Hints, survey
 from agent.drafting.target import locate, read_target
 from agent.history import training_value
+from agent.intake.remarks import set_aside_rows, simulated_rows, stated_measures
 from agent.memory.campaigns import SIMULATED, measures_product
 from agent.memory.source import Source, Varied
 from agent.spec import Spec
 from agent.spec.measures import measure_named
 from agent.spec.memory import OldTable
 from agent.tables import Table, read_table
-
-_EXPORTED = ("origin", "set_aside")
 
 
 def table_source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) -> Source:
@@ -23,11 +22,10 @@ def table_source(path: Path, title: str, old: OldTable, spec: Spec, simulated: b
     target = old.target or _results_heading(table, spec)
     hints = Hints(target, unit=old.unit, nd=old.nd, sheet=old.sheet)
     table, _ = locate(table, hints)
-    ignore = [*old.ignore, *(name for name in _EXPORTED if name in table.header)]
     # A substrate that never varies still says how close the table is to the campaign.
     columns = [table.find(name) for name in spec.factors if name not in old.columns]
     named = [table.header[c] for c in columns if c is not None and any(table.column(c))]
-    found = survey(table, target, [*old.columns.values(), *named], ignore, for_model=True)
+    found = survey(table, target, [*old.columns.values(), *named], old.ignore, for_model=True)
     name, _, measured, _, results = read_target(table, hints)
     values = np.array(
         [
@@ -43,21 +41,17 @@ def table_source(path: Path, title: str, old: OldTable, spec: Spec, simulated: b
         owners |= dict.fromkeys(factor.columns, factor.name)
     headings = {factor: table.header[table.require(h)] for factor, h in old.columns.items()}
     stated = {factor: owners[heading] for factor, heading in headings.items() if heading in owners}
-    source = Source(title, factors, values, measured, measured.label(name), stated)
-    left = np.ones(len(values), dtype=bool)
+    beside = ", ".join(sorted(stated_measures(table, found.target_column, name) - {"%"}))
+    measure = f"{name} ({beside})" if beside else measured.label(name)
+    source = Source(title, factors, values, measured, measure, stated)
+    rows, left = np.arange(len(values)), np.ones(len(values), dtype=bool)
     for kept, why in (
-        (simulated | (_cells(table, "origin") != "simulated"), SIMULATED),
-        (~np.isin(_cells(table, "set_aside"), ("held", "rejected")), "their plate was set aside"),
+        (simulated | ~np.isin(rows, [*simulated_rows(table)]), SIMULATED),
+        (~np.isin(rows, [*set_aside_rows(table)]), "their plate was set aside"),
         (np.isfinite(values), "they have no result"),
     ):
         source, left = source.only(kept[left], why), left & kept
     return source
-
-
-def _cells(table: Table, heading: str) -> np.ndarray:
-    if heading not in table.header:
-        return np.full(len(table.rows), "")
-    return np.array(table.column(table.header.index(heading)))
 
 
 def _results_heading(table: Table, spec: Spec) -> str | None:

@@ -285,3 +285,13 @@ def test_the_manual_has_valid_examples():
         for more in ({}, *others):
             spec = parse_spec(first | more, Path())
             assert spec.memory or spec.substrates
+
+
+def test_another_campaign_is_read_in_its_present_names_unless_its_file_is_broken(tmp_path):
+    old_campaign(tmp_path / "old")
+    edit(tmp_path / "old", "labels = ['B1',", "renamed = { B1 = 'DBU' }\nlabels = ['DBU',")
+    campaign = new_campaign(tmp_path / "new", 'campaigns = "../old"')
+    edit(campaign.folder, "'B1'", "'DBU'")
+    assert found(campaign)["old"].levels["base"] == 4
+    edit(tmp_path / "old", "[plate]", "[plate")
+    assert found(campaign)["old"].levels["base"] == 3
