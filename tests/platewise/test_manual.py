@@ -32,7 +32,7 @@ def anchors(page):
 def test_links_lead_somewhere(page):
     broken = []
     for link in re.findall(
-        r"\]\((?!https?:)([^)\s]+)\)", re.sub(r"(?s)```.*?```", "", text_of(page))
+        r"\]\((?!https?:)([^)\s]+)\)", re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text_of(page))
     ):
         file, _, anchor = link.partition("#")
         target = page.parent / file if file else page

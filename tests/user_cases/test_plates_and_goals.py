@@ -36,7 +36,7 @@ def number(level):
     return int(level.lstrip("abcdefghijklmnopqrstuvwxyz"))
 
 
-def test_case_01_twelve_factors_of_ten_levels_with_exclusions(tmp_path):
+def test_twelve_factors_of_ten_levels_with_exclusions(tmp_path):
     names = "abcdefghijkl"
     rules = [f'[[forbid]]\na = ["a0", "a9"]\n{name} = ["{name}9"]' for name in names[1:]]
     campaign = start(tmp_path, "[plate]\nsize = 96", *(labels(n, 10) for n in names), *rules)
@@ -46,7 +46,7 @@ def test_case_01_twelve_factors_of_ten_levels_with_exclusions(tmp_path):
     assert nines.any() and not (nines & wells["a"].isin(["a0", "a9"])).any()
 
 
-def test_case_04_forty_thousand_combinations_and_two_ranges(tmp_path):
+def test_forty_thousand_combinations_and_two_ranges(tmp_path):
     factors = map(labels, "abcd", (20, 20, 10, 10))
     ranges = "[factors.x]\nrange = [1, 3]\nstep = 0.25\n[factors.y]\nrange = [0.1, 0.7]\nstep = 0.1"
     wells = pd.concat(run(start(tmp_path, *factors, ranges), lambda w: 20 * w["x"] + w["y"], 2))
@@ -57,7 +57,7 @@ def test_case_04_forty_thousand_combinations_and_two_ranges(tmp_path):
 
 @pytest.mark.parametrize("rule", ["", 'same = ["temperature"]'])
 @pytest.mark.parametrize("best", [40, 100])
-def test_case_05_the_optimizer_picks_one_temperature_for_the_plate(tmp_path, rule, best):
+def test_the_optimizer_picks_one_temperature_for_the_plate(tmp_path, rule, best):
     factors = labels("a", 20), labels("b", 20), labels("c", 20), HEAT
     campaign = start(tmp_path, f"[plate]\nsize = 16\n{rule}", *factors)
     plates = run(campaign, lambda w: 70 - abs(w["temperature"] - best) + number(w["a"]), 5)
@@ -66,7 +66,7 @@ def test_case_05_the_optimizer_picks_one_temperature_for_the_plate(tmp_path, rul
     assert used[0] != used[1] and used[-1] == [best]
 
 
-def test_case_06_one_solvent_a_row_and_eight_ligand_stocks(tmp_path):
+def test_one_solvent_a_row_and_eight_ligand_stocks(tmp_path):
     plate = "[plate]\nsize = 96\nmax_levels = { ligand = 8 }"
     solvent = labels("solvent", 12) + 'per = "row"'
     campaign = start(tmp_path, plate, labels("ligand", 20), labels("base", 8), solvent)
@@ -97,7 +97,7 @@ def test_case_06_one_solvent_a_row_and_eight_ligand_stocks(tmp_path):
         ),
     ],
 )
-def test_case_06_impossible_rules_are_named(tmp_path, plate, named):
+def test_impossible_rules_are_named(tmp_path, plate, named):
     tables = [f"[plate]\n{plate}", labels("ligand", 4), labels("solvent", 3), HEAT]
     (tmp_path / "campaign.toml").write_text("\n".join(tables) + "[targets.yield]", "utf-8")
     result = CliRunner().invoke(app, ["check", str(tmp_path)])
@@ -105,7 +105,7 @@ def test_case_06_impossible_rules_are_named(tmp_path, plate, named):
     assert named in f"{result.exception} {result.stderr}"
 
 
-def test_case_20_own_descriptors_must_cover_every_ligand_and_are_then_used(tmp_path):
+def test_own_descriptors_must_cover_every_ligand_and_are_then_used(tmp_path):
     angles = {f"ligand{n}": 100 + 7 * n % 20 * 5 for n in range(20)}
     rows = ["Name;Cone angle (°);source", *(f"{n};{x},5;DFT" for n, x in angles.items())]
     tables = labels("ligand", 20) + 'descriptors = "dft.csv"', labels("base", 2)
@@ -121,7 +121,7 @@ def test_case_20_own_descriptors_must_cover_every_ligand_and_are_then_used(tmp_p
     assert unseen["yield_predicted"].corr(unseen["yield"]) > 0.9
 
 
-def test_case_21_one_report_of_bad_structures_and_enantiomers_stay_distinct(tmp_path):
+def test_one_report_of_bad_structures_and_enantiomers_stay_distinct(tmp_path):
     good = ["salt,[Cs+].[Cs+].[O-]C([O-])=O", "R,C[C@@H](N)C(=O)O", "S,C[C@H](N)C(=O)O", "EtOH,CCO"]
     bad = ["open ring,C1CC", "five bonds,C(C)(C)(C)(C)C", "ethanol,OCC"]
     table = '[factors.additive]\nsubstances = "list.csv"'
@@ -137,7 +137,7 @@ def test_case_21_one_report_of_bad_structures_and_enantiomers_stay_distinct(tmp_
     assert r > 75 and s < 20
 
 
-def test_case_24_cost_is_computed_and_a_new_price_needs_no_experiment(tmp_path):
+def test_cost_is_computed_and_a_new_price_needs_no_experiment(tmp_path):
     def with_price(price):
         rows = f"name,smiles,Price (EUR)\ncheap,CP(C)C,1\ndear,CCP(CC)CC,{price}\npoor,P,5"
         (tmp_path / "ligands.csv").write_text(rows, encoding="utf-8")
@@ -160,7 +160,7 @@ def test_case_24_cost_is_computed_and_a_new_price_needs_no_experiment(tmp_path):
     assert [one["mean"] for one in status["front"]] == [{"yield": 90, "cost": 0.5}]
 
 
-def test_case_25_two_of_six_solvents_in_a_ratio(tmp_path):
+def test_two_of_six_solvents_in_a_ratio(tmp_path):
     solvent = '[factors.solvent]\nlabels = ["A", "B", "C", "D", "E", "F"]\nmix = 2\nstep = 10'
     campaign = start(tmp_path, "[plate]\nsize = 384", solvent)
     written = ["A/B 30:70", "B/A 70:30", "b:a (7:3)", "C/D 100:0", "D/C 0:100", "C"]

@@ -25,7 +25,7 @@ def table(rows, names, yields):
     )
 
 
-def test_case_02_a_plate_from_a_file_and_one_command(tmp_path):
+def test_a_plate_from_a_file_and_one_command(tmp_path):
     text, names = labels(6, 6, 24)
     start(tmp_path, text)
     known = table([[i] * 6 for i in range(5)], names, [5, 40, 12, 0, 63])
@@ -38,20 +38,20 @@ def test_case_02_a_plate_from_a_file_and_one_command(tmp_path):
     assert plate.yield_predicted.notna().all()
 
 
-def test_case_03_proposing_shows_progress_apart_from_its_output(tmp_path):
+def test_proposing_shows_progress_apart_from_its_output(tmp_path):
     run_plate(start(tmp_path))
     result = CliRunner().invoke(app, ["propose", str(tmp_path)])
     assert "Choosing plate 2" in result.stderr
     assert "Choosing" not in result.stdout
 
 
-def test_case_07_five_plates_in_a_row_repeat_nothing(tmp_path):
+def test_five_plates_in_a_row_repeat_nothing(tmp_path):
     campaign = start(tmp_path)
     plates = [run_plate(campaign) for _ in range(5)]
     assert len(set().union(*map(conditions, plates))) == 40
 
 
-def test_case_08_imported_results_are_not_proposed_after_a_restart(tmp_path):
+def test_imported_results_are_not_proposed_after_a_restart(tmp_path):
     text, names = labels(4, 4, 50)
     rows = list(itertools.product(range(4), repeat=4))[:200]
     known = table(rows, names, [7.0 * sum(row) for row in rows])
@@ -60,7 +60,7 @@ def test_case_08_imported_results_are_not_proposed_after_a_restart(tmp_path):
     assert len(conditions(plate, names) - conditions(known, names)) == 50
 
 
-def test_case_09_a_short_plate_says_why_and_the_end_is_clean(tmp_path):
+def test_a_short_plate_says_why_and_the_end_is_clean(tmp_path):
     campaign = start(tmp_path, SMALL.replace("size = 8", "size = 50").replace(", 100]", "]"))
     said = cli("propose", tmp_path)
     plate = campaign.plate(1)
@@ -75,7 +75,7 @@ def test_case_09_a_short_plate_says_why_and_the_end_is_clean(tmp_path):
     assert len(campaign.plates()) == 1
 
 
-def test_case_12_replicates_count_by_their_mean(tmp_path):
+def test_replicates_count_by_their_mean(tmp_path):
     text, names = labels(2, 4, 4)
     rows = [(0, 0)] * 3 + [(1, 1), (2, 2), (3, 3), (0, 1)]
 
@@ -92,7 +92,7 @@ def test_case_12_replicates_count_by_their_mean(tmp_path):
     assert wide.yield_high - wide.yield_low > narrow.yield_high - narrow.yield_low
 
 
-def test_case_14_a_withdrawn_result_leaves_the_model_but_not_the_history(tmp_path):
+def test_a_withdrawn_result_leaves_the_model_but_not_the_history(tmp_path):
     campaign = start(tmp_path)
     asked = run_plate(campaign, [98, *range(10, 17)]).to_frame()[:1]
     assert campaign.predict(asked).yield_predicted[0] > 40
@@ -103,7 +103,7 @@ def test_case_14_a_withdrawn_result_leaves_the_model_but_not_the_history(tmp_pat
     assert history == [("recorded", "yield 98", ""), ("retracted", "yield 98", "misintegrated")]
 
 
-def test_case_16_pending_plates_do_not_overlap_and_cancelling_frees_them(tmp_path):
+def test_pending_plates_do_not_overlap_and_cancelling_frees_them(tmp_path):
     start(tmp_path, SMALL.replace("size = 8", "size = 24"))
     first, second = (Campaign.open(tmp_path).propose() for _ in range(2))
     assert len(conditions(first) | conditions(second)) == 45
@@ -112,7 +112,7 @@ def test_case_16_pending_plates_do_not_overlap_and_cancelling_frees_them(tmp_pat
     assert conditions(Campaign.open(tmp_path).propose()) == conditions(first)
 
 
-def test_case_17_a_ligand_is_added_and_another_retired(tmp_path):
+def test_a_ligand_is_added_and_another_retired(tmp_path):
     campaign = start(tmp_path)
     run_plate(campaign), run_plate(campaign)
     before = campaign.results()
@@ -124,7 +124,7 @@ def test_case_17_a_ligand_is_added_and_another_retired(tmp_path):
     assert len(learnt(campaign)) == 16
 
 
-def test_case_18_results_outside_a_narrowed_range_still_teach(tmp_path):
+def test_results_outside_a_narrowed_range_still_teach(tmp_path):
     campaign = start(tmp_path)
     levels = itertools.product(["PMe3", "PEt3", "PPh3"], ["DBU", "K3PO4", "None"])
     hot = pd.DataFrame(levels, columns=["ligand", "base"]).assign(temperature=100)
@@ -136,7 +136,7 @@ def test_case_18_results_outside_a_narrowed_range_still_teach(tmp_path):
     assert not campaign.status().best[0].offered
 
 
-def test_case_19_previews_agree_and_store_nothing(tmp_path):
+def test_previews_agree_and_store_nothing(tmp_path):
     campaign = start(tmp_path)
     run_plate(campaign)
 
@@ -150,7 +150,7 @@ def test_case_19_previews_agree_and_store_nothing(tmp_path):
     assert_frame_equal(campaign.propose().to_frame(), preview.to_frame())
 
 
-def test_case_22_each_well_has_an_estimate_in_real_units_and_a_reason(tmp_path):
+def test_each_well_has_an_estimate_in_real_units_and_a_reason(tmp_path):
     campaign = start(tmp_path)
     run_plate(campaign, range(50, 66, 2))
     campaign.propose()
@@ -161,7 +161,7 @@ def test_case_22_each_well_has_an_estimate_in_real_units_and_a_reason(tmp_path):
     assert wells.reason.str.contains("%").all()
 
 
-def test_case_23_a_plateau_gets_plain_advice_to_stop(tmp_path):
+def test_a_plateau_gets_plain_advice_to_stop(tmp_path):
     text, names = labels(3, 5, 30)
     campaign = start(tmp_path, text)
     for _ in range(3):
@@ -171,7 +171,7 @@ def test_case_23_a_plateau_gets_plain_advice_to_stop(tmp_path):
     assert "unlikely to pay" in cli("status", tmp_path)
 
 
-def test_case_23_a_plate_of_zeros_leads_to_wide_exploration(tmp_path):
+def test_a_plate_of_zeros_leads_to_wide_exploration(tmp_path):
     text, names = labels(4, 6, 24)
     campaign = start(tmp_path, text)
     run_plate(campaign, [0] * 24)

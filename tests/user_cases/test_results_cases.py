@@ -37,7 +37,7 @@ def trained_on(campaign):
     return [(o.condition, o.target, o.value) for o in campaign.history().observations]
 
 
-def test_case_10_three_spellings_of_a_number_are_one_level(tmp_path):
+def test_three_spellings_of_a_number_are_one_level(tmp_path):
     campaign = start(tmp_path)
     rows = 'XPhos,0.3,60,10\nNone,"0.30",60,20\n0012,0.30000000000000004,60,30\n'
     campaign.ingest(saved(tmp_path, f"ligand,equivalents,temperature,yield\n{rows}"))
@@ -46,7 +46,7 @@ def test_case_10_three_spellings_of_a_number_are_one_level(tmp_path):
     assert list(campaign.propose().to_frame()["equivalents"]) == [0.1] * 3
 
 
-def test_case_11_a_logged_temperature_is_kept_and_a_slip_refused(tmp_path):
+def test_a_logged_temperature_is_kept_and_a_slip_refused(tmp_path):
     campaign = start(tmp_path)
     first, second, *_ = (well.name for well in campaign.propose().wells)
     text = f"well,Temperature (°C),yield\n{first},61.2,40\n{second},{{}},50\n"
@@ -58,7 +58,7 @@ def test_case_11_a_logged_temperature_is_kept_and_a_slip_refused(tmp_path):
     assert (row["temperature"], row["temperature_actual"], row["yield"]) == (60, 61.2, 40)
 
 
-def test_case_13_only_a_true_zero_trains(tmp_path):
+def test_only_a_true_zero_trains(tmp_path):
     campaign = start(tmp_path)
     clogged, blank, zero, good = campaign.propose().wells
     rows = f"{clogged.name},#N/A\n{blank.name},\n{zero.name},0\n{good.name},55\n"
@@ -71,7 +71,7 @@ def test_case_13_only_a_true_zero_trains(tmp_path):
     assert zero.condition not in again
 
 
-def test_case_15_ee_joins_the_well_a_day_later(tmp_path):
+def test_ee_joins_the_well_a_day_later(tmp_path):
     campaign = start(tmp_path, "[targets.yield]\n[targets.ee]")
     sheet = pd.DataFrame({"well": campaign.propose().to_frame()["well"], "yield": [10, 20, 30, 40]})
     campaign.ingest(saved(tmp_path, sheet.assign(ee="").to_csv(index=False)))

@@ -1,4 +1,4 @@
-"""Cases worked by hand. Molecular weights are those on suppliers' labels."""
+"""Cases worked out apart from the code, with the usual molecular weights."""
 
 import pytest
 from pytest import approx
