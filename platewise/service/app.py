@@ -4,7 +4,6 @@ A route that touches a campaign is a plain `def`, so that it runs in a thread an
 """
 
 from collections.abc import Mapping, Sequence
-from pkgutil import resolve_name
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import JSONResponse, Response
@@ -13,20 +12,14 @@ from starlette.requests import ClientDisconnect
 import platewise
 from agent.errors import PlatewiseError
 from agent.store.database import StoreError
+from platewise.dashboard import campaigns as overviews
+from platewise.dashboard import plates, uploads, what_if
+from platewise.service import api, pages
 from platewise.service.access import Access
 from platewise.service.guards import Guard
 from platewise.service.served import BusyError, Served
 
-# Where two routers have the same path, the earlier one answers.
-ROUTERS = [
-    "platewise.service.api:router",
-    "platewise.dashboard.campaigns:router",
-    "platewise.dashboard.plates:router",
-    "platewise.dashboard.uploads:router",
-    "platewise.dashboard.what_if:router",
-    "platewise.service.pages:router",
-]
-
+_ROUTED = (api, overviews, plates, uploads, what_if, pages)
 _DESCRIPTION = (
     "Fetch plates, approve them and post their results. Send the server's token as"
     " 'Authorization: Bearer TOKEN'. Every call can be repeated safely."
@@ -46,7 +39,7 @@ def create_app(
     )
     app.state.campaigns = campaigns
     app.state.access = access
-    for router in (*routers, *map(resolve_name, ROUTERS)):
+    for router in (*routers, *(module.router for module in _ROUTED)):
         app.include_router(router)
     for error in (PlatewiseError, OSError, ClientDisconnect):
         app.add_exception_handler(error, _explain)

@@ -54,11 +54,5 @@ def docs(request: Request) -> Response:
     return _page("docs.html", api=request.app.openapi())
 
 
-@router.get("/")
-async def home() -> Response:
-    """Only reached if no router of pages has a home of its own."""
-    return RedirectResponse("/docs", 303)
-
-
 def _page(name: str, status: int = 200, **values: Any) -> Response:
     return HTMLResponse(_templates.get_template(name).render(values), status)
