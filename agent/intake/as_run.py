@@ -53,11 +53,12 @@ def compare(block: Block, entries: Sequence[Entry], plate: Plate, spec: Spec) ->
                 except ValueError as error:
                     found.faults.append(f"{table.place(row, column)}: {error}")
                     continue
-                if level is not None:
-                    found.run[row] = {**found.run.get(row, planned), name: level}
+                if level is None:
+                    continue
+                found.run[row] = {**found.run.get(row, planned), name: level}
                 if level in listed and not is_close_to_plan(planned[name], level):
                     found.moved.add(row)
-                if level is not None and not isinstance(level, float):
+                if not isinstance(level, float):
                     found.swapped.append(
                         f"{table.place(row, column)}: has {text}, but {wells[row]} of plate "
                         f"{plate.number} has {level_text(planned[name]) or 'none'}"
