@@ -28,10 +28,15 @@ class Term:
         first, *others = rows[:, self.slots].T
         return sum((self._padded[:, slot] for slot in others), self._padded[:, first])
 
-    def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    def between(
+        self, left: np.ndarray, right: np.ndarray, out: np.ndarray | None = None
+    ) -> np.ndarray:
         towards = np.ascontiguousarray(self.towards(right))
         first, *others = left[:, self.slots].T
-        return sum((towards[slot] for slot in others), (towards + self.constant)[first])
+        total = (towards + self.constant).take(first, axis=0, out=out, mode="wrap")
+        for slot in others:
+            total += towards[slot]
+        return total
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         part = rows[:, self.slots]

@@ -75,18 +75,21 @@ class Family:
             part = rows[:, self.layout.slots[factor], None]
             members.append((part == np.arange(stack.shape[1])).sum(axis=1, dtype=float))
 
+        # Made once: asking the system for fresh matrices took as long as the arithmetic.
+        *parts, gram, slope = np.empty((len(self.stacks) + 2, len(rows), len(rows)))
+        scratch = np.empty((2, *gram.shape))
+
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             kernel = self.kernel(weights)
-            parts = [term.between(rows, rows) for term in kernel.terms]
-            gram = parts[0].copy()
-            for part in parts[1:]:
-                gram *= part
-            gram *= kernel.variance
-            value, slope = _evidence(gram, kernel.noise, scaled)
+            gram.fill(1)
+            for term, part in zip(kernel.terms, parts, strict=True):
+                np.multiply(gram, term.between(rows, rows, part), out=gram)
+            np.multiply(gram, kernel.variance, out=gram)
+            value = _evidence(gram, kernel.noise, scaled, slope, scratch)
             gradient = self.precision @ (weights - self.prior)
             value += 0.5 * gradient @ (weights - self.prior)
             gradient[1] += np.trace(slope) * (kernel.noise - MIN_NOISE)
-            slope *= gram
+            np.multiply(slope, gram, out=slope)
             gradient[0] += slope.sum()
             for part, held, stack, place in zip(
                 parts, members, self.stacks, self.places, strict=True
@@ -105,16 +108,19 @@ class Family:
         ).x
 
 
-def _evidence(gram: np.ndarray, noise: float, scaled: np.ndarray) -> tuple[float, np.ndarray]:
-    """The negative log likelihood, and its gradient with respect to the covariance."""
-    covariance = np.array(gram, order="F")
+def _evidence(
+    gram: np.ndarray, noise: float, scaled: np.ndarray, slope: np.ndarray, scratch: np.ndarray
+) -> float:
+    """The negative log likelihood. `slope` gets its gradient with respect to the covariance."""
+    covariance, inverse = scratch[0].T, scratch[1]
+    covariance[:] = gram
     covariance[np.diag_indices(len(gram))] += noise
     factor, _ = lapack.dpotrf(covariance, lower=True, overwrite_a=True)
     log_root = np.log(np.diag(factor)).sum()
     half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    inverse = half + np.tril(half, -1).T
+    np.add(half, half.T, out=inverse)
+    np.fill_diagonal(inverse, np.diag(half))
     solved = inverse @ scaled
-    slope = np.outer(solved, solved)
-    np.subtract(inverse, slope, out=slope)
+    np.subtract(inverse, np.outer(solved, solved, out=slope), out=slope)
     slope *= 0.5
-    return 0.5 * scaled @ solved + log_root, slope
+    return 0.5 * scaled @ solved + log_root
