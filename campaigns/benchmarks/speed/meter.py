@@ -42,9 +42,9 @@ def cost_of(work: Callable[[], object], pid: int | None = None) -> Cost:
     """What some work costs this process, or the one that serves it."""
     with suppress(OSError):
         _about(pid, "clear_refs").write_bytes(b"5")  # the peak starts again from what is held now
-    start, used = time.perf_counter(), _cpu(pid)
+    start, used = time.perf_counter(), cpu_seconds(pid)
     work()
-    seconds, now = time.perf_counter() - start, _cpu(pid)
+    seconds, now = time.perf_counter() - start, cpu_seconds(pid)
     return Cost(seconds, None if now is None or used is None else now - used, _peak(pid))
 
 
@@ -52,7 +52,7 @@ def _about(pid: int | None, name: str) -> Path:
     return Path("/proc", str(pid or "self"), name)
 
 
-def _cpu(pid: int | None) -> float | None:
+def cpu_seconds(pid: int | None) -> float | None:
     if pid is None:
         return time.process_time()
     with suppress(OSError):
@@ -73,5 +73,5 @@ if __name__ == "__main__":
     import atexit
     import runpy
 
-    atexit.register(lambda: print(f"\n{json.dumps([_cpu(None), _peak(None)])}"))
+    atexit.register(lambda: print(f"\n{json.dumps([cpu_seconds(None), _peak(None)])}"))
     runpy.run_module("platewise", run_name="__main__")

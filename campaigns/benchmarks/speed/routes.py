@@ -17,7 +17,7 @@ import httpx
 from agent.errors import PlatewiseError
 from campaigns.benchmarks.speed.bench import Bench, add_plate
 from campaigns.benchmarks.speed.commands import Timed
-from campaigns.benchmarks.speed.meter import Cost, cost_of
+from campaigns.benchmarks.speed.meter import Cost, cost_of, cpu_seconds
 
 PATIENCE = 600
 IDLE_SECONDS = 5  # each campaign is looked at once in this time
@@ -107,7 +107,7 @@ def serving(bench: Bench) -> Timed:
         peak = cost_of(server.settle, server.pid).megabytes
         yield (
             "`serve`, until each has been looked at",
-            Cost(time.perf_counter() - start, None, peak),
+            Cost(time.perf_counter() - start, cpu_seconds(server.pid), peak),
         )
         for route in ("/api/campaigns", "/api/campaigns/NAME", "/", "/pulse", "/docs"):
             yield server.ask(f"GET {route}", {"NAME": folders[0].name})
