@@ -24,6 +24,7 @@ from sqlalchemy import Connection, Engine, event
 from adapters.notebooks.elabftw import ElabFtw
 from agent import proposer
 from agent.conditions import condition_key
+from agent.outlook import Outlook
 from agent.plates import Well
 from agent.spec.notebook import NotebookSpec
 from platewise.cli import app
@@ -52,7 +53,7 @@ def at_random(spec, history, offered):
 
 def warm_up():
     proposer.propose = at_random
-    proposer.outlook = lambda *_: SimpleNamespace(worthwhile=True, advice="Go on.")
+    proposer.outlook = lambda *_: Outlook(True, "Go on.")
     with tempfile.TemporaryDirectory() as folder:
         campaign = start(Path(folder))
         drop(campaign, "plate-001.csv", csv_for(campaign.propose()))
