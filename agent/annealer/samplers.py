@@ -88,13 +88,14 @@ class SamplerAnnealer:
                 model = to_bqm(layout, qubos, index, factor * float(spread))
                 usual = {"num_reads": replicas, "num_sweeps": 200, "seed": int(rng.integers(2**31))}
                 known = {key: usual[key] for key in usual if key in self.sampler.parameters}
-                rows = allowed_rows(layout, self.sampler.sample(model, **{**known, **self.options}))
-                if len(rows):
+                samples = self.sampler.sample(model, **{**known, **self.options})
+                if len(allowed_rows(layout, samples.truncate(1))):  # else breaking a rule pays
                     break
                 factor *= 2
             else:
                 raise PlatewiseError(
                     'the sampler found no allowed condition; set annealer = "slots" in [method]'
                 )
+            rows = allowed_rows(layout, samples)
             found.append(rows[np.arange(replicas) % len(rows)])
         return np.stack(found)

@@ -3,12 +3,13 @@ from itertools import combinations
 import dimod
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from agent.annealer import Qubos, Selection, open_annealer
 from agent.annealer.samplers import allowed_rows, to_bqm
 from agent.errors import PlatewiseError
+from agent.space import Layout
 from agent.spec import MethodSpec
 from tests.layouts import layouts, listed
 
@@ -38,6 +39,7 @@ def test_the_dimod_model_has_the_best_condition_as_its_ground_state(layout, seed
 
 @pytest.mark.parametrize("name", ["slots", "neal"])
 @given(layouts(factors=3, levels=3, rules=2), SEEDS)
+@example(Layout((2, 1, 1), (2, 0, 1), (2, 1, 1)), 44)  # the first penalty is too low
 def test_annealers_reach_the_exact_minimum(name, layout, seed):
     assume(layout.census.size)
     qubos = random_qubos(sum(layout.sizes), seed, count=2)
