@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.postgres import postgres_server, postgres_url  # noqa: F401
 
@@ -25,6 +26,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Hypothesis also draws literals from the modules loaded so far, which depends on the order of
+# tests. No setting turns that off.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture(autouse=True, scope="session")
