@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from agent.annealer import Selection
-from agent.proposer.choice import plate_qubo
+from agent.proposer.choice import Shortlist
 from agent.proposer.design import balanced, spread_out
 from agent.proposer.frontier import Frontier
 from agent.proposer.pool import Pool, scored
@@ -81,10 +81,13 @@ class ByPromise:
         pool = self.pool(frontier)
         if len(pool.rows) <= size:
             return pool.rows
-        return pool.rows[self.selection(pool, frontier, size).solve(self.now.rng)]
+        return pool.rows[self._shortlist(pool, frontier, size).plate(size, self.now.rng)]
 
     def selection(self, pool: Pool, frontier: Frontier, size: int) -> Selection:
-        return plate_qubo(self.now.merit, pool, self.now.pending(frontier), size)
+        return self._shortlist(pool, frontier, size).qubo(size)
+
+    def _shortlist(self, pool: Pool, frontier: Frontier, size: int) -> Shortlist:
+        return Shortlist.of(self.now.merit, pool, self.now.pending(frontier), size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -50,27 +52,29 @@ def suzuki_miyaura(number: int) -> Split:
 
 def patents(part: str) -> pd.DataFrame:
     """USPTO500MT's "valid" or "test" part, as unmapped reaction SMILES."""
-    import pandas as pd
-
     reactions, yields = (
         fetch(f"logrrim/uspto500mt/{part}.{end}").read_text("utf-8").split()
         for end in ("source", "target")
     )
-    return pd.DataFrame({"reaction": reactions, "yield": list(map(float, yields))})
+    return _readable(reactions, yields)
 
 
 def journals() -> pd.DataFrame:
-    """CJHIF's mapped reactions, less those whose reagents, run together, are no structure."""
+    """CJHIF's mapped reactions."""
+    rows = read("logrrim/sample_test_CJ_processed_final_5w_wo0.csv")
+    reactions = rows["reactants_mapped"] + ">" + rows["reagents"] + ">" + rows["products_mapped"]
+    return _readable(reactions, rows["yield"])
+
+
+def _readable(reactions: Iterable[str], yields: Iterable[str]) -> pd.DataFrame:
+    """Without the few reactions in which a SMILES is no structure."""
     import pandas as pd
 
-    rows, kept = read("logrrim/sample_test_CJ_processed_final_5w_wo0.csv"), []
-    reactions = rows["reactants_mapped"] + ">" + rows["reagents"] + ">" + rows["products_mapped"]
-    for reaction, value in zip(reactions, rows["yield"], strict=True):
-        try:
+    kept = []
+    for reaction, value in zip(reactions, yields, strict=True):
+        with suppress(ValueError):
             parse_reaction(reaction)
-        except ValueError:
-            continue
-        kept.append((reaction, float(value)))
+            kept.append((reaction, float(value)))
     return pd.DataFrame(kept, columns=["reaction", "yield"])
 
 
