@@ -81,8 +81,9 @@ def _state(ledger: Ledger, folder: Path | None) -> State:
 def _counterpart(ours: Spec, theirs: Spec) -> str | None:
     """Their target of the same name as our leading one, or their measure of product for ours."""
     names = {name.casefold(): name for name in theirs.targets}
-    if same := names.get(ours.leading.casefold()):
-        return same
+    for name in filter(None, (ours.leading, ours.targets[ours.leading].was)):
+        if same := names.get(name.casefold()):
+            return same
     product = [name for name in theirs.targets if measures_product(theirs, name)]
     return product[0] if product and measures_product(ours, ours.leading) else None
 

@@ -11,13 +11,14 @@ import numpy as np
 from agent.chemistry.reagents import find_reagent, means_nothing
 from agent.chemistry.similarity import substructures
 from agent.chemistry.structures import canonical
-from agent.conditions import SET_JOINER, Level
+from agent.conditions import SET_JOINER, Level, level_text
 from agent.drafting import headings
-from agent.drafting.columns import looks_like_smiles
+from agent.drafting.columns import NOTHING, looks_like_smiles, read_number
 from agent.intake.levels import LevelReader
 from agent.memory.source import Source, Varied
 from agent.spec import FactorSpec, Spec
 from agent.spec.mixtures import JOINER, mixture_name, mixture_parts
+from agent.tables import split_unit
 
 APART = "\0"
 """Starts the name of a factor that only the source has, which no campaign's can."""
@@ -33,8 +34,10 @@ class Names:
 
     def __init__(self, name: str, factor: FactorSpec) -> None:
         self.factor = factor
-        plain = factor.model_construct(labels=(*factor.names, *filter(None, [factor.absent])))
-        self._reader = LevelReader(name, plain)
+        labels = (*factor.names, *filter(None, [factor.absent]))
+        self._reader = LevelReader(
+            name, factor.model_construct(labels=labels, renamed=factor.renamed)
+        )
 
     @cached_property
     def _by_structure(self) -> dict[str, str]:
@@ -69,8 +72,8 @@ def matched(source: Source, spec: Spec, names: Mapping[str, Names]) -> Source:
     """The source with the campaign's names for its factors and levels, wherever it has them."""
     pairs, notes = _pairs(source, spec, names)
     factors = {
-        ours: _translated(source.factors[pairs[ours]], names[ours])
-        for ours in spec.factors
+        ours: _translated(_in_kind(factor, pairs[ours], source.factors[pairs[ours]]), names[ours])
+        for ours, factor in spec.factors.items()
         if ours in pairs
     }
     for theirs, varied in source.factors.items():
@@ -80,7 +83,7 @@ def matched(source: Source, spec: Spec, names: Mapping[str, Names]) -> Source:
     for name in pairs:
         if spec.factors[name].numeric:
             stated = np.isfinite(np.array(source.factors[name].levels, dtype=float))
-            source = source.only(stated, f"their {name} is missing")
+            source = source.only(stated, f"they have no number for {name}")
     return source
 
 
@@ -96,8 +99,10 @@ def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict
     """The source's factor for each of the campaign's that has one, likeliest pairs first."""
     scored, notes = [], []
     for ours, factor in spec.factors.items():
-        for theirs, varied in source.factors.items():
-            score = 10.0 if source.columns.get(ours) == theirs else _alike(ours, theirs)
+        for theirs, written in source.factors.items():
+            alike = max(_alike(name, theirs) for name in (ours, factor.was or ours))
+            score = 10.0 if source.columns.get(ours) == theirs else alike
+            varied = _in_kind(factor, theirs, written) if score >= 1 else written
             if score >= 1 and (why := _clash(factor, varied)):
                 notes.append(f"its {theirs} is not taken for {ours}: {why}")
             if _clash(factor, varied):
@@ -135,6 +140,26 @@ def _alike(ours: str, theirs: str) -> float:
     ):
         return 1.0
     return 0.2 * bool({*one.split()} & {*other.split()})
+
+
+def _in_kind(factor: FactorSpec, heading: str, varied: Varied) -> Varied:
+    """Numbers as the factor's names, such as ligands 1 to 8; or names as numbers, despite `rt`."""
+    if factor.numeric == varied.numeric:
+        return varied
+    if varied.numeric:
+        texts = {x: level_text(x) for x in varied.different if np.isfinite(float(str(x)))}
+        named = Varied([texts.get(level, NOTHING) for level in varied.levels])
+        return varied if named.different.isdisjoint(factor.names) else named
+    read: dict[Level, tuple[float | None, str]] = {}
+    for level in varied.different:
+        with suppress(ValueError):
+            read[level] = read_number(level_text(level), "")
+    numbers = {level: number for level, (number, _) in read.items() if number is not None}
+    units = {unit for _, unit in read.values() if unit}
+    if len(units) > 1 or 2 * sum(level in numbers for level in varied.levels) <= len(varied.levels):
+        return varied
+    unit = max(units, default=split_unit(heading)[1])
+    return Varied([numbers.get(level, np.nan) for level in varied.levels], unit=unit)
 
 
 def _clash(factor: FactorSpec, varied: Varied) -> str:

@@ -295,3 +295,52 @@ def test_another_campaign_is_read_in_its_present_names_unless_its_file_is_broken
     assert found(campaign)["old"].levels["base"] == 4
     edit(tmp_path / "old", "[plate]", "[plate")
     assert found(campaign)["old"].levels["base"] == 3
+
+
+@pytest.mark.parametrize("memory", [TABLE, 'campaigns = "../old"'])
+def test_a_source_may_keep_the_names_that_the_campaign_has_given_up(tmp_path, memory):
+    wells = old_wells().rename(columns={"yield": "titre", "equivalents": "excess"})
+    wells.to_csv(tmp_path / "old.csv", index=False)
+    text = campaign_file(*HALIDES).replace("yield", "titre").replace("equivalents", "excess")
+    start(tmp_path / "old", text).ingest(wells)
+    campaign = new_campaign(tmp_path / "new", memory)
+    edit(campaign.folder, "labels = ['B1',", "renamed = { B1 = 'DBU' }\nlabels = ['DBU',")
+    edit(campaign.folder, "[factors.equivalents]", "[factors.equivalents]\nwas = 'excess'")
+    edit(campaign.folder, "[targets.yield]", "[targets.yield]\nwas = 'titre'")
+    (source,) = found(campaign).values()
+    assert (source.wells, source.levels["base"], source.levels["equivalents"]) == (70, 4, 3)
+
+
+def test_a_word_among_numbers_costs_only_its_own_wells(tmp_path):
+    wells = old_wells().astype({"equivalents": object})
+    wells.loc[:1, "equivalents"] = "excess"
+    campaign = with_table(tmp_path, wells)
+    source = found(campaign)["old.csv"]
+    assert (source.wells, source.levels["equivalents"]) == (68, 3)
+    assert first_plate(campaign)["equivalents"].mean() > 2
+    wells.rename(columns={"equivalents": "equivalents (mL)"}).to_csv(tmp_path / "old.csv")
+    edit(campaign.folder, "values =", 'unit = "eq"\nvalues =')
+    assert "it is in mL, not eq" in found(campaign)["old.csv"].notes[0]
+
+
+def test_labels_that_are_numbers_are_matched(tmp_path):
+    wells = old_wells()
+    campaign = with_table(tmp_path, wells.assign(base=wells["base"].str[1]))
+    edit(campaign.folder, "['B1', 'B2', 'B3', 'B4']", "['1', '2', '3', '4']")
+    assert found(campaign)["old.csv"].levels["base"] == 4
+    assert first_plate(campaign)["base"].mode()[0] == "2"
+
+
+def test_a_table_in_doubt_is_refused_with_the_key_that_settles_it(tmp_path):
+    wells = old_wells()
+    wells.assign(**{"yield": wells["yield"] / 100}).to_csv(tmp_path / "small.csv", index=False)
+    wells.assign(**{"yield": [*wells["yield"][1:], "n.d."]}).to_csv(tmp_path / "nd.csv")
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        wells[:30].to_excel(book, sheet_name="May")
+        wells[30:].to_excel(book, sheet_name="June")
+    stray = '{ file = "../old.csv", columns = { base = "yield" } }'
+    memory = f'tables = ["../small.csv", "../nd.csv", "../two.xlsx", {stray}]'
+    message = cli("check", with_table(tmp_path, wells, memory).folder, fails=True)
+    for key in ('`unit = "fraction"`', '`nd = "zero"`', "`sheet`", "`columns`"):
+        assert key in message
+    assert " --" not in message and "[results]" not in message
