@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from agent.formats import ROW_NAMES
 from agent.intake.columns import heading_fault, is_prediction
@@ -14,6 +15,7 @@ from agent.spec import Spec
 from agent.tables import Table
 from agent.tables.headings import bare_key, heading_key
 from agent.tables.numbers import is_number
+from agent.tables.sheet import Row
 
 MAX_GRID_ROWS = 5000
 
@@ -21,6 +23,7 @@ _OTHER_QUANTITY = re.compile(
     r"(?<![a-z])(conversion|conv|ee|purity|selectivity|areas?|cost|layout|volume|mass)(?![a-z])",
     re.I,
 )
+_NEARLY_A_LABEL = re.compile(r"(?:row|col|column)?\W*(\w\w?)\W*", re.I)
 _NUMBERS = {text: n for n in range(1, 49) for text in (str(n), f"{n:02d}", f"{n}.0", f"{n},0")}
 _LETTERS = {text: n for n, name in enumerate(ROW_NAMES, 1) for text in (name, name.lower())}
 
@@ -112,8 +115,13 @@ def _grids(table: Table) -> Iterator[_Grid]:
             continue
         titles_from = floor
         for across, down in ((_NUMBERS, _LETTERS), (_LETTERS, _NUMBERS)):
+            taken = 0
             for start, stop in _runs(row, across):
-                if grid := _grid(table, line, start, stop, down, titles_from):
+                if start < taken:
+                    continue
+                end = _past_gaps(rows[line : line + 2], start, stop, across, down)
+                if grid := _grid(table, line, start, end, down, titles_from):
+                    taken = end
                     floor = max(floor, grid.cells[-1][0] + 1)
                     yield grid
 
@@ -129,6 +137,20 @@ def _runs(row: tuple[str, ...], labels: dict[str, int]) -> Iterator[tuple[int, i
             start = stop
 
 
+def _past_gaps(
+    rows: tuple[Row, ...], start: int, stop: int, across: dict[str, int], down: dict[str, int]
+) -> int:
+    """Where a run of headings ends if it may skip columns, or have empty ones set into it."""
+    heads, below = rows[0], rows[-1]
+    for at in range(stop, len(heads)):
+        if not heads[at] and "".join(below[at : at + 1]) not in down:
+            continue
+        if across.get(heads[at], 0) <= across[heads[start if at == stop else stop - 1]]:
+            break
+        stop = at + 1
+    return stop
+
+
 def _grid(
     table: Table, top: int, start: int, stop: int, down: dict[str, int], titles_from: int
 ) -> _Grid | None:
@@ -138,43 +160,55 @@ def _grid(
         return None
     if not start and down is _NUMBERS:  # a list whose columns are called a, b and c
         return None
+    above = ("",) * (not start) + rows[top][side:]
     cells = []
     seen: set[int] = set()
     for line in range(top + 1, min(top + 200, len(rows))):
         if not any(row := rows[line][side : side + 1 + len(heads)]):
             continue
         if row[0] not in down or (row[1:] == heads and down[row[0]] in seen):
-            if seen and (stray := _stray_row(rows, line, side, down, heads)):
+            if seen and (stray := _stray_row(rows, line, side, down, heads, seen)):
                 raise table.error(f"{table.grid_place(line)}: {stray}")
             break
         seen.add(down[row[0]])
-        if table.sheet.separator and any(rows[line][len(rows[top]) + (not start) :]):
+        if _overflows(rows[line][side:], above, len(heads), table.sheet.separator):
             raise table.error(
                 f"{table.grid_place(line)} has more cells than there are columns; "
-                "put numbers with a decimal comma in quotes, or number every column"
+                "put numbers with a decimal comma in quotes, or give every column a heading"
             )
         for head, text in zip(heads, [*row[1:], *[""] * len(heads)], strict=False):
-            well = well_at(head, row[0]) if whole(row[0]) else well_at(row[0], head)
-            cells.append((line, well or "", text))
+            if head:
+                well = well_at(head, row[0]) if whole(row[0]) else well_at(row[0], head)
+                cells.append((line, well or "", text))
     if not cells:
         return None
-    above = (" ".join(row[side:stop]).strip() for row in reversed(rows[titles_from:top]))
+    titles = (" ".join(row[side:stop]).strip() for row in reversed(rows[titles_from:top]))
     corner = rows[top][side] if start else ""
-    return _Grid(top, list(filter(None, [corner, *above, table.sheet.name])), cells)
+    return _Grid(top, list(filter(None, [corner, *titles, table.sheet.name])), cells)
+
+
+def _overflows(row: Row, above: Row, width: int, separator: str) -> bool:
+    """Whether a row, from its label on, has a result under no heading, in or beside the grid."""
+    if separator and any(row[len(above) :]):
+        return True
+    beside = zip_longest(row[1 : width + 2], above[1 : width + 2], fillvalue="")
+    return any(is_number(text) and not head and text != row[0] for text, head in beside)
 
 
 def _stray_row(
-    rows: tuple[tuple[str, ...], ...],
-    line: int,
-    side: int,
-    down: dict[str, int],
-    heads: tuple[str, ...],
+    rows: tuple[Row, ...], line: int, side: int, down: dict[str, int], heads: Row, seen: set[int]
 ) -> str:
-    """The fault if a row of numbers with no label of a row would cut the grid short."""
+    """The fault if a row with no label of a row would cut the grid short."""
     label, *cells = rows[line][side : side + 1 + len(heads)]
-    if tuple(cells) == heads or not any(map(is_number, cells)):
+    if tuple(cells) == heads:
         return ""
-    follows = rows[line + 1][side : side + 1] if line + 1 < len(rows) else ()
-    if any(cell in down for cell in follows) or (len(label) < 2 and any(rows[line - 1])):
-        return f"{label!r} is not a row of a plate; label the row, or move it away from the grid"
-    return ""
+    follows = rows[line + 1][side : side + 1 + len(heads)] if line + 1 < len(rows) else ()
+    after = down.get(follows[0]) if follows else None
+    if any(map(is_number, cells)):
+        nearly = _NEARLY_A_LABEL.fullmatch(label)
+        like_a_row = len(label) < 2 or (nearly is not None and nearly[1] in down)
+        cuts = after is not None or (like_a_row and any(rows[line - 1]))
+    else:
+        cuts = after is not None and after not in seen and any(map(is_number, follows[1:]))
+    remedy = "label the row, or move it away from the grid"
+    return f"{label!r} is not a row of a plate; {remedy}" if cuts else ""

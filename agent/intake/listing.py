@@ -12,6 +12,7 @@ from agent.intake.pyparse import without_false_zeros
 from agent.intake.values import Value, read_values
 from agent.spec import Spec
 from agent.tables import Table
+from agent.tables.numbers import is_number
 
 
 def headings(spec: Spec, options: Options) -> list[str]:
@@ -101,4 +102,6 @@ def _no_target(table: Table, spec: Spec) -> str:
     fault += f", or give --column {name}=HEADING{hint}"
     if any("area" in heading.casefold() for heading in known):
         fault += f". For peak areas, set [results.peaks.{name}] in campaign.toml"
+    if sum(map(is_number, table.header)) > len(table.header) / 2:
+        fault += ". A grid needs 1, 2, 3 and so on across, right beside the letters of its rows"
     return fault

@@ -48,13 +48,6 @@ def read_values(
     unit = options.unit or ("percent" if table.from_frame else unit_in(table.header[column]))
     reader = CellReader(name, target, options, unit, table.column_mark(column))
     values, faults = reader.read(cells, lambda row: table.place(row, column))
-    if table.sheet.separator == "," and table.header[column + 1 : column + 2] == ("",):
-        faults += [
-            f"{table.place(row, column)}: {text},{rest} may be one number; write it with a point, "
-            "or give the next column a heading"
-            for row, (text, rest) in enumerate(zip(cells, table.column(column + 1), strict=True))
-            if text.isdigit() and rest.isdigit()
-        ]
     if faults:
         raise table.error(faults)
     if (bounds := remarks.bound_column(table, name)) is not None:

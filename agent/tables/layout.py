@@ -1,10 +1,10 @@
 """Where a table lies on a sheet: under titles, above footers, between empty rows."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Sequence, Set
 
 from agent.tables.headings import bare_key, heading_key
-from agent.tables.numbers import is_number
+from agent.tables.numbers import cut_number, is_number
 from agent.tables.sheet import Row, Sheet
 
 _SEARCHED_ROWS = 200
@@ -22,6 +22,7 @@ _REMARK = re.compile(
     r"|\(?\d+ (rows|records|samples|wells)",
     re.I,
 )
+_NOTES = re.compile(r"(note|comment|remark|observation)s?", re.I)
 _DECORATION = re.compile(r"# \D.*|```\w*|:?-{3,}:?", re.S)
 _UNIT = re.compile(
     r"[(\[]?((?P<sure>(mol|area|wt)? ?%|percent|fraction|°\s?C|[$€£](/\w+)?|equiv\.?|g/mol)"
@@ -122,6 +123,25 @@ def body(sheet: Sheet, top: int) -> tuple[int, ...]:
             break
         lines.pop()
     return tuple(lines)
+
+
+def cut_numbers(names: Row, rows: Sequence[Row]) -> Iterator[tuple[int, str]]:
+    """The comma-separated rows that a comma within a number seems to have pushed to the right.
+
+    Such a row is longer than the rest, or has a number under no heading or among the notes.
+    """
+    headed = [i for i, name in enumerate(names) if name]
+    if not headed or not rows:
+        return
+    end, usual = headed[-1] + 1, max(len(names), min(map(len, rows)))
+    spare = [i for i in range(headed[0] + 1, end) if not names[i] or _NOTES.fullmatch(names[i])]
+    for index, row in enumerate(rows):
+        if len(row) > usual or (len(row) > end and is_number(row[end])):
+            parts = [row]
+        else:
+            parts = [row[i - 1 : i + 1] for i in spare]
+        if parts and (number := next(filter(None, map(cut_number, parts)), "")):
+            yield index, number
 
 
 def _is_footer(sheet: Sheet, lines: list[int], width: int) -> bool:

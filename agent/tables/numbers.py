@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 _PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.A)
 _COMMA = re.compile(r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?", re.A)
@@ -10,6 +11,7 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.A)
 _GROUPED = re.compile(
     r"([+-]?[1-9]\d{0,2}([., '])(?:\d{3}\2|\d{2}(?=,)\2)*\d{3})(?:(?!\2)([.,])(\d+))?", re.A
 )
+_HALVES = re.compile(r"[<>≤≥~= ]*[+-]?\d+,\d+ ?%?")
 _MONTH = "(jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"\d{{4}}-\d\d-\d\d|\d\d?([/.])\d\d?\1\d{{4}}|\d\d?[-. ]+{_MONTH}|{_MONTH}[- ]\d\d", re.I
@@ -75,6 +77,11 @@ def is_number(text: str) -> bool:
     """Whether `parse_number` reads it."""
     bare = _bare(text) if len(text) <= _LONGEST else ""
     return any(form.fullmatch(bare) for form in (_PLAIN, _COMMA, _GROUPED))
+
+
+def cut_number(cells: Sequence[str]) -> str:
+    """The first two neighbours that may be one number, cut at its comma: `45,5`. Or empty."""
+    return next(filter(_HALVES.fullmatch, map(",".join, pairwise(cells))), "")
 
 
 def is_date(text: str) -> bool:

@@ -64,6 +64,9 @@ class Table:
             raise self.error(
                 f"{self.place(i)} has more cells than the header; {remedy}" for i in spilt
             )
+        if self.sheet.separator == "," and (cut := list(layout.cut_numbers(self.header, rows))):
+            remedy = "write it with a point, or give each column of numbers a heading of its own"
+            raise self.error(f"{self.place(i)}: {n} may be one number; {remedy}" for i, n in cut)
         return tuple(row if len(row) == width else (row + ("",) * width)[:width] for row in rows)
 
     def place(self, row: int, column: int | None = None) -> str:

@@ -49,6 +49,32 @@ def test_layouts_give_the_same_results(bench, text):
     assert {well: v for well, v in bench.values(text).items() if well[1] != "3"} == CLEAN
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",1,2,5,6\nA,10,20,50,60\n",
+        ",1,2,,5,6\nA,10,20,,50,60\n",
+        ",1,2,,5,6,mean\nA,10,20,,50,60,35\n",
+        "yield,1,2,,conversion,5,6,,yield,5,6\nA,10,20,,A,9,9,,A,50,60\n",
+        ",1,2,,,5,6\nA,10,20,,A,50,60\n",
+    ],
+)
+def test_a_grid_goes_on_past_a_gap_in_its_columns(bench, text):
+    assert bench.values(text) == {"A1": 10, "A2": 20, "A5": 50, "A6": 60}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "well,vial,yield\nA1,7,45,\nA2,8,3,\n",
+        "well,vial,yield,,,\nA1,7,45,,mean,24\nA2,8,3,cloudy,,\n",
+        "well,vial,yield,notes\nA1,7,45,2 drops\nA2,8,3\n",
+    ],
+)
+def test_whole_numbers_side_by_side_are_no_decimal(bench, text):
+    assert bench.values(text) == {"A1": 45, "A2": 3}
+
+
 def test_a_pivoted_frame_is_a_grid(bench):
     assert bench.values(pd.DataFrame([[45.5, 0], [None, 12]], ["A", "B"], [1, 2])) == CLEAN
 
@@ -62,6 +88,16 @@ def test_a_pivoted_frame_is_a_grid(bench):
         ("well,yield\nA1,4\na01,5\n", "A1 has 5 here and 4 in row 2"),
         ("well,yield\nA1,45,5\nA2,3\n", "row 2 has more cells than the header"),
         ("well,yield,\nA1,45,5\nA2,3,\n", "45,5 may be one number"),
+        ("well,yield,\nA1,<0,5%\nA2,3,\n", "row 2: <0,5% may be one number"),
+        ("well,yield,notes\nA1,45,5\nA2,3\n", "row 2: 45,5 may be one number"),
+        ("well,yield,vial\nA1,45,5,\nA2,3,\n", "row 2: 45,5 may be one number"),
+        ("well,temperature,yield,\nA1,60,5,4.5\n", "row 2: 60,5 may be one number"),
+        (",1,2,\nA,45,5,3\n", "row 2 has more cells"),
+        (",1,2,,4\nA,4,5,60,7\n", "row 2 has more cells"),
+        (",1,2,2,4\nA,4,5,6,7\n", "A2 has 6 here and 5"),
+        (",1,2\nA,4,5\nRow B,6,7\n", "row 3: 'Row B' is not a row"),
+        (",1,2\nA,4,5\nsecond block,,\nB,6,7\n", "row 3: 'second block' is not a row"),
+        (",1,3,5\nA,4,5,6\n", "A grid needs 1, 2, 3"),
         ("well,yield\nA1,4\ncontrol,5\n", "'control' is not a well"),
         ("well,yield\nA1,4\n\nZ99,5\n", "'Z99' is not a well"),
         ("With 5 mol% Pd\n,1,2\nA,0.4,0.5\n", "--unit"),
