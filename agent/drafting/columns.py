@@ -1,6 +1,7 @@
 """What a column's cells say about it: structures, numbers or labels."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,15 +11,18 @@ from typing import Literal
 from agent.chemistry.reagents import means_nothing
 from agent.conditions import snap
 from agent.drafting import headings
+from agent.intake.columns import unit_fault
+from agent.intake.levels import is_room_temperature
 from agent.intake.values import is_missing
 from agent.tables import Table, parse_number, split_unit
-from agent.tables.numbers import is_number
 
 NOTHING = "None"
 MOSTLY = 0.8
 SEVERAL = 3
+ROOM_TEMPERATURE = 25.0
 
 _WITH_UNIT = re.compile(r"(.*\d)\s*(°\s?C|[CK%]|h|hrs?|min|s|m?M|eq\.?|equiv\.?|mol ?%|bar|nm)")
+_DITTO = re.compile(r"""["“”„〃]|''|,,|-"-|ditto|idem|(same )?as above""", re.I)
 _ONLY_IN_A_NAME = re.compile(r"(?![^\[]*\])[\s,ADEGJLMQRTUVWXYZad-kmqt-z]")
 _BEYOND_A_WORD = re.compile(r"[()\[\]=#]|c.*\d|^[CNO]{4,}$|^C1.*1")
 
@@ -58,7 +62,9 @@ def read_column(table: Table, index: int) -> Column:
     heading, cells = table.header[index], table.column(index)
     texts = list(dict.fromkeys(cells))
     if not headings.is_structure(heading) and (numbers := _numbers(table, index, texts)):
-        return Column(index, heading, cells, "numbers", *numbers)
+        room = next(filter(is_room_temperature, texts), "")
+        remark = room and f"{room!r} in {heading} is read as {ROOM_TEMPERATURE:g} °C."
+        return Column(index, heading, cells, "numbers", *numbers, remark=remark)
     given = [text for text in texts if not is_absent(text)]
     if headings.is_structure(heading) or any(map(looks_like_smiles, given)):
         smiles, faults = _structures(table, index, given)
@@ -66,7 +72,13 @@ def read_column(table: Table, index: int) -> Column:
             meaning = {text: "" for text in texts if is_absent(text)} | smiles
             if headings.is_structure(heading) or not faults or len(smiles) >= 8:
                 return Column(index, heading, cells, "smiles", meaning, faults=faults)
-    return Column(index, heading, cells, "labels", _labels(texts), remark=_remark(table, index))
+    faults = tuple(
+        f"{table.place(cells.index(text), index)}: {text!r} is a ditto mark; write each one out"
+        for text in filter(_DITTO.fullmatch, texts)
+    )
+    return Column(
+        index, heading, cells, "labels", _labels(texts), "", faults, _remark(table, index)
+    )
 
 
 def with_names(columns: list[Column]) -> list[Column]:
@@ -83,13 +95,24 @@ def with_names(columns: list[Column]) -> list[Column]:
 
 def _remark(table: Table, index: int) -> str:
     heading, cells = table.header[index], table.column(index)
-    words = [row for row, cell in enumerate(cells) if not is_number(cell) and not is_absent(cell)]
-    if words and len(words) < len(cells) / 2 < sum(map(is_number, cells)):
-        return (
-            f"{heading} is read as labels, not numbers, because {table.place(words[0])} holds "
-            f"{cells[words[0]]!r}."
-        )
+    units = {text: _unit_of(text) for text in set(cells) if not is_absent(text)}
+    counts = Counter(units[cell] for cell in cells if units.get(cell) is not None)
+    if counts.total() > len(cells) / 2:
+        usual = counts.most_common(1)[0][0]
+        words = [row for row, cell in enumerate(cells) if units.get(cell, usual) is None]
+        if odd := words or [r for r, cell in enumerate(cells) if units.get(cell, usual) != usual]:
+            return (
+                f"{heading} is read as labels, not numbers, because {table.place(odd[0])} holds "
+                f"{cells[odd[0]]!r}."
+            )
     return f"An empty cell of {heading} is read as {NOTHING}." if "" in cells else ""
+
+
+def _unit_of(text: str) -> str | None:
+    """The unit after a number, which may be empty. None for a word."""
+    with suppress(ValueError):
+        return read_number(text, ".")[1]
+    return None
 
 
 def is_absent(text: str) -> bool:
@@ -105,6 +128,8 @@ def read_number(text: str, mark: str) -> tuple[float | None, str]:
     """A setting, or None if it is missing, and the unit written after it."""
     if is_missing(text):
         return None, ""
+    if is_room_temperature(text):
+        return ROOM_TEMPERATURE, "°C"
     match = _WITH_UNIT.fullmatch(text)
     number = snap(parse_number(match[1] if match else text, mark))
     return number, match[2].replace(" ", "") if match else ""
@@ -134,7 +159,9 @@ def _numbers(
                 faults.append(f"{table.place(table.column(index).index(text), index)}: {error}")
                 continue
             return None
-    if len(units - {""}) > 1 or not units or headings.is_code(heading):
+    if len({unit.lstrip("°") for unit in units - {""}}) > 1 or not units:
+        return None
+    if headings.is_code(heading) or ("" in units and unit_fault(heading, heading, max(units))):
         return None
     return numbers, max(units) or split_unit(heading)[1], tuple(faults)
 

@@ -18,7 +18,7 @@ _NOT_MEASURED = re.compile(r"(?<![a-z])(predict\w*|pred|expected|theoretical)(?!
 _UNITS = {
     spelling: spellings.split()[0]
     for spellings in (
-        "°C c degc celsius ºc oc", "K kelvin", "°F f degf", "h hr hrs hour hours",
+        "°C c degc celsius ºc oc ˚c ℃ °", "K kelvin", "°F f degf", "h hr hrs hour hours",
         "min mins minute minutes", "s sec seconds", "d day days", "M mol/l molar", "mM mmol/l",
         "µM μm um", "equiv eq eq. equiv. equivalents", "mol%", "%", "ppm", "L", "mL", "µL μl ul",
         "g", "mg", "kg", "mol", "mmol", "µmol μmol umol", "bar", "psi", "atm", "nm",
@@ -113,11 +113,14 @@ def heading_fault(heading: str, name: str, target: TargetSpec, told: str | None 
     return ""
 
 
+def known_unit(text: str) -> str | None:
+    """The usual spelling of a unit, such as `h` for `hrs`."""
+    return _UNITS.get(text.casefold().replace(" ", ""))
+
+
 def unit_fault(heading: str, name: str, unit: str) -> str:
     """The fault if a heading states a known unit that is not the campaign's."""
-    theirs, ours = (
-        _UNITS.get(text.casefold().replace(" ", "")) for text in (split_unit(heading)[1], unit)
-    )
+    theirs, ours = known_unit(split_unit(heading)[1]), known_unit(unit)
     if theirs is None or ours is None or theirs == ours or {theirs, ours} == {"%", "mol%"}:
         return ""
     return f"is in {theirs}, but {name} is in {unit}; convert the column"

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from agent.conditions import Condition, Level, level_text, snap
 from agent.errors import FAULTS_SHOWN, nearest
-from agent.intake.columns import FactorColumns, factor_columns
+from agent.intake.columns import FactorColumns, factor_columns, known_unit
 from agent.spec import FactorSpec, Spec
 from agent.spec.mixtures import mixture_name, mixture_parts
 from agent.spec.section import MAX_NAME_LENGTH
@@ -17,6 +17,12 @@ from agent.tables import Table, TableSource, parse_number, read_table
 from agent.tables.numbers import is_date
 
 _NOTHING = ("", "none", "na", "n/a", "nan", "null", "-")
+_AMOUNT = re.compile(r"(.*\d)(\D+)")
+_ROOM = re.compile(r"r\.? ?t\.?|(room|ambient)( temp(\.|erature)?)?", re.I)
+
+
+def is_room_temperature(text: str) -> bool:
+    return _ROOM.fullmatch(text) is not None
 
 
 def read_conditions(source: TableSource, spec: Spec) -> list[Condition]:
@@ -102,6 +108,12 @@ class LevelReader:
         factor = self._factor
         if not text:
             raise ValueError(f"is empty; give the {self._name}")
+        unit = known_unit(factor.unit)
+        if is_room_temperature(text) and (unit == "°C" or "temp" in self._name.casefold()):
+            return self._room_temperature(text)
+        amount = _AMOUNT.fullmatch(text[:MAX_NAME_LENGTH])
+        if unit and amount and known_unit(amount[2]) == unit:
+            text = amount[1]
         number = snap(parse_number(text.removesuffix(factor.unit), self._mark))
         least, most = self._span
         reach = max(most - least, abs(least), abs(most))
@@ -116,6 +128,12 @@ class LevelReader:
                 "correct it, or widen the factor in campaign.toml"
             )
         return number
+
+    def _room_temperature(self, text: str) -> float:
+        near = [number for number in map(float, self._factor.levels) if 18 <= number <= 27]
+        if len(near) != 1:
+            raise ValueError(f"{text!r} fits no one level of {self._name}; write the degrees")
+        return near[0]
 
     @cached_property
     def _span(self) -> tuple[float, float]:

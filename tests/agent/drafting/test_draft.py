@@ -107,9 +107,31 @@ def test_replicates_blanks_and_missing_settings(tmp_path):
 
 
 def test_a_word_among_numbers_and_an_empty_label_are_pointed_out(tmp_path):
-    notes = draft(saved(tmp_path, "base,T,yield\nA,60,5\nA,rt,6\n,80,7\n,60,8\nB,80,9\n")).notes
-    assert "T is read as labels, not numbers, because row 3 holds 'rt'." in notes
+    notes = draft(saved(tmp_path, "base,T,yield\nA,60,5\nA,reflux,6\n,80,7\n,60,8\nB,80,9\n")).notes
+    assert "T is read as labels, not numbers, because row 3 holds 'reflux'." in notes
     assert "An empty cell of base is read as None." in notes
+
+
+def test_room_temperature_is_a_number(tmp_path):
+    drafted = draft(saved(tmp_path, "base,T,yield\nA,60,5\nA,rt,6\nB,80C,7\nB,R.T.,8\n"))
+    factor = drafted.screen.spec.factors["T"]
+    assert (factor.levels, factor.unit) == ((25, 60, 80), "°C")
+    assert "'rt' in T is read as 25 °C." in drafted.notes
+
+
+@pytest.mark.parametrize(
+    ("heading", "usual", "odd"),
+    [("time (h)", "2", "30 min"), ("time", "2 h", "30 min"), ("T (K)", "333", "rt")],
+)
+def test_numbers_in_two_units_are_never_pooled(tmp_path, heading, usual, odd):
+    text = f"base,{heading},yield\nA,{usual},5\nA,{odd},6\nB,{usual},7\n"
+    note = f"{heading} is read as labels, not numbers, because row 3 holds {odd!r}."
+    assert note in draft(saved(tmp_path, text)).notes
+
+
+def test_a_ditto_mark_is_no_level(tmp_path):
+    with pytest.raises(InputError, match=r"row 3, column 'base'.*ditto"):
+        draft(saved(tmp_path, "base,T,yield\nDBU,60,5\n〃,80,6\nTEA,60,7\nTEA,80,8\n"))
 
 
 def test_fractions_are_refused_unless_stated_or_assumed(tmp_path):

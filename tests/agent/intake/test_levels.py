@@ -85,3 +85,16 @@ def test_an_old_sheet_with_wells_of_its_own(bench, make_bench):
 def test_a_factor_may_be_called_like_a_place(make_bench):
     bench = make_bench(factors={"position": {"labels": ["C2", "C4"]}, "column": {"labels": ["1"]}})
     assert bench.read("position,column,yield\nC2,1,40\n")[0].well is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "level"), [("rt", 22), ("Room temp.", 22), ("60 C", 60), ("60°", 60), ("60℃", 60)]
+)
+def test_temperatures_as_people_write_them(make_bench, cell, level):
+    bench = make_bench(plates=0, factors={"T": {"values": [22, 60], "unit": "°C"}}, plate={})
+    assert bench.read(f"T,yield\n{cell},40\n")[0].condition == {"T": level}
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("rt", "write the degrees"), ("60 K", "not a number")])
+def test_temperatures_in_doubt_are_refused(bench, cell, cause):
+    assert cause in bench.refusal(f"well,temperature,yield\nA1,{cell},40\n")
