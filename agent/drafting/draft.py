@@ -65,7 +65,9 @@ def draft(source: TableSource, hints: Hints | None = None) -> Draft:
         notes.append(f"Rows left out because their plate was set aside: {len(aside):,}.")
     if flagged := sum(is_flagged(value.raw) for value in values if value):
         notes.append(f"Results taken for failed, as their status says: {flagged:,}.")
-    rows = [row for row, levels in enumerate(by_row) if None not in levels and row not in aside]
+    if pending := values.count(None) - len(aside):
+        notes.append(f"Rows left out because their result is pending: {pending:,}.")
+    rows = [row for row, levels in enumerate(by_row) if None not in levels and values[row]]
     numbers = as_numbers(values)[rows]
     if not np.isfinite(numbers).any():
         raise table.error(f"has no row with both a {name} and every factor; fill some in")

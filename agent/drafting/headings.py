@@ -13,7 +13,7 @@ _BOOKKEEPING = re.compile(
     r"(unnamed.*|(new |row |exp |experiment )?(index|idx)|entry|plate|well|row|col|column|position"
     r"|vial|barcode|sample|experiment|expt?|run|trial|test|rxn|reaction|screen|notebook|eln|page"
     r"|batch|lot|round|iteration|replicate|rep|repeat|fold|split|role|status|state|source|file"
-    r"|doi|reference|ref|project|campaign|simulated|)"
+    r"|doi|reference|ref|project|campaign|simulated|priority|)"
     r"|.*\b(date|timestamp|operator|chemist|analyst|user|author|initials|notes?|comments?"
     r"|remarks?|observations?|reason)\b.*"
 )
@@ -50,7 +50,9 @@ def stem(heading: str) -> str:
 
 def is_code(heading: str) -> bool:
     """Whether it holds identifiers, which are no quantities even if they are numbers."""
-    return bool(_CODING.intersection(words(heading)))
+    coding = _CODING.intersection(words(heading))
+    # EDBO writes `temperature_index` over the temperatures themselves.
+    return bool(coding) and not (coding == {"index"} and is_setting(heading))
 
 
 def is_structure(heading: str) -> bool:

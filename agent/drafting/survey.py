@@ -12,6 +12,8 @@ from agent.tables import Table, heading_key, split_unit
 UNVARIED = "the same in every row"
 MANY_VALUES = 12
 """A column with more different values than this may be a measurement, or name its rows."""
+REPEATS = 5
+"""With this many rows for each name, it is no accident that a number goes with the name."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ def survey(
         if column.index not in kept and (reason := _by_company(column, few, target_column)):
             reasons[column.index] = reason
     columns = [column for column in columns if column.index not in reasons]
+    if not for_model:  # to a model they are features; in a campaign they would vary freely
+        reasons |= _descriptors([c for c in columns if c.index not in kept], columns)
+        columns = [column for column in columns if column.index not in reasons]
     if faults := [fault for column in columns for fault in column.faults]:
         raise table.error(faults)
     if not columns and not for_model:
@@ -112,6 +117,20 @@ def _by_cells(column: Column, results: Sequence[str]) -> str:
         len(numbers) > 3 and len(set(numbers)) == len(numbers) == max(numbers) - min(numbers) + 1
     )
     return "row numbers" if counts and not headings.is_setting(column.heading) else ""
+
+
+def _descriptors(candidates: list[Column], columns: list[Column]) -> dict[int, str]:
+    """The numbers, such as a cone angle, that a reagent's name settles in many rows each."""
+    named = [c for c in columns if c.kind != "numbers" and len(c.cells) >= REPEATS * c.distinct]
+    return {
+        column.index: f"describes {owners[0].heading}"
+        for column in candidates
+        if column.kind == "numbers" and not headings.is_setting(column.heading)
+        if (owners := [other for other in named if column.follows(other)])
+        if not any(
+            headings.stem(column.heading).startswith(headings.stem(o.heading)) for o in owners
+        )
+    }
 
 
 def _many_valued(column: Column) -> bool:

@@ -191,3 +191,19 @@ def test_published_tables_draft_to_the_catalogues_factors(dataset, data_file, na
     drafted = draft(data_file(DATASETS[name].file)).screen
     assert shape(drafted) == shape(dataset(name))
     assert drafted.yields.tolist() == dataset(name).yields.tolist()
+
+
+def test_an_edbo_scope_with_descriptors_and_pending_rows(grid):
+    cone = grid["ligand"].map({"L1": 118, "L2": 132, "L3": 122})
+    scope = grid.rename(columns={"Temp (°C)": "temperature_index"}).assign(cone=cone)
+    scope["yield"] = [*grid["yield"][:20], *["PENDING"] * 7]
+    drafted = draft(scope)
+    assert kinds(drafted) == {
+        "ligand": "labels",
+        "additive": "labels",
+        "temperature_index": "values",
+    }
+    assert drafted.survey.left_out == {"cone": "describes ligand"}
+    assert len(drafted.rows) == 20
+    assert "Rows left out because their result is pending: 7." in drafted.notes
+    assert "cone" in kinds(draft(scope, Hints(factors=["cone"])))
