@@ -89,4 +89,6 @@ def read_map(source: TableSource) -> dict[str, str]:
             faults.append(f"{table.place(index)}: {position} is given two wells; keep one")
     if faults:
         raise table.error(faults)
+    if not any(well for _, well in found.values()):
+        raise table.error("names no reaction well; fill them in")
     return dict(found.values())

@@ -1,10 +1,13 @@
 """A user's own descriptors, from a table with a row for each level."""
 
+import re
 from pathlib import Path
 
 from agent.spec.reagent_list import NAME_HEADINGS
 from agent.tables import read_table
 from agent.tables.numbers import is_number
+
+_DECORATED = re.compile(r"\(?[-+−]?\d+[.,]\d+[)-]?( ?[^\W\d]+|°)?")
 
 
 def read_descriptors(path: Path) -> dict[str, tuple[float, ...]]:
@@ -16,7 +19,7 @@ def read_descriptors(path: Path) -> dict[str, tuple[float, ...]]:
         for column in range(len(table.header))
         if column != name_at
         and table.header[column]
-        and 2 * sum(map(is_number, table.column(column))) > sum(map(bool, table.column(column)))
+        and 2 * sum(map(_is_figure, table.column(column))) > sum(map(bool, table.column(column)))
     ]
     if not columns:
         raise table.error("has no column of numbers beside the names; add one")
@@ -38,3 +41,8 @@ def read_descriptors(path: Path) -> dict[str, tuple[float, ...]]:
     if faults:
         raise table.error(faults)
     return found
+
+
+def _is_figure(text: str) -> bool:
+    """True of `(0.21)` and `0.21 eV` too, whose column is to be corrected and not skipped."""
+    return is_number(text) or _DECORATED.fullmatch(text) is not None

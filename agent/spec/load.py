@@ -55,13 +55,16 @@ def _read(folder: Path) -> dict[str, Any]:
         raise InputError(str(path), ["is larger than 2 MB; move long lists to reagent lists"])
     try:
         # As tables are read, or an accent pasted from a Mac would match no cell.
-        raw = tomllib.loads(unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig")))
+        text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
+        raw = tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError(str(path), ["is not UTF-8 text; save it with that encoding"]) from None
     except RecursionError:
         raise InputError(str(path), ["nests its brackets too deeply; flatten it"]) from None
     except ValueError as error:
         remedy = "put text in straight quotes, and a SMILES with a backslash in single quotes"
+        if "\u00a0" in text:
+            remedy += ", and retype the no-break spaces that came with pasted text"
         raise InputError(str(path), [f"is not valid TOML: {error}; {remedy}"]) from None
     if "database" in raw and "name" not in raw:
         raise InputError(str(path), ["name: a campaign in a shared database needs one; add it"])

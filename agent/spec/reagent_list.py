@@ -14,6 +14,8 @@ def read_reagent_list(path: Path) -> tuple[dict[str, Substance], list[str]]:
     """The substances by name, and the faults of the rows that could not be used."""
     table = read_table(path, expect=("name", "smiles"))
     name_at, smiles_at = table.require(*NAME_HEADINGS), table.find("smiles")
+    if not table.rows:
+        raise table.error("has a header and no rows; add the reagents")
     others = [i for i, text in enumerate(table.header) if text and i not in (name_at, smiles_at)]
     substances: dict[str, Substance] = {}
     faults = []

@@ -52,3 +52,25 @@ def test_a_colour_code_in_a_name_does_not_reach_the_terminal(tmp_path):
     with pytest.raises(InputError) as caught:
         load_spec(saved(tmp_path, LISTED, "name,smiles\n\x1b[32mDBU,CN\n"))
     assert "\x1b" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "table", "cause"),
+    [
+        (LISTED, "name,smiles\n", "bases.csv: has a header and no rows"),
+        (LISTED.replace("= ", "=\u00a0"), "name\nDBU\n", "no-break spaces"),
+        (
+            LISTED.replace("\n[", '\ndescriptors = "bases.csv"\n['),
+            "name,pKa,homo\nDBU,13.5,(0.21)\nEt3N,10.8,-0.19 eV\n",
+            "row 3, column 'homo': '-0.19 eV' is not a number",
+        ),
+        (
+            '[factors.base]\nlabels = ["a", "b"]\n[targets.yield]\n[results]\nmap = "bases.csv"',
+            "analysis well,reaction well\n",
+            "names no reaction well",
+        ),
+    ],
+)
+def test_refusals_name_the_cause(tmp_path, text, table, cause):
+    with pytest.raises(InputError, match=cause):
+        load_spec(saved(tmp_path, text, table))
