@@ -53,6 +53,7 @@ class Reader:
         }
         self.setting_count = sum(choices.width for choices in self._settings.values())
         self._outcomes: dict[tuple[str, ...], set[tuple[str, str]]] = {}
+        self._went_without = not all(training.products or ())
         if training.products:
             outcomes = zip(
                 training.products, training.reactions or [""] * len(training), strict=True
@@ -67,7 +68,11 @@ class Reader:
         if not self._outcomes:
             outcomes = [("", "")] * len(cases)
         elif cases.products:
-            outcomes = list(zip(cases.products, cases.reactions or [""] * len(cases), strict=True))
+            stated = zip(cases.products, cases.reactions or [""] * len(cases), strict=True)
+            outcomes = [
+                outcome if outcome[0] or self._went_without else self._recalled(key)
+                for outcome, key in zip(stated, substrates, strict=True)
+            ]
         else:
             outcomes = list(map(self._recalled, substrates))
         keys = list(zip(cases.molecules(), substrates, outcomes, strict=True))

@@ -188,3 +188,15 @@ def test_atom_weights_are_drawn_for_log_rrim_alone(model, tmp_path):
     first, _ = sorted((tmp_path / "pictures").iterdir())
     discs = [one.get("style") for one in ET.parse(first).iter() if one.tag.endswith("ellipse")]
     assert len(discs) == 8 + 7 + 7 + 14 and len(set(discs)) > 5
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_row_that_leaves_its_product_empty_gets_that_of_training(name):
+    for table, gaps in (
+        (TABLE, TABLE.assign(product=TABLE["product"].mask(TABLE.index % 2 == 0))),
+        (REACTIONS, REACTIONS.assign(rxn=REACTIONS["rxn"].str.replace(r"[^>]*$", "", regex=True))),
+    ):
+        model = brief(table, name)
+        assert np.allclose(
+            model.predict(gaps)[ESTIMATES], model.predict(table)[ESTIMATES], atol=0.01
+        )
