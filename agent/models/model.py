@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from agent.drafting import Hints
-from agent.errors import PlatewiseError
+from agent.errors import PlatewiseError, nearest
 from agent.intake.values import Unit
 from agent.models import DEFAULT_MODEL, saved
 from agent.models.examples import examples_from, examples_state, understand
@@ -53,8 +53,17 @@ class YieldModel:
     ) -> "YieldModel":
         """Fit to a file or a frame. `factors`, `ignore` and `substrates` name its columns."""
         learn = learner(model)
-        if not 0 <= seed < 2**63:
-            raise PlatewiseError("the seed is out of range; give a whole number from 0")
+        _check_seed(seed)
+        for key, given, choices in (
+            ("goal", goal, ("max", "min")),
+            ("unit", unit, ("percent", "fraction")),
+            ("nd", nd, ("zero", "failed")),
+        ):
+            if given not in (None, *choices):
+                raise PlatewiseError(f"{key} cannot be {given!r}; {nearest(str(given), choices)}")
+        factors, ignore, substrates = (
+            [names] if isinstance(names, str) else names for names in (factors, ignore, substrates)
+        )
         hints = Hints(target, goal, factors, ignore, unit, nd, sheet, may_assume=True)
         found = understand(table, hints, substrates)
         card = saved.Card(
@@ -133,9 +142,11 @@ class YieldModel:
         """
         if not 1 <= top <= MAX_TOP:
             raise PlatewiseError(f"a search gives 1 to {MAX_TOP:,} conditions; change --top")
+        _check_seed(seed)
         frames = []
         for cells, search, unseen in track(self._searches(stated, choose), "Searching"):
             rows = search.best(top, np.random.default_rng(seed))
+            cells.pop("rank", None)  # that of an earlier search
             frame = pd.DataFrame({"rank": range(1, len(rows) + 1), **cells, **search.columns(rows)})
             frames.append(self._with_estimates(frame, search.cases(rows), [unseen] * len(rows)))
         return pd.concat(frames, ignore_index=True)
@@ -179,3 +190,8 @@ class YieldModel:
         }
         columns[f"{name}_unseen"] = unseen
         return frame.drop(columns=list(columns), errors="ignore").assign(**columns)
+
+
+def _check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**63:
+        raise PlatewiseError("the seed is out of range; give a whole number from 0")

@@ -105,6 +105,7 @@ def predict(
     from agent.tables import write_table
 
     spare_table(table, out)
+    _spare_model(out)
     fitted = YieldModel.load(folder)
     frame = fitted.predict(table, sheet, max_width)
     write_table(frame, out)
@@ -145,18 +146,22 @@ def search(
     choose: Choose = None,
     top: Annotated[int, typer.Option(metavar="N", help="How many conditions to give.")] = 10,
     out: Annotated[Path | None, typer.Option(metavar="CSV", help="Write them to a file.")] = None,
+    sheet: Sheet = None,
     as_json: Json = False,
 ) -> None:
     """Find the best distinct conditions for stated substrates."""
     from agent.models.model import YieldModel
-    from agent.tables import write_table
+    from agent.tables import read_table, write_table
 
     if table and fixed:
         raise PlatewiseError("TABLE and --fix each state the substrates; give one")
     if table and out:
         spare_table(table, out)
+    if out:
+        _spare_model(out)
     fitted = YieldModel.load(folder)
-    frame = fitted.search(table or _pairs("--fix", fixed), top, _sizes(choose))
+    stated = read_table(table, sheet=sheet) if table else _pairs("--fix", fixed)
+    frame = fitted.search(stated, top, _sizes(choose))
     _warn(frame[f"{fitted.card.target_name}_unseen"].tolist(), "")
     if out:
         write_table(frame, out)
@@ -200,6 +205,13 @@ def qubo(
     say(
         f"Wrote {found.num_variables:,} variables and {found.num_interactions:,} couplings to {out}"
     )
+
+
+def _spare_model(out: Path) -> None:
+    from agent.models.saved import ARRAYS, CARD
+
+    if out.name.casefold() == CARD and out.with_name(ARRAYS).exists():
+        raise PlatewiseError(f"{out} is part of a saved model; give --out another name")
 
 
 def _sizes(texts: Sequence[str] | None) -> dict[str, tuple[int, int]]:

@@ -120,3 +120,22 @@ def test_the_examples_in_the_manual_run_as_written(tmp_path, monkeypatch, capsys
     for code in re.findall(r"```python\n(.*?)```", page, re.S):
         exec(code, {})
     assert "('ligand', 'L1')" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("words", [("predict", "model", "t.csv"), ("search", "model")])
+def test_an_output_never_replaces_the_model(here, words):
+    done = run(*words, "--out", "model/model.json")
+    assert done.exit_code and "part of a saved model" in done.stderr
+    assert YieldModel.load("model")
+
+
+def test_search_reads_a_named_sheet_and_ranks_afresh(here):
+    with pd.ExcelWriter("book.xlsx") as book:
+        for sheet, halide in (("A", "Clc1ccc(C)cc1"), ("B", "Brc1cccnc1")):
+            pd.DataFrame({"rank": [7], "halide": halide}).to_excel(
+                book, sheet_name=sheet, index=False
+            )
+    found = json.loads(
+        run("search", "model", "book.xlsx", "--sheet", "B", "--top", 2, "--json").stdout
+    )
+    assert [(row["rank"], row["halide"]) for row in found] == [(1, "Brc1cccnc1"), (2, "Brc1cccnc1")]
