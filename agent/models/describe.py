@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from agent.chemistry.reagents import find_reagent
 from agent.chemistry.structures import canonical
 from agent.conditions import SET_JOINER
 from agent.drafting import DraftFactor, Survey, headings
-from agent.drafting.columns import NOTHING, read_column
+from agent.drafting.columns import NOTHING, is_absent, read_column
 from agent.drafting.factors import factor_of
 from agent.drafting.survey import UNVARIED
 from agent.errors import InputError
@@ -56,6 +57,8 @@ def describe(
     table: Table, found: Survey, reaction: tuple[str, ...], substrates: Sequence[str] = ()
 ) -> Schema:
     """The schema of the surveyed columns. `substrates` names those that react."""
+    if gaps := list(_gaps(table, found)):
+        raise table.error(gaps)
     inputs = [_input(table, factor) for factor in found.factors]
     if reaction:
         reactions = read_reactions(table, reaction)[1]
@@ -82,6 +85,22 @@ def describe(
     )
 
 
+def _gaps(table: Table, found: Survey) -> Iterator[str]:
+    """Empty SMILES beside a name that has one elsewhere, which would read as nothing added."""
+    used = [heading for factor in found.factors for heading in factor.columns]
+    for heading, other in permutations(used, 2):
+        if headings.is_structure(heading) and headings.stem(heading) == headings.stem(other):
+            column = table.require(heading)
+            rows = [*zip(table.column(table.require(other)), table.column(column), strict=True)]
+            stated = {
+                name for name, smiles in rows if not is_absent(smiles) and not is_absent(name)
+            }
+            for row, (name, smiles) in enumerate(rows):
+                if not smiles and name in stated:
+                    place = table.place(row, column)
+                    yield f"{place}: is empty, but {name} has a SMILES in another row; fill it in"
+
+
 def _input(table: Table, factor: DraftFactor) -> Input:
     name, head = factor.name, factor.columns[0]
     if factor.kind == "values":
@@ -97,7 +116,11 @@ def _input(table: Table, factor: DraftFactor) -> Input:
     structures, choose = None, None
     known: dict[str, Any]
     if factor.kind == "substances":
-        known = {name: canonical(smiles) for name, smiles in factor.table["substances"].items()}
+        # A name without a SMILES is a substance of unknown structure, unless it means nothing.
+        known = {
+            name: canonical(smiles) or ("" if is_absent(name) else None)
+            for name, smiles in factor.table["substances"].items()
+        }
         structures = next(written, None)
     else:
         labels = factor.table["labels"]

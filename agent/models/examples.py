@@ -60,6 +60,10 @@ def understand(source: TableSource, hints: Hints, substrates: Sequence[str] = ()
     schema = describe(table, found, reaction, substrates)
     examples = Examples(read_cases(schema, table).cases, spec, values)
     notes += _notes(schema, found, repeats)
+    if not hints.goal and not spec.measure and "yield" not in target.name.casefold():
+        notes.append(
+            f"A search looks for the highest {target.name}. Give --goal min for the lowest."
+        )
     name = hints.target if hints.target in table.header else None  # such as `Yield (%)`
     return Understood(table, schema, examples, name or target.name, fraction, notes)
 

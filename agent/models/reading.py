@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from agent.chemistry.reagents import find_reagent
 from agent.chemistry.structures import canonical
 from agent.drafting.columns import is_absent, read_number
 from agent.errors import nearest
@@ -119,7 +120,7 @@ def _of_molecules(levels: Levels, molecules: list[str]) -> tuple[int, ...]:
 def _from_columns(levels: Levels, table: Table, faults: list[str], partial: bool) -> Held:
     known = levels.known
     if known.structures and (column := table.find(known.structures)) is not None:
-        return _cells(table, column, lambda text: _written(levels, text), faults)
+        return _from_structures(levels, table, column, faults)
     if (column := table.find(*filter(None, [known.column, known.name]))) is None:
         if len(known.levels) > 1 or known.choose:
             if partial:
@@ -134,9 +135,25 @@ def _from_columns(levels: Levels, table: Table, faults: list[str], partial: bool
     return _cells(table, column, lambda text: _numbered(levels, text, mark, unit), faults)
 
 
+def _from_structures(levels: Levels, table: Table, column: int, faults: list[str]) -> Held:
+    """The level of each SMILES, or where a row has none, that of its name."""
+    if not levels.known.column or (names := table.find(levels.known.column)) is None:
+        return _cells(table, column, lambda text: _written(levels, text), faults)
+    bare = np.array([is_absent(text) for text in table.column(column)], dtype=bool)
+    with_names, with_smiles = (table.only(np.flatnonzero(x).tolist()) for x in (bare, ~bare))
+    named = iter(_cells(with_names, names, levels.of_names, faults))
+    written = iter(_cells(with_smiles, column, lambda text: _written(levels, text), faults))
+    return [] if faults else [next(named if by_name else written) for by_name in bare]
+
+
 def _written(levels: Levels, text: str) -> tuple[int, ...]:
-    """The level of a SMILES."""
-    return (levels.of_smiles(_structure(text)),)
+    """The level of a SMILES, or else of a built-in reagent."""
+    try:
+        return (levels.of_smiles(_structure(text)),)
+    except ValueError:
+        if reagent := find_reagent(text):
+            return (levels.of_smiles(canonical(reagent.smiles)),)
+        raise
 
 
 def _numbered(levels: Levels, text: str, mark: str, unit: str) -> tuple[int, ...]:
@@ -144,7 +161,10 @@ def _numbered(levels: Levels, text: str, mark: str, unit: str) -> tuple[int, ...
     number, own_unit = read_number(text, mark)
     ours, theirs = (u.replace(" ", "").lstrip("°") for u in (levels.known.unit, own_unit or unit))
     if ours and theirs and ours != theirs:
-        raise ValueError(f"is in {own_unit or unit}; the model needs it in {levels.known.unit}")
+        remedy = f"convert it, or if the two are the same, write {levels.known.unit}"
+        raise ValueError(
+            f"is in {own_unit or unit}; the model needs it in {levels.known.unit}, so {remedy}"
+        )
     return (levels.of_number(number),)
 
 

@@ -172,3 +172,39 @@ def test_columns_of_reactants_and_reagents_are_a_reaction(by_reaction):
     table = REACTIONS.drop(columns="rxn").join(parts)
     found = YieldModel.fit(table, "yield", "gp").predict(table)
     assert found[ESTIMATES].equals(by_reaction.predict(REACTIONS)[ESTIMATES])
+
+
+def named_bases():
+    names = TABLE["base"].map({"CCN(CC)CC": "weak", "C1CCC2=NCCCN2CC1": "strong"})
+    return TABLE.assign(base=names, base_smiles=TABLE["base"])
+
+
+def test_an_empty_smiles_beside_a_name_never_means_that_nothing_was_added():
+    table = named_bases()
+    model, gaps = fit(table), table.assign(base_smiles=table["base_smiles"].mask(table.index > 4))
+    assert model.predict(gaps)[ESTIMATES].equals(model.predict(table)[ESTIMATES])
+    with pytest.raises(PlatewiseError, match=r"row 6, column 'base_smiles': is empty, but strong"):
+        fit(gaps)
+    model = fit(table.assign(base_smiles=table["base_smiles"].mask(table["base"] == "weak")))
+    assert "Factor base: 2 substances, 1 of them with no structure." in model.notes
+    found = model.predict(table[:2].assign(base=["weak", "None"], base_smiles=""))
+    assert found["yield_unseen"].tolist() == ["", "base: None"]
+
+
+def test_a_built_in_name_serves_where_training_had_only_smiles():
+    model = fit(TABLE)
+    by_name, by_smiles = (model.predict(ROW.assign(base=x)) for x in ("Et3N", "CCN(CC)CC"))
+    assert by_name[ESTIMATES].equals(by_smiles[ESTIMATES])
+
+
+def test_fit_says_which_way_it_searches_unless_that_is_plain():
+    impure = TABLE.rename(columns={"yield": "impurity"})
+    assert "--goal min" in fit(impure, "impurity").notes[-1]
+    assert "--goal" not in str([fit(impure, "impurity", goal="min").notes, fit(TABLE).notes])
+
+
+def test_arguments_take_one_name_alone_and_refuse_a_misspelt_choice():
+    assert "No factor (left out as asked): ligand." in fit(TABLE, ignore="ligand").notes
+    for wrong in ({"goal": "maximize"}, {"unit": "%"}, {"nd": "0"}):
+        with pytest.raises(PlatewiseError, match="cannot be"):
+            fit(TABLE, **wrong)
