@@ -143,7 +143,7 @@ def _alike(ours: str, theirs: str) -> float:
 
 
 def _in_kind(factor: FactorSpec, heading: str, varied: Varied) -> Varied:
-    """Numbers as the factor's names, such as ligands 1 to 8; or names as numbers, despite `rt`."""
+    """Numbers as the factor's names, such as ligands 1 to 8; or names, bar a few, as numbers."""
     if factor.numeric == varied.numeric:
         return varied
     if varied.numeric:
