@@ -1,7 +1,7 @@
 """What a column's cells say about it: structures, numbers or labels."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -184,9 +184,20 @@ def _structures(table: Table, index: int, texts: list[str]) -> tuple[dict, tuple
 
 def _labels(texts: list[str]) -> dict[str, str]:
     """One spelling, the first, for `THF` and `thf`. Case still tells `CO` from `Co`."""
-    first: dict[str, str] = {}
+    spellings: defaultdict[str, list[str]] = defaultdict(list)
     labels = {}
     for text in sorted(texts, key=lambda text: not text):
         name = " ".join(text.split()) or NOTHING
-        labels[text] = first.setdefault(name.casefold() if len(name) > 2 else name, name)
+        alike = spellings[name.casefold() if len(name) > 2 else name]
+        alike.append(name)
+        labels[text] = next(one for one in alike if not _two_structures(one, name))
     return labels
+
+
+def _two_structures(one: str, other: str) -> bool:
+    """Whether case is all that tells two molecules apart, as it does benzene and cyclohexane."""
+    from agent.chemistry.structures import canonical
+
+    with suppress(ValueError):
+        return one != other and canonical(one) != canonical(other)
+    return False

@@ -1,7 +1,8 @@
 """Yields from the areas of the product's peak and an internal standard's."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from difflib import get_close_matches
 from statistics import median
 
 from agent.conditions import snap
@@ -116,5 +117,13 @@ def _row_per_peak(
             raise table.error(
                 f"column {table.header[compound]!r} never names {name!r}; correct the name in "
                 "[results.peaks], or if no well has that peak, add a row for it with area 0"
+            )
+    product, named = heading_key(peaks.product), Counter(name for _, name in found)
+    for (sample, name), (row, *_) in found.items():
+        once = named[name] == 1 and (sample, product) not in found and product not in name
+        if once and get_close_matches(name, [product], cutoff=0.8):
+            raise table.error(
+                f"{table.place(row, compound)}: {table.rows[row][compound]!r} may be a misspelt "
+                f"{peaks.product!r}; correct it, or add a row for that peak with area 0"
             )
     return pairs

@@ -39,6 +39,13 @@ def test_kinds_units_and_awkward_labels(grid):
     assert drafted.screen.yields.tolist() == grid["yield"].tolist()
 
 
+def test_structures_that_differ_only_in_case_stay_apart_among_labels(grid):
+    rings = {"None": "c1ccncc1", "NA": "C1CCNCC1", "0012": "Base A"}
+    grid["additive"] = grid["additive"].map(rings)
+    grid.loc[grid.index[-1], "additive"] = "base a"
+    assert set(draft(grid).screen.spec.factors["additive"].levels) == set(rings.values())
+
+
 def test_what_was_not_varied_or_not_set_is_no_factor(grid):
     noise = np.random.default_rng(1).random(len(grid))
     extras = {

@@ -29,6 +29,12 @@ def test_a_row_for_each_peak(bench):
     assert "never names 'Product'" in bench.refusal("well,name,area\nA1,IS,9\nA1,Prod,5\n")
 
 
+def test_a_product_misspelt_in_one_row_is_no_zero(bench):
+    rows = "well,name,area\nA1,IS,1000\nA1,Product,1200\nA2,IS,1000\n"
+    assert "'Prodcut' may be a misspelt" in bench.refusal(f"{rows}A2,Prodcut,900\n")
+    assert bench.values(f"{rows}A2,By-product,900\n") == {"A1": 75, "A2": 0}
+
+
 def test_faults(bench):
     assert "response factor" in bench.refusal("well,product,IS\nA1,9000,1000\n")
     assert "no column 'IS'" in bench.refusal("well,product,ISTD\nA1,900,1000\n")
