@@ -15,6 +15,7 @@ from agent.intake.columns import unit_fault
 from agent.intake.levels import is_room_temperature
 from agent.intake.values import is_missing
 from agent.tables import Table, parse_number, split_unit
+from agent.units import same_unit
 
 NOTHING = "None"
 MOSTLY = 0.8
@@ -159,7 +160,7 @@ def _numbers(
                 faults.append(f"{table.place(table.column(index).index(text), index)}: {error}")
                 continue
             return None
-    if len({unit.lstrip("°") for unit in units - {""}}) > 1 or not units:
+    if not same_unit(*units) or not units:
         return None
     if headings.is_code(heading) or ("" in units and unit_fault(heading, heading, max(units))):
         return None

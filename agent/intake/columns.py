@@ -7,6 +7,7 @@ from agent.intake.remarks import stated_measures
 from agent.spec import ResultsSpec, Spec, TargetSpec
 from agent.spec.measures import measure_named
 from agent.tables import Table, heading_key, split_unit
+from agent.units import known_unit
 
 _METHOD = r"(u?[hp]*p?lc|gc|sfc)([-/]?(ms|uv|fid|cad))?|q?(1h|19f|31p)? ?nmr|uv"
 _QUALIFIER = re.compile(
@@ -15,16 +16,6 @@ _QUALIFIER = re.compile(
     re.I,
 )
 _NOT_MEASURED = re.compile(r"(?<![a-z])(predict\w*|pred|expected|theoretical)(?![a-z])", re.I)
-_UNITS = {
-    spelling: spellings.split()[0]
-    for spellings in (
-        "°C c degc celsius ºc oc ˚c ℃ °", "K kelvin", "°F f degf", "h hr hrs hour hours",
-        "min mins minute minutes", "s sec seconds", "d day days", "M mol/l molar", "mM mmol/l",
-        "µM μm um", "equiv eq eq. equiv. equivalents", "mol%", "%", "ppm", "L", "mL", "µL μl ul",
-        "g", "mg", "kg", "mol", "mmol", "µmol μmol umol", "bar", "psi", "atm", "nm",
-    )
-    for spelling in spellings.casefold().split()
-}  # fmt: skip
 
 
 def target_column(table: Table, name: str, spec: Spec, options: ResultsSpec) -> int | None:
@@ -111,11 +102,6 @@ def heading_fault(heading: str, name: str, target: TargetSpec, told: str | None 
     if strange and target.percent and not told and not measure:
         return f"may not be {name} in %; if it is, give --column '{name}={heading}'"
     return ""
-
-
-def known_unit(text: str) -> str | None:
-    """The usual spelling of a unit, such as `h` for `hrs`."""
-    return _UNITS.get(text.casefold().replace(" ", ""))
 
 
 def unit_fault(heading: str, name: str, unit: str) -> str:

@@ -9,12 +9,13 @@ from functools import cached_property
 
 from agent.conditions import Condition, Level, level_text, snap
 from agent.errors import FAULTS_SHOWN, nearest
-from agent.intake.columns import FactorColumns, factor_columns, known_unit
+from agent.intake.columns import FactorColumns, factor_columns
 from agent.spec import FactorSpec, Spec
 from agent.spec.mixtures import mixture_name, mixture_parts
 from agent.spec.section import MAX_NAME_LENGTH
 from agent.tables import Table, TableSource, parse_number, read_table
 from agent.tables.numbers import is_date
+from agent.units import known_unit
 
 _NOTHING = ("", "none", "na", "n/a", "nan", "null", "-")
 _AMOUNT = re.compile(r"(.*\d)(\D+)")

@@ -19,14 +19,12 @@ from agent.memory.source import Source, Varied
 from agent.spec import FactorSpec, Spec
 from agent.spec.mixtures import JOINER, mixture_name, mixture_parts
 from agent.tables import split_unit
+from agent.units import same_unit
 
 APART = "\0"
 """Starts the name of a factor that only the source has, which no campaign's can."""
 
 COMPARED = 30  # of the campaign's own levels
-
-_UNITS = {"c": "°c", "degc": "°c", "ºc": "°c", "℃": "°c", "hr": "h", "hrs": "h", "hours": "h"}
-_UNITS |= {"equiv": "eq", "equivalents": "eq"}
 
 
 class Names:
@@ -156,7 +154,7 @@ def _in_kind(factor: FactorSpec, heading: str, varied: Varied) -> Varied:
             read[level] = read_number(level_text(level), "")
     numbers = {level: number for level, (number, _) in read.items() if number is not None}
     units = {unit for _, unit in read.values() if unit}
-    if len(units) > 1 or 2 * sum(level in numbers for level in varied.levels) <= len(varied.levels):
+    if not same_unit(*units) or 2 * sum(x in numbers for x in varied.levels) <= len(varied.levels):
         return varied
     unit = max(units, default=split_unit(heading)[1])
     return Varied([numbers.get(level, np.nan) for level in varied.levels], unit=unit)
@@ -165,9 +163,7 @@ def _in_kind(factor: FactorSpec, heading: str, varied: Varied) -> Varied:
 def _clash(factor: FactorSpec, varied: Varied) -> str:
     if factor.numeric != varied.numeric:
         return "one has numbers, and the other names"
-    units = [re.sub(r"[\s.]", "", unit) for unit in (factor.unit, varied.unit)]
-    ours, theirs = (_UNITS.get(unit.casefold(), unit.casefold()) for unit in units)
-    if factor.numeric and ours and theirs and ours != theirs:
+    if factor.numeric and not same_unit(factor.unit, varied.unit):
         return f"it is in {varied.unit}, not {factor.unit}"
     return ""
 

@@ -16,6 +16,7 @@ from agent.models.reactions import Reaction, Sorter, read_reactions
 from agent.models.schema import Schema
 from agent.space import EMPTY
 from agent.tables import Table, split_unit
+from agent.units import same_unit
 
 Held = Sequence[tuple[int, ...]]
 """For each row, the levels that it holds of one factor, in falling order."""
@@ -159,8 +160,7 @@ def _written(levels: Levels, text: str) -> tuple[int, ...]:
 def _numbered(levels: Levels, text: str, mark: str, unit: str) -> tuple[int, ...]:
     """The level of a number, whose column may state a `unit`."""
     number, own_unit = read_number(text, mark)
-    ours, theirs = (u.replace(" ", "").lstrip("°") for u in (levels.known.unit, own_unit or unit))
-    if ours and theirs and ours != theirs:
+    if not same_unit(levels.known.unit, own_unit or unit):
         remedy = f"convert it, or if the two are the same, write {levels.known.unit}"
         raise ValueError(
             f"is in {own_unit or unit}; the model needs it in {levels.known.unit}, so {remedy}"

@@ -20,6 +20,7 @@ from agent.spec.mixtures import (
     mixtures,
 )
 from agent.spec.section import Count, Name, Number, Section
+from agent.units import TEMPERATURES, known_unit
 
 MAX_LEVELS = 2001
 MAX_CHOSEN = 8
@@ -31,8 +32,6 @@ NOT_APPLIED = "n/a"
 
 Per = Literal["plate", "block", "row", "column", "well"]
 
-_HEAT = ("°c", "ºc", "˚c", "℃", "oc", "c", "degc", "degreesc", "celsius", "k", "°f")
-_HOURS = ("h", "hr", "hrs", "hour", "hours")
 _KINDS = ("substances", "labels", "values", "range")
 
 
@@ -82,7 +81,7 @@ class FactorSpec(Column):
     @property
     def heats_or_times(self) -> bool:
         """Whether its unit is a temperature or hours."""
-        return "".join(self.unit.casefold().replace(".", "").split()) in (*_HEAT, *_HOURS)
+        return known_unit(self.unit) in (*TEMPERATURES, "h")
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -95,6 +95,12 @@ def test_a_change_to_what_never_varied_is_flagged():
     assert model.predict(ROW)["yield_unseen"].tolist() == [""]
 
 
+def test_a_unit_may_be_spelt_in_another_way():
+    model = fit(TABLE.rename(columns={"temperature": "temperature (°C)"}))
+    spelt = model.predict(ROW.rename(columns={"temperature": "temperature (deg. C)"}))
+    assert spelt["yield_predicted"].tolist() == model.predict(ROW)["yield_predicted"].tolist()
+
+
 def test_another_unit_is_refused():
     model = fit(TABLE.rename(columns={"temperature": "temperature (°C)"}))
     with pytest.raises(PlatewiseError, match="is in K; the model needs it in °C"):
