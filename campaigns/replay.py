@@ -78,8 +78,8 @@ def replay(
         seconds.append(time.process_time() - start)
         return proposal
 
-    lab = ReplayLab.of(screen, noise, failures)
     spec = replay_spec(screen, plate_size, seed, surrogate)
+    lab = ReplayLab.of(replace(screen, spec=spec), noise, failures)
     campaign = Campaign.in_memory(spec, lab, proposer=timed)
     campaign.run(plates)
     results = campaign.results()

@@ -53,8 +53,15 @@ class ReplayLab:
     def _rows(self) -> dict[Any, int]:
         return {condition_key(c): row for row, c in enumerate(self._screen.conditions)}
 
+    @cached_property
+    def _shuffled(self) -> list[Condition]:
+        """A table sorted by yield would guide any proposer that breaks its ties in order."""
+        rows = [self._rows[key] for key in sorted(self._rows, key=repr)]
+        order = np.random.default_rng(self._spec.seed).permutation(rows)
+        return [self._screen.conditions[row] for row in order]
+
     def offered(self) -> Sequence[Condition]:
-        return self._screen.conditions
+        return self._shuffled
 
     def submit(self, plate: Plate) -> None:
         """Nothing to start: the results follow from the plate alone."""

@@ -84,3 +84,18 @@ def test_replay_adds_the_noise_and_failures_asked_for(noise, failures):
     errors = results["yield"] - (30 + results["a"] + results["b"])
     assert errors.std() == pytest.approx(noise, rel=0.15)
     assert errors.isna().mean() == pytest.approx(failures, rel=0.3)
+
+
+def test_the_order_of_a_table_tells_no_proposer_anything():
+    spec = Spec.model_validate(
+        {"factors": {"a": {"values": list(range(200))}}, "targets": {"yield": {}}}
+    )
+
+    def offered(order):
+        screen = Screen(spec, [{"a": float(a)} for a in order], {"yield": order / 2})
+        return [condition["a"] for condition in ReplayLab.of(screen).offered()]
+
+    rising = np.arange(200)
+    assert offered(rising) == offered(rising[::-1])
+    assert sorted(offered(rising)) == rising.tolist()
+    assert abs(np.corrcoef(offered(rising), rising)[0, 1]) < 0.25
