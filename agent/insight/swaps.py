@@ -14,6 +14,10 @@ from agent.space import Space, distinct
 from agent.surrogates import Model, Training
 from agent.surrogates.scale import Z_90
 
+WIDER = 1.3
+"""A surrogate's errors agree more between wells than it thinks. On replayed screens, this is what
+makes nine in ten intervals of an average hold the table's own."""
+
 Swap = Mapping[int, Level]
 """A level for each of some factors, which are given by their numbers."""
 
@@ -66,7 +70,7 @@ class Swaps:
         used = np.flatnonzero(np.abs(each) > 1e-12)
         value, pull = float(each @ self._expected.ravel()), (each * self._slopes)[used]
         variance = pull @ self._belief.covariance(used) @ pull if len(used) else 0.0
-        margin = Z_90 * float(np.sqrt(max(variance, 0)))
+        margin = WIDER * Z_90 * float(np.sqrt(max(variance, 0)))
         return Estimate(value, value - margin, value + margin)
 
     def _link_slopes(self) -> np.ndarray:
