@@ -16,7 +16,7 @@ from agent.surrogates import Model, Training
 BACKGROUND, PAIR_BACKGROUND, SCREEN_BACKGROUND = 32, 12, 4
 MOST_LEVELS, WORST_SHOWN, MOST_NUMBERS = 30, 5, 13
 PAIR_FACTORS, PAIR_LEVELS, PAIRS = 6, 5, 3
-PAIR_MARGINS = 1.4  # three of the surrogate's deviations, since each is the strongest of some hundreds
+PAIR_MARGINS = 1.4  # three deviations before widening: each is the strongest of some hundreds
 PAIR_GAP = 0.05  # of the results' range
 
 
