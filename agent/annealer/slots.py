@@ -32,26 +32,30 @@ class SlotAnnealer:
         longest = count * (max(layout.sizes) + 1)
         noise = np.log(rng.standard_exponential(longest + 4096, dtype=np.float32) + 1e-30)
         wide = [rule for rule in layout.forbidden if len(rule) > 2]
+        rules = [[rule for rule in wide if factor in rule] for factor in range(len(tables))]
+        empty = base + bit_count
+        starts = [base + bits.start for bits in layout.bits]
         for heat in [*np.geomspace(self.hot, self.cold, self.sweeps).tolist(), 0.0, 0.0]:
             shifts = rng.integers(0, 4096, int(rows.shape[1])).tolist()
             heated = noise * heat
             for factor, table in enumerate(tables):
                 size, first = layout.sizes[factor], layout.slots[factor].start
-                rules = [rule for rule in wide if factor in rule]
                 for slot in range(first, first + layout.most[factor]):
-                    lines[slot] = base + bit_count
-                    field = table.take(lines, axis=0).sum(axis=0)
-                    field += heated[shifts[slot] :][: field.size].reshape(field.shape)
+                    lines[slot] = empty
+                    field = np.add.reduce(table.take(lines, axis=0))
+                    if heat:
+                        field += heated[shifts[slot] :][: field.size].reshape(field.shape)
                     if slot - first < layout.fewest[factor] < layout.most[factor]:
                         field[:, size] = np.inf
-                    for rule in rules:
+                    for rule in rules[factor]:
                         others = [layout.meets(rows, f, m) for f, m in rule.items() if f != factor]
                         field[np.ix_(np.all(others, axis=0), np.flatnonzero(rule[factor]))] = np.inf
                     level = field.argmin(axis=1)
-                    bit = level + layout.bits[factor].start
+                    np.add(starts[factor], level, out=lines[slot])
                     if field.shape[1] > size:
-                        bit[level == size], level[level == size] = bit_count, EMPTY
-                    rows[:, slot], lines[slot] = level, base + bit
+                        np.copyto(lines[slot], empty, where=level == size)
+                        level[level == size] = EMPTY
+                    rows[:, slot] = level
         return layout.tidy(rows).reshape(len(qubos), replicas, -1)
 
 
