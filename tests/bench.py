@@ -3,10 +3,10 @@
 import pandas as pd
 from typer.testing import CliRunner
 
-from agent.labs import Lab
-from agent.tables import read_table
 from platewise import Campaign
 from platewise.cli import app
+from platewise_agent.domain.labs import Lab
+from platewise_agent.tables import read_table
 
 FACTORS = ["ligand", "base", "temperature"]
 SMALL = """

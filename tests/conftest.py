@@ -34,7 +34,7 @@ providers._get_local_constants = providers.Constants
 @pytest.fixture(autouse=True, scope="session")
 def _no_dataset_downloads():
     """A test that reaches for a dataset file that is not on this computer is skipped."""
-    from campaigns.datasets import files
+    from platewise_campaigns.datasets import files
 
     def skip(name):
         pytest.skip(f"needs {name}; set PLATEWISE_DATA, or run `platewise datasets --fetch`")
@@ -47,7 +47,7 @@ def _no_dataset_downloads():
 @pytest.fixture(scope="session")
 def data_file():
     """`data_file("hitea/ullmann.csv")` is that file's path, or skips the test."""
-    from campaigns.datasets import fetch
+    from platewise_campaigns.datasets import fetch
 
     return fetch
 
@@ -55,7 +55,7 @@ def data_file():
 @pytest.fixture(scope="session")
 def dataset():
     """`dataset("buchwald-hartwig")` is that table's `Screen`, or skips the test."""
-    from campaigns.datasets import load
+    from platewise_campaigns.datasets import load
 
     return load
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import tomlkit
 
-from agent.dosing.plan import plan_plate
-from agent.formats import well_names
-from agent.loop import Campaign
-from agent.plates import Plate, PlateState, Well
-from agent.spec.load import parse_spec
+from platewise import Campaign
+from platewise_agent.core.formats import well_names
+from platewise_agent.domain.plates import Plate, PlateState, Well
+from platewise_agent.dosing.plan import plan_plate
+from platewise_agent.loop.loading import parse_spec
 
 # 10 µmol in 100 µL: 10 µL of ligand, 20 µL of base and 70 µL of DMSO, in 4 wells.
 SMALL = {

@@ -5,7 +5,7 @@ from itertools import combinations, product
 import numpy as np
 from hypothesis import strategies as st
 
-from agent.space import EMPTY, Layout
+from platewise_agent.space import EMPTY, Layout
 
 
 @st.composite

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.spec.database import PASSWORD_VARIABLE
+from platewise_agent.spec.database import PASSWORD_VARIABLE
 
 _numbers = itertools.count()
 

@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 
 from platewise import Campaign, PlatewiseError, YieldModel, predict_reactivity, read_table
 from platewise.cli import app
-from platewise.dashboard.desk import Desk
+from platewise.web.dashboard.jobs import Transient
 from tests.couplings import couplings
 
 MORE_MEMORY = 1 << 30
@@ -133,7 +133,7 @@ def test_a_labware_definition(tmp_path):
 def test_waiting_for_another_process(tmp_path, monkeypatch):
     from filelock import FileLock
 
-    monkeypatch.setattr("agent.loop.workspace.LOCK_SECONDS", 0.01)
+    monkeypatch.setattr("platewise_agent.loop.workspace.LOCK_SECONDS", 0.01)
     with FileLock(campaign(tmp_path, {}) / ".campaign.lock"):
         assert "busy in another process" in refusal("propose", tmp_path)
 
@@ -238,13 +238,13 @@ def test_a_search():
 
 
 def test_the_levels_of_a_search(monkeypatch):
-    monkeypatch.setattr("agent.models.search.MAX_FREE_LEVELS", 11)
+    monkeypatch.setattr("platewise_agent.models.search.MAX_FREE_LEVELS", 11)
     with pytest.raises(PlatewiseError, match="12 levels"):
         YieldModel.fit(couplings(), "yield", "qubo-ml").search({})
 
 
 def test_the_wells_of_a_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("agent.memory.reading.MAX_WELLS", 2)
+    monkeypatch.setattr("platewise_agent.loop.memory.reading.MAX_WELLS", 2)
     (tmp_path / "old.csv").write_text("a,yield\nn0,10\nn1,20\nn2,30\n", encoding="utf-8")
     assert "2 wells in all" in refusal(
         "check", campaign(tmp_path, {"memory": {"tables": "old.csv"}})
@@ -276,6 +276,6 @@ def test_a_report_draws_the_latest_plates_that_fit(tmp_path, monkeypatch):
 
 
 def test_the_dashboard_keeps_the_latest_uploads():
-    uploads = Desk().uploads
+    uploads = Transient().uploads
     keys = [uploads.put(("a.csv", b"")) for _ in range(9)]
     assert [uploads.get(key) is not None for key in keys] == [False, *[True] * 8]

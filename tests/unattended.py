@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from agent.spec.notebook import KEY_VARIABLE
-from agent.spec.schedule import WEBHOOK_VARIABLE
 from platewise import Campaign
+from platewise_agent.spec.notebook import KEY_VARIABLE
+from platewise_agent.spec.schedule import WEBHOOK_VARIABLE
 from tests.adapters.notebooks import fake_elabftw
 
 TOKEN = "a-token-for-these-tests"

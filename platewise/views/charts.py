@@ -5,13 +5,13 @@ from itertools import accumulate
 from statistics import fmean
 from typing import TypeVar
 
-from agent.insight.checks import Forecast
-from agent.loop.ranking import Ranked, numbers
-from agent.loop.state import State
-from agent.wording import counted
 from platewise.views.palette import BLUE, FAINT, INK, MUTED, VERMILION, WHITE
 from platewise.views.svg import Axis, Figure
 from platewise.views.words import Measure, condition_lines
+from platewise_agent.analysis.checks import Forecast
+from platewise_agent.core.wording import counted
+from platewise_agent.loop.ranking import Ranked, numbers
+from platewise_agent.loop.state import Snapshot
 
 MOST_POINTS = 600
 """More only make a blot, and a large file."""
@@ -22,7 +22,7 @@ _GOLDEN = 0.6180339887  # its multiples spread points evenly, the same way each 
 Item = TypeVar("Item")
 
 
-def progress_chart(state: State, measure: Measure) -> Figure | None:
+def progress_chart(state: Snapshot, measure: Measure) -> Figure | None:
     """Each plate's results and their mean, and the best well so far."""
     name, sign = measure.name, measure.target.sign
     groups = {"earlier": numbers(state.imported, name)} | {
@@ -88,7 +88,7 @@ def forecast_chart(measure: Measure, forecasts: Sequence[Forecast]) -> Figure | 
 
 
 def front_chart(
-    state: State, across: Measure, up: Measure, every: Sequence[Ranked], front: Sequence[Ranked]
+    state: Snapshot, across: Measure, up: Measure, every: Sequence[Ranked], front: Sequence[Ranked]
 ) -> Figure:
     """Two goals of every measured condition, with those on the Pareto `front` numbered."""
     title = f"Pareto front: {up.label} against {across.label}"

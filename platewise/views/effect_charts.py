@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent.insight.effects import FactorEffect, Pair
-from agent.plates import Estimate
-from agent.spec import Spec
-from agent.wording import counted
 from platewise.views.palette import BLUE, GRID, MUTED, VERMILION, WHITE, Shades
 from platewise.views.svg import Axis, Figure, shortened, text_width
 from platewise.views.words import Measure, level_words
+from platewise_agent.analysis.effects import FactorEffect, Pair
+from platewise_agent.core.wording import counted
+from platewise_agent.domain.plates import Estimate
+from platewise_agent.spec import Spec
 
 WIDTH, ROW, TOP = 460, 18, 44
 LONGEST_NAME = 22

@@ -5,22 +5,22 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from platform import python_version
 
-from agent.insight.findings import Findings
-from agent.loop.state import State
-from agent.spec import FactorSpec, Spec
-from agent.store import Action
-from agent.wording import counted, listed
+from platewise_agent.analysis.findings import Findings
+from platewise_agent.core.wording import counted, listed
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec import FactorSpec, Spec
+from platewise_agent.store import Action
 
 _LIBRARIES = {"rdkit": "RDKit", "numpy": "NumPy", "scipy": "SciPy", "torch": "PyTorch"}
 _SURROGATES = {"blend": "a blend of Gaussian processes", "gp": "a Gaussian process"}
 
 
-def methods(state: State, findings: Findings) -> str:
+def methods(state: Snapshot, findings: Findings) -> str:
     parts = (_space(state, findings), _plates(state), _results(state), _software(state))
     return " ".join(sentence for part in parts for sentence in part)
 
 
-def _space(state: State, findings: Findings) -> Iterator[str]:
+def _space(state: Snapshot, findings: Findings) -> Iterator[str]:
     spec = state.spec
     goals = [
         (f"{'maximize' if goal.sign > 0 else 'minimize'} " if goal.optimize else "keep ")
@@ -51,7 +51,7 @@ def _levels(factor: FactorSpec) -> str:
     return counted(len(factor.names), "level")
 
 
-def _plates(state: State) -> Iterator[str]:
+def _plates(state: Snapshot) -> Iterator[str]:
     ledger = state.ledger
     if state.imported:
         yield f"The campaign drew on {counted(len(state.imported), 'earlier experiment')}."
@@ -92,7 +92,7 @@ def _method(spec: Spec) -> str:
     )
 
 
-def _results(state: State) -> Iterator[str]:
+def _results(state: Snapshot) -> Iterator[str]:
     if state.simulated:
         yield "The results were SIMULATED, and not measured in this campaign's own laboratory."
     if state.trusted:
@@ -107,7 +107,7 @@ def _results(state: State) -> Iterator[str]:
         yield f"The record shows {listed(changes)} after entry."
 
 
-def _software(state: State) -> Iterator[str]:
+def _software(state: Snapshot) -> Iterator[str]:
     today = version("platewise")
     libraries = [f"{name} {version(package)}" for package, name in _LIBRARIES.items()]
     if releases := sorted({state.ledger.plates[number].release for number in state.on_plate}):

@@ -1,13 +1,12 @@
 """Plates and campaigns in Jupyter. Neither fits a model, so both show at once."""
 
-from agent.loop import Campaign
-from agent.loop.status import status
-from agent.plates import Plate
 from platewise.views import render, wells
 from platewise.views.charts import progress_chart
 from platewise.views.palette import Shades
 from platewise.views.plate_map import PlateMap, plate_map
 from platewise.views.words import measures, measures_of
+from platewise_agent.domain.plates import Plate
+from platewise_agent.loop import Campaign
 
 
 def plate_html(plate: Plate) -> str:
@@ -26,10 +25,11 @@ def plate_html(plate: Plate) -> str:
 
 
 def campaign_html(campaign: Campaign) -> str:
-    work = campaign.workspace()
-    state = work.read()
-    found = measures_of(state, work.lab.simulated)
+    state = campaign.state()
+    found = measures_of(state, campaign.lab.simulated)
     measure = next(iter(found.values()))
     latest = [plate_map(state, number, measure) for number in [*state.on_plate][-1:]]
     figures = filter(None, [progress_chart(state, measure), *latest])
-    return render.page("notebook/campaign.html", state, found, status=status(work), figures=figures)
+    return render.page(
+        "notebook/campaign.html", state, found, status=campaign.status(), figures=figures
+    )

@@ -4,15 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from agent.formats import FORMATS, ROW_NAMES, well_names, well_position
-from agent.loop.state import State
-from agent.plates import Role
-from agent.spec import Spec
 from platewise.views import wells as well_views
 from platewise.views.palette import FAINT, GRID, INK, MUTED, VERMILION, WHITE, Shades
 from platewise.views.svg import Figure, text_width
 from platewise.views.wells import WellView
 from platewise.views.words import Measure
+from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_names, well_position
+from platewise_agent.domain.plates import Role
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec import Spec
 
 _PITCH = {24: 72, 48: 54, 96: 36, 384: 38, 1536: 19}
 _LEFT, _TOP, _RIM = 24, 44, 5
@@ -136,14 +136,14 @@ class PlateMap:
 
 
 def plate_map(
-    state: State, number: int, measure: Measure, suspects: Collection[int] = (), link: str = ""
+    state: Snapshot, number: int, measure: Measure, suspects: Collection[int] = (), link: str = ""
 ) -> Figure:
     """A stored plate with its results so far."""
     wells = well_views.stored(state, number, measure, suspects)
     return map_for(state, number, measure, link).draw(number, wells, state.set_aside(number))
 
 
-def map_for(state: State, number: int, measure: Measure, link: str = "") -> PlateMap:
+def map_for(state: Snapshot, number: int, measure: Measure, link: str = "") -> PlateMap:
     spec = state.ledger.versions[state.ledger.plates[number].version].spec
     shades = well_views.shades_of(state, measure)
     return PlateMap(state.spec, measure, shades, spec.plate.format, link)

@@ -11,11 +11,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from agent.loop.state import State
-from agent.spec import Spec
-from agent.wording import counted, listed
 from platewise.views import structures, words
 from platewise.views.words import Measure
+from platewise_agent.core.wording import counted, listed
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec import Spec
 
 
 @cache
@@ -74,6 +74,6 @@ def about(spec: Spec, measures: Mapping[str, Measure], retired: structures.Retir
     }
 
 
-def page(name: str, state: State, measures: Mapping[str, Measure], /, **values: Any) -> str:
+def page(name: str, state: Snapshot, measures: Mapping[str, Measure], /, **values: Any) -> str:
     """A template about one campaign."""
     return template(name, state=state, **about(state.spec, measures, state.retired), **values)

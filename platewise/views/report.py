@@ -6,18 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from agent import progress
-from agent.errors import PlatewiseError
-from agent.insight import checks
-from agent.insight.effects import FactorEffect, Pair
-from agent.insight.findings import Findings, TargetFindings, find
-from agent.loop import Campaign, advice
-from agent.loop.ranking import front, ranked
-from agent.loop.state import State
-from agent.loop.status import summary
-from agent.loop.workspace import Workspace
-from agent.spec.cost import COST
-from agent.tables import write_atomically
 from platewise.views import charts, effect_charts, render
 from platewise.views.methods import methods
 from platewise.views.plate_map import plate_map
@@ -25,6 +13,17 @@ from platewise.views.svg import Figure
 from platewise.views.trust import Trust, trust
 from platewise.views.wells import shades_of
 from platewise.views.words import Measure, measures_of
+from platewise_agent.analysis import checks
+from platewise_agent.analysis.effects import FactorEffect, Pair
+from platewise_agent.analysis.findings import Findings, TargetFindings, find
+from platewise_agent.core import progress
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.loop import Campaign
+from platewise_agent.loop.ranking import front, ranked
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.status import summary
+from platewise_agent.spec.cost import COST
+from platewise_agent.tables import write_atomically
 
 FILE_NAME = "report.html"
 MOST_WELLS_DRAWN = 20_000
@@ -47,11 +46,11 @@ class TargetView:
 class Report:
     """A campaign as it is now. Making one changes nothing, and takes no lock."""
 
-    def __init__(self, work: Workspace) -> None:
-        self.state = state = work.read()
-        self.findings: Findings = find(state, work.lab.offered())
-        self.outlook = advice.stored_outlook(work, state) or self.findings.outlook
-        self.measures = measures_of(state, work.lab.simulated)
+    def __init__(self, campaign: Campaign) -> None:
+        self.state = state = campaign.state()
+        self.findings: Findings = find(state, campaign.lab.offered())
+        self.outlook = campaign.stored_outlook() or self.findings.outlook
+        self.measures = measures_of(state, campaign.lab.simulated)
         self.drawn = _drawn(state)
         self.targets = [self._target(m) for m in progress.track(self.measures.values(), "Drawing")]
         self.front = front(state)
@@ -119,7 +118,7 @@ class Report:
         return [charts.front_chart(self.state, other, first, every, self.front) for other in others]
 
 
-def _drawn(state: State) -> list[int]:
+def _drawn(state: Snapshot) -> list[int]:
     """The plates that get a heat map: the latest, if all would choke a browser."""
     numbers, room = [], MOST_WELLS_DRAWN // len(state.spec.targets)
     for number, wells in reversed(state.on_plate.items()):
@@ -141,9 +140,5 @@ def destination(campaign: Campaign, out: Path | str | None) -> Path:
 
 def write_report(campaign: Campaign, out: Path | str | None = None) -> Path:
     file = destination(campaign, out)
-    Report(campaign.workspace()).write(file)
+    Report(campaign).write(file)
     return file
-
-
-def figures(campaign: Campaign) -> dict[str, Figure]:
-    return Report(campaign.workspace()).figures()

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from agent.conditions import Condition, Level
-from agent.spec import Spec, Substance
 from platewise.views.words import level_words
+from platewise_agent.core.conditions import Condition, Level
+from platewise_agent.spec import Spec, Substance
 
 WIDTH, HEIGHT = 200, 140
 BOND = 27
@@ -42,7 +42,7 @@ def drawing(smiles: str) -> str:
     from rdkit.Chem import rdCoordGen
     from rdkit.Chem.Draw import rdMolDraw2D
 
-    from agent.chemistry.structures import canonical, parse
+    from platewise_agent.chemistry.structures import canonical, parse
 
     molecule = parse(canonical(smiles))
     if not 0 < molecule.GetNumAtoms() <= MOST_ATOMS:

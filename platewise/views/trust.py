@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.insight import checks
-from agent.insight.checks import Accuracy, Forecast, Repeat
-from agent.loop.state import State
-from agent.wording import counted
 from platewise.views.charts import forecast_chart
 from platewise.views.svg import Figure
 from platewise.views.words import Measure
+from platewise_agent.analysis import checks
+from platewise_agent.analysis.checks import Accuracy, Forecast, Repeat
+from platewise_agent.core.wording import counted
+from platewise_agent.loop.state import Snapshot
 
 FEW_FORECASTS = 15
 
@@ -28,7 +28,7 @@ class Trust:
     noise: float | None
 
 
-def trust(state: State, measure: Measure) -> Trust:
+def trust(state: Snapshot, measure: Measure) -> Trust:
     found = checks.forecasts(state, measure.name)
     plates: dict[int, list[Forecast]] = defaultdict(list)
     for one in found:

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from agent.conditions import Condition
-from agent.insight.checks import estimate_before
-from agent.loop.experiments import Experiment
-from agent.loop.state import State
-from agent.plates import Estimate, Plate, Role
-from agent.spec import Spec
 from platewise.views.palette import Shades
 from platewise.views.words import Measure, condition_lines, level_words
+from platewise_agent.analysis.checks import estimate_before
+from platewise_agent.core.conditions import Condition
+from platewise_agent.domain.plates import Estimate, Plate, Role
+from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,15 @@ def planned(plate: Plate, measure: Measure) -> list[WellView]:
 
 
 def stored(
-    state: State, number: int, measure: Measure, suspects: Collection[int] = ()
+    state: Snapshot, number: int, measure: Measure, suspects: Collection[int] = ()
 ) -> list[WellView]:
     """The wells with their results. `suspects` are marked, and given by `StoredWell.row`."""
     return [view(state, e, measure, e.well.row in suspects) for e in state.on_plate[number]]
 
 
-def view(state: State, experiment: Experiment, measure: Measure, suspect: bool = False) -> WellView:
+def view(
+    state: Snapshot, experiment: Experiment, measure: Measure, suspect: bool = False
+) -> WellView:
     well, spec = experiment.well, state.spec
     remarks = [
         f"run with {name} {level_words(spec, name, level)}"
@@ -76,7 +78,7 @@ def view(state: State, experiment: Experiment, measure: Measure, suspect: bool =
     )
 
 
-def shades_of(state: State, measure: Measure) -> Shades:
+def shades_of(state: Snapshot, measure: Measure) -> Shades:
     """One scale for all of a campaign's plates."""
     values = (experiment.number(measure.name) for experiment in state.experiments)
     return Shades.of(measure.target, [value for value in values if value is not None])

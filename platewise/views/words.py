@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.conditions import Condition, Level, level_text
-from agent.loop.comparing import SIGNS
-from agent.loop.experiments import Experiment
-from agent.loop.ranking import Ranked
-from agent.loop.state import State
-from agent.plates import Estimate
-from agent.spec import Spec, TargetSpec
-from agent.store import Action
+from platewise_agent.core.conditions import Condition, Level, level_text
+from platewise_agent.domain.plates import Estimate
+from platewise_agent.loop.comparing import SIGNS
+from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.ranking import Ranked
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec import Spec, TargetSpec
+from platewise_agent.store import Action
 
 FAILED, WITHDRAWN = "failed", "withdrawn"
 
@@ -89,7 +89,7 @@ def measures(spec: Spec, simulated: bool = False) -> dict[str, Measure]:
     return {name: Measure(name, spec.targets[name], simulated) for name in names}
 
 
-def measures_of(state: State, simulated_lab: bool) -> dict[str, Measure]:
+def measures_of(state: Snapshot, simulated_lab: bool) -> dict[str, Measure]:
     return measures(state.spec, state.simulated or simulated_lab)
 
 

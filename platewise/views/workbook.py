@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from agent.formats import FORMATS, ROW_NAMES, well_name
-from agent.loop import frames
-from agent.loop.experiments import Experiment
-from agent.loop.ranking import numbers
-from agent.loop.state import State
-from agent.tables.write import Row, Styled, frame_rows, headings, workbook_bytes
 from platewise.views.palette import Shades
 from platewise.views.wells import shades_of
 from platewise.views.words import Measure, measures
+from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name
+from platewise_agent.loop import frames
+from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.ranking import numbers
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.tables.write import Row, Styled, frame_rows, headings, workbook_bytes
 
 
-def campaign_workbook(state: State, details: bool = False) -> bytes:
+def campaign_workbook(state: Snapshot, details: bool = False) -> bytes:
     """`details` adds each result's status, raw text and file."""
     sheets = {"results": frame_rows(frames.results(state, details))}
     if state.on_plate:
@@ -25,7 +25,7 @@ def campaign_workbook(state: State, details: bool = False) -> bytes:
     return workbook_bytes(sheets)
 
 
-def _grids(state: State) -> Iterator[Row]:
+def _grids(state: Snapshot) -> Iterator[Row]:
     for measure in measures(state.spec, state.simulated).values():
         shades = shades_of(state, measure)
         for number, experiments in state.on_plate.items():
@@ -49,7 +49,7 @@ def _cell(experiment: Experiment, measure: Measure, shades: Shades) -> Styled | 
     return Styled(shown, fill=shades.fill(value), ink=shades.ink(value))
 
 
-def _reagents(state: State) -> Iterator[Row]:
+def _reagents(state: Snapshot) -> Iterator[Row]:
     """A row for each substance or label, with the columns of its reagent list, and its record."""
     spec, found = state.spec, measures(state.spec, state.simulated).values()
     factors = {name: factor for name, factor in spec.factors.items() if not factor.numeric}

@@ -5,14 +5,14 @@ from importlib import import_module
 import pytest
 import tomlkit
 
-from agent import plugins
-from agent.conditions import condition_key
-from agent.errors import PlatewiseError
-from agent.intake import read_results
-from agent.labs import open_lab
-from agent.loop import Campaign
-from agent.plates import PlateState
-from agent.spec.load import load_spec
+from platewise import Campaign
+from platewise_agent.core import plugins
+from platewise_agent.core.conditions import condition_key
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.domain.labs import open_lab
+from platewise_agent.domain.plates import PlateState
+from platewise_agent.intake import read_results
+from platewise_agent.loop.loading import load_spec
 from tests.adapters.rigs import FACTORS
 
 

@@ -3,15 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.labs.amination import true_yield
-from adapters.labs.replay import ReplayLab
-from agent.labs import open_lab
-from agent.loop import Campaign
-from agent.screen import Screen
-from agent.space import Space
-from agent.spec import Spec
-from agent.spec.load import load_spec, parse_spec
-from campaigns.starting import start_example
+from platewise import Campaign
+from platewise_adapters.labs.amination import true_yield
+from platewise_adapters.labs.replay import ReplayLab
+from platewise_agent.domain.labs import open_lab
+from platewise_agent.domain.screen import Screen
+from platewise_agent.loop.loading import load_spec, parse_spec
+from platewise_agent.space import Space
+from platewise_agent.spec import Spec
+from platewise_campaigns.starting import start_example
 
 GOOD = {"ligand": "RuPhos", "base": "Cs2CO3", "solvent": "dioxane", "temperature": 85.0}
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from agent.errors import PlatewiseError
-from agent.extras import missing_extra
 from platewise import Campaign
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.extras import missing_extra
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from campaigns.benchmarks.annealer_paper import accuracy, active, literature, models
-from campaigns.benchmarks.annealer_paper.jobs import Jobs
-from campaigns.benchmarks.methods import QUBO_PAPER, replay_options
-from campaigns.datasets.columns import read
-from campaigns.replay import replay
 from platewise.cli import app
+from platewise_campaigns.benchmarks.annealer_paper import accuracy, active, literature, models
+from platewise_campaigns.benchmarks.annealer_paper.jobs import Jobs
+from platewise_campaigns.benchmarks.methods import QUBO_PAPER, replay_options
+from platewise_campaigns.datasets.columns import read
+from platewise_campaigns.replay import replay
 
 
 @pytest.mark.parametrize("table", accuracy.TABLES)

@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from scipy import stats
 from typer.testing import CliRunner
 
-from agent.errors import PlatewiseError
-from campaigns.benchmarks import BENCHMARKS, runs, sweep
-from campaigns.benchmarks.campaigns import campaigns
-from campaigns.benchmarks.chemists import chemists
-from campaigns.benchmarks.recorded import read_recorded
-from campaigns.benchmarks.report import mean_of
-from campaigns.benchmarks.summary import ALL, Summary, checkpoints
-from campaigns.datasets import BENCHMARK_TABLES
-from campaigns.scores import Yardstick
 from platewise.cli import app
+from platewise_agent.core.errors import PlatewiseError
+from platewise_campaigns.benchmarks import BENCHMARKS, runs, sweep
+from platewise_campaigns.benchmarks.campaigns import campaigns
+from platewise_campaigns.benchmarks.chemists import chemists
+from platewise_campaigns.benchmarks.recorded import read_recorded
+from platewise_campaigns.benchmarks.report import mean_of
+from platewise_campaigns.benchmarks.summary import ALL, SweepSummary, checkpoints
+from platewise_campaigns.datasets import BENCHMARK_TABLES
+from platewise_campaigns.scores import Yardstick
 
 
 @pytest.fixture
@@ -77,7 +77,9 @@ def test_checkpoints_are_whole_plates():
 def test_the_recorded_campaigns_score_as_published(dataset, shared_file):
     screens = {name: dataset(name) for name in BENCHMARK_TABLES}
     recorded = read_recorded(shared_file("baselines/baybe-0.15.0.csv"), "BayBE", screens)
-    summary = Summary(recorded, {name: Yardstick.of(s) for name, s in screens.items()}, [2, 3, 4])
+    summary = SweepSummary(
+        recorded, {name: Yardstick.of(s) for name, s in screens.items()}, [2, 3, 4]
+    )
     hits, regret = (summary.mean_score(ALL, "BayBE", measure) for measure in ("hits", "regret"))
     assert (round(hits.value, 3), round(regret.value, 1), hits.count) == (0.470, 3.1, 120)
     assert hits.margin == pytest.approx(2 * 0.009, abs=0.002)
@@ -101,7 +103,7 @@ def test_a_sweep_writes_figures_that_can_be_read_back(toy, tmp_path):
 
 
 def test_a_sweep_resumes_and_never_mixes_settings(toy, started, tmp_path, monkeypatch):
-    monkeypatch.setattr("campaigns.benchmarks.plots.curves", lambda *arguments: b"")
+    monkeypatch.setattr("platewise_campaigns.benchmarks.plots.curves", lambda *arguments: b"")
     first = toy()
     next((tmp_path / "out/runs").iterdir()).write_text("{", encoding="utf-8")
     assert toy().data["10"]["random"].keys() == first.data["10"]["random"].keys()

@@ -7,10 +7,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from agent.errors import PlatewiseError
-from campaigns.datasets import DatasetUnavailableError, files, hitea, load
-from campaigns.datasets.columns import read
-from campaigns.datasets.files import download  # the real one, which the fixtures replace
+from platewise_agent.core.errors import PlatewiseError
+from platewise_campaigns.datasets import DatasetUnavailableError, files, hitea, load
+from platewise_campaigns.datasets.columns import read
+from platewise_campaigns.datasets.files import download  # the real one, which the fixtures replace
 
 ROWS = {
     "buchwald-hartwig": 3955,

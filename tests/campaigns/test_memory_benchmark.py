@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from campaigns.benchmarks.kept import kept
-from campaigns.benchmarks.memory import general, transfer
+from platewise_campaigns.benchmarks.kept import kept
+from platewise_campaigns.benchmarks.memory import general, transfer
 
 
 def test_the_history_has_no_well_on_the_substrate_that_is_left_out(dataset):

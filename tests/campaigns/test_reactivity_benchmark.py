@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from agent.reactivity.measured import Measured
-from agent.reactivity.shipped import shipped_model
-from agent.reactivity.species import skeleton
-from campaigns.benchmarks import reactivity, reactivity_runs, reactivity_splits
-from campaigns.benchmarks.reactivity_splits import by_cluster, by_structure
+from platewise_agent.reactivity.measured import Measured
+from platewise_agent.reactivity.shipped import shipped_model
+from platewise_agent.reactivity.species import skeleton
+from platewise_campaigns.benchmarks import reactivity, reactivity_runs, reactivity_splits
+from platewise_campaigns.benchmarks.reactivity_splits import by_cluster, by_structure
 
 
 def sides(measured, split, role):

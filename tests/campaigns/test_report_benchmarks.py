@@ -1,4 +1,4 @@
-from campaigns.benchmarks.reporting import report_size, report_truth
+from platewise.cli.benchmarks.reporting import report_size, report_truth
 
 
 def test_a_report_is_made_and_measured():

@@ -2,11 +2,11 @@ import sys
 
 import pytest
 
-from campaigns.benchmarks.speed.bench import Bench, Size
-from campaigns.benchmarks.speed.command import speed
-from campaigns.benchmarks.speed.meter import command_cost, cost_of
-from campaigns.benchmarks.speed.routes import routes
 from platewise import Campaign, PlatewiseError
+from platewise.cli.benchmarks.speed.command import speed
+from platewise.cli.benchmarks.speed.meter import command_cost, cost_of
+from platewise.cli.benchmarks.speed.routes import routes
+from platewise_campaigns.benchmarks.filled import Bench, Size
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells the peak")

@@ -10,7 +10,7 @@ from platewise.cli import app
 
 @pytest.mark.parametrize(("most", "at_once"), [(5, True), (4, False)])
 def test_a_large_campaign_is_judged_when_asked(tmp_path, monkeypatch, most, at_once):
-    monkeypatch.setattr("agent.loop.advice.JUDGED_AT_ONCE", most)
+    monkeypatch.setattr("platewise_agent.loop.advice.JUDGED_AT_ONCE", most)
     text = "[factors.a]\nrange = [1, 9]\nstep = 1\n[targets.yield]"
     (tmp_path / "campaign.toml").write_text(text, encoding="utf-8")
     campaign = Campaign.open(tmp_path)

@@ -9,9 +9,9 @@ import pytest
 import tomlkit
 from typer.testing import CliRunner
 
-from agent.spec import Spec
 from platewise import Campaign
 from platewise.cli import app
+from platewise_agent.spec import Spec
 
 TRIALS = int(os.environ.get("PLATEWISE_FUZZ_TRIALS", "24"))
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from agent.tables import read_table
 from platewise import __version__
+from platewise_agent.tables import read_table
 from tests.bench import SMALL, cli, run_plate, sheet, start
 
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from agent.tables import read_table
 from platewise import Campaign, PlatewiseError
 from platewise.cli import app
+from platewise_agent.tables import read_table
 
 SPEC = """
 plate = { size = 3, format = 24 }

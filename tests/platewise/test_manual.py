@@ -9,10 +9,10 @@ import pytest
 import typer
 
 import platewise
-from agent import plugins
-from agent.spec import Spec
 from platewise import Campaign
 from platewise.cli import app
+from platewise_agent.core import plugins
+from platewise_agent.spec import Spec
 from tests.bench import cli
 
 ROOT = Path(__file__).parents[2]

@@ -6,9 +6,9 @@ from itertools import product
 import pandas as pd
 import pytest
 
-from agent.chemistry.boiling import boiling_warnings
-from campaigns.examples import example_names
 from platewise import Campaign
+from platewise_agent.loop.boiling import boiling_warnings
+from platewise_campaigns.examples import example_names
 from tests.bench import cli
 
 

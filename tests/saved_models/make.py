@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from agent.models.saved import FORMAT
-from agent.tables import write_table
 from platewise import YieldModel
+from platewise_agent.models.saved import FORMAT
+from platewise_agent.tables import write_table
 from tests.couplings import couplings
 
 OPTIONS = {"ensemble": {"members": 2}, "qubo-ml": {"encoding": "substructure"}}

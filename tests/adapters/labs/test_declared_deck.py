@@ -6,11 +6,12 @@ from collections import Counter
 
 import pytest
 
-from adapters.labs import opentrons
-from agent.dosing.deck_file import read_deck
-from agent.dosing.logbook import Logbook
-from agent.loop import Campaign, robots
-from agent.store import Writer
+from platewise_adapters.labs import opentrons
+from platewise_agent.dosing.deck_file import read_deck
+from platewise_agent.loop import Campaign, robots
+from platewise_agent.loop.workspace import Workspace
+from platewise_agent.store import Writer
+from platewise_agent.store.logbook import Logbook
 from tests.bench import cli
 from tests.dosed import campaign_in, measure
 from tests.fake_opentrons import FakeRobot, serving
@@ -55,7 +56,7 @@ def test_each_run_debits_the_deck(folder, robot):
         (f"D{slot}", f"A{n}"): 100 for slot in (1, 2, 3) for n in (1, 2, 3, 4)
     }
 
-    work = Campaign.open(folder).workspace()
+    work = Workspace.open(folder)
     transfers = [one for number in (1, 2, 3) for one in robots.plan_of(work, number).transfers]
     assert len({transfer.tip for transfer in transfers}) == len(transfers) == 36
     declared, _ = read_deck(work.spec, folder / "deck.csv")
@@ -81,7 +82,7 @@ def test_the_campaign_waits_when_the_deck_is_spent(folder, robot, pattern, new, 
     edit(folder, pattern, new)
     cli("approve", folder, "--plates", 3)
     assert reason in weekend(folder, robot) and robot.plays == 1
-    assert reason in robots.question(Campaign.open(folder).workspace(), 2)
+    assert reason in Campaign.open(folder).question(2)
 
     cli("approve", folder, "--plates", 3)  # saying it again fills nothing up
     assert reason in weekend(folder, robot) and robot.plays == 1

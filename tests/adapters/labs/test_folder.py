@@ -3,11 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from adapters.labs import folder
-from agent import inbox
-from agent.intake import sample_name
-from agent.tables import table_bytes
 from platewise import Campaign, PlatewiseError
+from platewise_adapters.labs import folder
+from platewise_agent.intake import inbox, sample_name
+from platewise_agent.tables import table_bytes
 from tests.unattended import csv_for, drop, start, yields
 
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from adapters.labs import opentrons
-from adapters.worklists import worklist
-from agent.dosing.logbook import Logbook
-from agent.errors import PlatewiseError
-from agent.loop import Campaign, robots
+from platewise_adapters.labs import opentrons
+from platewise_adapters.worklists import worklist
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.loop import Campaign
+from platewise_agent.store.logbook import Logbook
 from tests.bench import cli
 from tests.dosed import EVAPORATING, campaign_in, measure, write
 from tests.fake_opentrons import FakeRobot, serving
@@ -50,7 +50,7 @@ def step(folder):
 
 
 def question(folder, number=1):
-    return robots.question(Campaign.open(folder).workspace(), number)
+    return Campaign.open(folder).question(number)
 
 
 def failed(folder):
@@ -223,7 +223,7 @@ def test_a_robot_that_is_not_as_planned_is_left_alone(folder, robot, change, mes
     ],
 )
 def test_an_aborted_run_fails_its_unfinished_wells(folder, robot, monkeypatch, mishap, unfinished):
-    monkeypatch.setattr("adapters.labs.opentrons_api.PAGE", 7)
+    monkeypatch.setattr("platewise_adapters.labs.opentrons_api.PAGE", 7)
     step(folder)
     robot.work(**mishap)
     step(folder)

@@ -8,8 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from agent.dosing.logbook import Logbook
-from agent.loop import Campaign, robots
+from platewise_agent.loop import Campaign
+from platewise_agent.loop.workspace import Workspace
+from platewise_agent.store.logbook import Logbook
 from tests.bench import cli
 from tests.dosed import EVAPORATING, campaign_in, measure, totals, write
 
@@ -64,7 +65,7 @@ def test_the_tracked_volumes_are_the_plans(tmp_path, bench):
     steps = [EVAPORATING[0], {**EVAPORATING[2], "form": "slurry"}]
     approved(tmp_path, {"steps": steps, "new_tip": "stock"})
     assert json.loads(cli("run", tmp_path, "--json"))["completed"] == []
-    plan = robots.plan_of(Campaign.open(tmp_path).workspace(), 1)
+    plan = Campaign.open(tmp_path).plan(1)
     assert bench.given == totals(plan) == FULL
 
     def volume(slot, well):
@@ -77,7 +78,7 @@ def test_the_tracked_volumes_are_the_plans(tmp_path, bench):
 
 def test_tracking_stops_a_run_whose_source_is_dry(tmp_path, bench):
     approved(tmp_path)
-    book = Logbook(Campaign.open(tmp_path).workspace().store)
+    book = Logbook(Workspace.open(tmp_path).store)
     plan = book.plan(1)
     solvent = plan.recipes[-1]
     short = replace(solvent, tubes=(replace(solvent.tubes[0], volume=150),))
@@ -120,13 +121,13 @@ def test_it_waits_at_each_step_by_hand(tmp_path, bench):
 
 
 def test_a_saved_layout_and_a_declared_deck(tmp_path, bench):
-    from adapters.labs.pylabrobot_driver import handler_for
+    from platewise_adapters.labs.pylabrobot_driver import handler_for
 
     campaign = campaign_in(tmp_path, HAMILTON, lab={**LAB, "layout": "layout.json"})
     cli("deck", tmp_path, "--draft", "--plates", 2)
     cli("approve", tmp_path, "--plates", 2)
     assert "could not be set up" in step(tmp_path) and not bench.count
-    plan = robots.plan_of(campaign.workspace(), 1)
+    plan = campaign.plan(1)
     handler = handler_for(plan, 0, "LiquidHandlerChatterboxBackend", {}, None)
     handler.deck.save(tmp_path / "layout.json")
     step(tmp_path)

@@ -3,11 +3,10 @@ import time
 import pytest
 from typer.testing import CliRunner
 
-from agent.loop import writeup
-from agent.loop.writeup import write_up
-from agent.spec.notebook import KEY_VARIABLE
 from platewise import Campaign, PlatewiseError
 from platewise.cli import app
+from platewise_agent.loop import writeup
+from platewise_agent.spec.notebook import KEY_VARIABLE
 from tests.adapters.notebooks.fake_elabftw import JSON, KEY, check_exchange, running
 from tests.unattended import csv_for, start, yields
 
@@ -20,7 +19,7 @@ def campaign(tmp_path, elab):
 
 
 def sync(campaign):
-    return write_up(Campaign.open(campaign.folder).workspace())
+    return Campaign.open(campaign.folder).write_up()
 
 
 def test_the_specification_can_fail_an_exchange(shared_file):

@@ -10,8 +10,8 @@ import jsonschema
 import pytest
 from typer.testing import CliRunner
 
-from agent.tables import read_table
 from platewise.cli import app
+from platewise_agent.tables import read_table
 from tests.unattended import csv_for, drop, start
 
 VENV = Path(os.environ.get("PLATEWISE_ROC_VENV", Path(__file__).parents[3] / ".venv-roc"))

@@ -13,8 +13,8 @@ from ord_schema.proto import dataset_pb2
 from ord_schema.proto.reaction_pb2 import Analysis, ProductMeasurement
 from ord_schema.proto.reaction_pb2 import ReactionInput as Input
 
-from adapters.notebooks.ord import files
 from platewise import export_ord, read_ord
+from platewise_adapters.notebooks.ord import files
 
 WHO = ("A. Chemist", "chemist@example.org")
 COLUMNS = ["ligand", "base", "temperature", "yield"]

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from adapters.worklists import worklist
-from agent.formats import well_name
-from agent.loop import Campaign, robots
+from platewise_adapters.worklists import worklist
+from platewise_agent.core.formats import well_name
+from platewise_agent.loop import Campaign
 from tests.bench import cli
 from tests.dosed import SMALL, campaign_in
 
@@ -41,7 +41,7 @@ def analysed(campaign, folder):
     found = json.loads(out.read_bytes())
     assert (found["errors"], found["result"], done.returncode) == ([], "ok", 0)
 
-    plan = robots.plan_of(campaign.workspace(), 1)
+    plan = campaign.plan(1)
     slots = {one["id"]: one["location"]["slotName"] for one in found["labware"]}
     expected, given, source = defaultdict(list), defaultdict(list), None
     for transfer in plan.transfers:
@@ -107,7 +107,7 @@ def test_a_flex_with_custom_labware_and_shared_tips_on_a_declared_deck(tmp_path)
 
 
 def test_the_usual_labware_and_pipettes_are_as_opentrons_defines_them():
-    usual = tomllib.loads((ROOT / "agent/dosing/equipment.toml").read_text("utf-8"))
+    usual = tomllib.loads((ROOT / "agent/platewise_agent/dosing/equipment.toml").read_text("utf-8"))
     data = next(VENV.glob("[lL]ib/**/site-packages/opentrons_shared_data/data"))
     compared = 0
     for name, ours in usual["labware"].items():

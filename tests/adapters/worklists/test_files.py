@@ -9,9 +9,9 @@ from collections import Counter
 import pytest
 from bs4 import BeautifulSoup
 
-from adapters.worklists import bench_sheet, formats_for, worklist
-from agent.errors import PlatewiseError
-from agent.loop import Campaign, robots
+from platewise_adapters.worklists import bench_sheet, formats_for, worklist
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.loop import Campaign
 from tests.bench import cli
 from tests.dosed import EVAPORATING, SMALL, campaign_in, totals
 
@@ -42,7 +42,7 @@ def saved(campaign, format, tmp_path):
 
 
 def planned(campaign):
-    found = totals(robots.plan_of(campaign.workspace(), 1))
+    found = totals(campaign.plan(1))
     return pytest.approx({well: volume for (_, well), volume in found.items()})
 
 

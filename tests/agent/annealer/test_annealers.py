@@ -6,11 +6,11 @@ import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from agent.annealer import Qubos, Selection, open_annealer
-from agent.annealer.samplers import allowed_rows, to_bqm
-from agent.errors import PlatewiseError
-from agent.space import Layout
-from agent.spec import MethodSpec
+from platewise_agent.annealer import Qubos, Selection, open_annealer
+from platewise_agent.annealer.samplers import allowed_rows, to_bqm
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.space import Layout
+from platewise_agent.spec import MethodSpec
 from tests.layouts import layouts, listed
 
 SEEDS = st.integers(0, 1000)
@@ -79,6 +79,8 @@ def test_swaps_never_lose_to_the_greedy_plate_and_often_beat_it():
 def test_a_plate_converts_to_a_dimod_model():
     qubos = random_qubos(10, seed=0)
     selection = Selection(qubos.linear[0], qubos.quadratic[0] ** 2, 4)
-    samples = dimod.ExactSolver().sample(to_bqm(*selection.as_qubo(), 0, penalty=100))
+    layout = Layout((len(selection.reward),), (selection.size,), (selection.size,))
+    qubo = Qubos(-selection.reward[None], selection.charge[None])
+    samples = dimod.ExactSolver().sample(to_bqm(layout, qubo, 0, penalty=100))
     best = min(selection.energy(np.array(c)) for c in combinations(range(10), 4))
     assert samples.first.energy == pytest.approx(best)

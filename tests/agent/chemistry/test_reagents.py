@@ -5,12 +5,12 @@ import pytest
 from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
-from agent.chemistry.boiling import boiling_warnings
-from agent.chemistry.reagents import find_reagent, reagents
-from agent.chemistry.structures import canonical
-from agent.errors import InputError
-from agent.spec.load import parse_spec
-from campaigns.datasets.columns import read
+from platewise_agent.chemistry.reagents import find_reagent, reagents
+from platewise_agent.chemistry.structures import canonical
+from platewise_agent.core.errors import InputError
+from platewise_agent.loop.boiling import boiling_warnings
+from platewise_agent.loop.loading import parse_spec
+from platewise_campaigns.datasets.columns import read
 
 
 def spec_of(folder, forbid=(), **factors):

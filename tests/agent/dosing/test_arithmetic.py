@@ -3,8 +3,8 @@
 import pytest
 from pytest import approx
 
-from agent.dosing.deck import Place
-from agent.errors import InputError
+from platewise_agent.core.errors import InputError
+from platewise_agent.dosing.deck import Place
 from tests.dosed import EVAPORATING, plan_of, spec_of
 
 XPHOS_DBU = {"ligand": "XPhos", "base": "DBU"}

@@ -1,7 +1,7 @@
 import pytest
 
-from agent.errors import InputError
-from agent.spec import Spec
+from platewise_agent.core.errors import InputError
+from platewise_agent.spec import Spec
 from tests.dosed import SMALL, spec_of
 
 LIGAND, BASE = SMALL["dosing"]["steps"]

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from agent.dosing.limits import report
-from agent.dosing.plan import plan_plate
-from agent.errors import InputError
-from agent.history import History, Observation
-from agent.plates import Plate, PlateState
-from agent.proposer import propose
+from platewise_agent.core.errors import InputError
+from platewise_agent.domain.history import History, Observation
+from platewise_agent.domain.plates import Plate, PlateState
+from platewise_agent.dosing.limits import report
+from platewise_agent.dosing.plan import plan_plate
+from platewise_agent.proposer import propose
 from tests.bench import cli
 from tests.dosed import spec_of, write
 

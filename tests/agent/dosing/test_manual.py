@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.spec.load import parse_spec
+from platewise_agent.loop.loading import parse_spec
 from tests.dosed import SMALL, plan_of, tables
 
 DOCS = Path(__file__).parents[3] / "docs"

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
-from agent.errors import InputError
-from agent.formats import well_names
-from agent.intake import read_results
-from agent.plates import Plate, PlateState, Well
-from agent.spec import Spec
-from agent.tables import read_bytes
+from platewise_agent.core.errors import InputError
+from platewise_agent.core.formats import well_names
+from platewise_agent.domain.plates import Plate, PlateState, Well
+from platewise_agent.intake import read_results
+from platewise_agent.spec import Spec
+from platewise_agent.tables import read_bytes
 
 FACTORS = {
     "ligand": {

@@ -7,10 +7,10 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.errors import PlatewiseError
-from agent.formats import well_names
-from agent.history import Outcome
-from agent.intake import parse_well
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.formats import well_names
+from platewise_agent.domain.history import Outcome
+from platewise_agent.intake import parse_well
 from tests.workbooks import workbook
 
 HEADINGS = (

@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from agent.errors import InputError
-from agent.intake import read_results
-from agent.tables import read_table
+from platewise_agent.core.errors import InputError
+from platewise_agent.intake import read_results
+from platewise_agent.tables import read_table
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from agent.intake import parse_well, sample_list
+from platewise_agent.intake import parse_well, sample_list
 from tests.workbooks import workbook
 
 CLEAN = {"A1": 45.5, "A2": 0, "B1": None, "B2": 12}

@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
-from agent.errors import InputError
-from agent.intake import LevelReader, read_conditions
-from agent.spec import FactorSpec
-from agent.tables import read_bytes
+from platewise_agent.core.errors import InputError
+from platewise_agent.intake import LevelReader, read_conditions
+from platewise_agent.spec import FactorSpec
+from platewise_agent.tables import read_bytes
 
 HEAD = "Ligand,Batch,Additives,Temperature (°C),yield\n"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from agent.intake import sample_list
-from agent.plates import PlateState
-from agent.tables import table_bytes
+from platewise_agent.domain.plates import PlateState
+from platewise_agent.intake import sample_list
+from platewise_agent.tables import table_bytes
 
 TEXT = "well,yield\nA1,40\nA2,50\n"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agent.history import Outcome
+from platewise_agent.domain.history import Outcome
 from tests.workbooks import workbook
 
 

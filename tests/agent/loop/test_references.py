@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from agent.plates import Role
-from agent.proposer import propose
 from platewise import Campaign
+from platewise_agent.domain.plates import Role
+from platewise_agent.proposer import propose
 from tests.bench import SMALL, Robot, conditions, learnt, run_plate, start, taken
 
 OTHERS = [11, 12, 13, 14, 15, 16]

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from agent.loop import files
-from agent.store import Store
 from platewise import BudgetSpentError, Campaign, PlateState, PlatewiseError
+from platewise_agent.loop import files
+from platewise_agent.store import Store
 from tests.bench import SMALL, Robot, cli, conditions, edit, learnt, run_plate, sheet, start
 
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.models.lowest import lowest
-from campaigns.benchmarks.annealer import random_qubo
-from campaigns.benchmarks.annealer_paper.search import exhaustive, layout_of
 from platewise import PlatewiseError, YieldModel
+from platewise_agent.models.lowest import lowest
+from platewise_campaigns.benchmarks.annealer import random_qubo
+from platewise_campaigns.benchmarks.annealer_paper.search import exhaustive, layout_of
 from tests.couplings import as_reactions, couplings
 
 TABLE = couplings()

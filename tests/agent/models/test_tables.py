@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from agent.spec import MethodSpec
 from platewise import PlatewiseError, YieldModel
+from platewise_agent.spec import MethodSpec
 from tests.couplings import as_reactions, couplings
 
 ESTIMATES = ["yield_predicted", "yield_low", "yield_high"]

@@ -3,11 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from agent.conditions import condition_key
-from agent.errors import SpaceExhaustedError
-from agent.history import History, Observation
-from agent.proposer import outlook, predict, propose
-from agent.spec import Spec
+from platewise_agent.core.conditions import condition_key
+from platewise_agent.core.errors import SpaceExhaustedError
+from platewise_agent.domain.history import History, Observation
+from platewise_agent.proposer import outlook, predict, propose
+from platewise_agent.spec import Spec
 
 LABELS = {name: {"labels": [f"{name}{i}" for i in range(6)]} for name in "abcd"}
 

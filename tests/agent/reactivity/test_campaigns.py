@@ -4,9 +4,9 @@ import tomllib
 
 import pytest
 
-from agent.reactivity.screening import Compatibility
-from agent.spec.load import parse_spec
 from platewise import Campaign, PlatewiseError
+from platewise_agent.loop.loading import parse_spec
+from platewise_agent.reactivity.screening import Compatibility
 
 FILE = """
 [plate]

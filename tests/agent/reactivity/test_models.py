@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import torch
 
-from agent.reactivity import shipped
-from agent.reactivity.building import build
-from agent.reactivity.descriptions import describe
-from agent.reactivity.fitting import fit
-from agent.reactivity.imrrnet_training import network_log_k, train_network
-from agent.reactivity.model import Model
-from agent.reactivity.pictures import attention_of
-from agent.reactivity.process import Process
-from agent.reactivity.sites import ROLES, families
-from agent.reactivity.tokens import PADDING, UNKNOWN, encode, sentence, vocabulary_of
+from platewise_agent.reactivity import shipped
+from platewise_agent.reactivity.building import build
+from platewise_agent.reactivity.descriptions import describe
+from platewise_agent.reactivity.fitting import fit
+from platewise_agent.reactivity.imrrnet_training import network_log_k, train_network
+from platewise_agent.reactivity.model import ReactivityModel
+from platewise_agent.reactivity.pictures import attention_of
+from platewise_agent.reactivity.process import ParameterProcess
+from platewise_agent.reactivity.sites import ROLES, families
+from platewise_agent.reactivity.tokens import PADDING, UNKNOWN, encode, sentence, vocabulary_of
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def test_the_shipped_model_was_built_by_this_code(role):
 
 
 def test_what_is_shipped_is_small_credited_and_true_to_the_data(data_file):
-    from campaigns.datasets.mayr import load_mayr
+    from platewise_campaigns.datasets.mayr import load_mayr
 
     assert sum(len(shipped.shipped_bytes(x)) for x in (shipped.MODEL, shipped.NETWORK)) < 3e6
     notice = shipped.shipped_bytes(shipped.NOTICE).decode()
@@ -58,13 +58,13 @@ def test_calibration_predicts_each_fold_without_it(some):
     held = np.arange(len(process.values)) % 3 == 0
     shifted = process.values + 0.0
     shifted[held] = shifted[held][::-1]
-    other = Process(process.molecules, process.solvents, shifted, process.weights)
+    other = ParameterProcess(process.molecules, process.solvents, shifted, process.weights)
     assert np.allclose(other.held_out(held)[0][held], process.held_out(held)[0][held])
 
 
 def test_a_build_can_be_loaded_and_predicts_as_it_did(some, tmp_path):
     build(some, "A licence.", tmp_path, steps=2)
-    loaded = Model.from_bytes((tmp_path / shipped.MODEL).read_bytes(), some)
+    loaded = ReactivityModel.from_bytes((tmp_path / shipped.MODEL).read_bytes(), some)
     first, second = (
         m.roles["nucleophile"].predict(["CCCCCN"], [""])[0] for m in (loaded, fit(some))
     )

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from agent.chemistry.reagents import reagents
-from agent.reactivity import pairs
 from platewise import PlatewiseError, predict_reactivity
+from platewise_agent.chemistry.reagents import reagents
+from platewise_agent.reactivity import pairs
 
 PIPERIDINE, ACRYLATE, ANISOLE = "C1CCNCC1", "C=CC(=O)OC", "COc1ccccc1"
 DULL = "CC1=CC(=O)CCC1"  # the weakest measured electrophile, with which a wrong verdict is easiest

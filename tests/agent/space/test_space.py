@@ -4,8 +4,8 @@ from math import comb
 import numpy as np
 from hypothesis import assume, given
 
-from agent.space import Layout, Space, row_keys
-from agent.spec import Spec
+from platewise_agent.space import Layout, Space, row_keys
+from platewise_agent.spec import Spec
 from tests.layouts import layouts, listed
 
 

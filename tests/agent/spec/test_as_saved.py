@@ -5,10 +5,10 @@ import unicodedata
 import pandas as pd
 import pytest
 
-from agent.errors import InputError
-from agent.goals import Prices
-from agent.spec.load import load_spec
 from platewise import Campaign
+from platewise_agent.core.errors import InputError
+from platewise_agent.loop.loading import load_spec
+from platewise_agent.spec.prices import Prices
 
 LISTED = '[factors.base]\nsubstances = "bases.csv"\n[targets.yield]\n'
 

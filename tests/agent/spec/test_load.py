@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.errors import InputError, PlatewiseError
-from agent.spec import Spec
-from agent.spec.load import load_spec, parse_spec
+from platewise_agent.core.errors import InputError, PlatewiseError
+from platewise_agent.loop.loading import load_spec, parse_spec
+from platewise_agent.spec import Spec
 
 TARGET = "[targets.yield]\n"
 

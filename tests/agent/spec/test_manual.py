@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from agent.proposer.rules.rehearsal import rehearse
-from agent.spec import FactorSpec, MethodSpec, PlateSpec, TargetSpec
-from agent.spec.load import parse_spec
+from platewise_agent.loop.loading import parse_spec
+from platewise_agent.proposer.constraints.feasibility import feasibility_faults
+from platewise_agent.spec import FactorSpec, MethodSpec, PlateSpec, TargetSpec
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -24,7 +24,7 @@ def test_each_example_adds_to_the_first_of_its_page(page):
     blocks = re.findall(r"```toml\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)
     for block in blocks:
         spec = parse_spec(merged(tomllib.loads(blocks[0]), tomllib.loads(block)), Path())
-        assert rehearse(spec) == ([], []), block
+        assert feasibility_faults(spec) == ([], []), block
 
 
 def test_the_reference_names_every_key_of_its_own_tables():

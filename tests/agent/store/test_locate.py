@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pandas.testing import assert_frame_equal
 
-from agent.spec.database import PASSWORD_VARIABLE
 from platewise import Campaign, PlatewiseError
+from platewise_agent.loop.workspace import Workspace
+from platewise_agent.spec.database import PASSWORD_VARIABLE
 from tests.bench import cli, conditions, edit, run_plate, sheet, start
 
 
@@ -44,7 +45,7 @@ def test_a_backup_is_a_campaign_of_its_own_and_waits_for_no_lock(tmp_path, top):
     run_plate(campaign)
     campaign.correct("A1", 55, note="reintegrated")
     (tmp_path / "a" / ".env").write_text("TOKEN=1", encoding="ascii")
-    with campaign.workspace().locked():
+    with Workspace.open(campaign.folder).locked():
         cli("backup", tmp_path / "a")
     (file,) = (tmp_path / "a" / "backups").iterdir()
     with zipfile.ZipFile(campaign.backup(tmp_path / "b.zip")) as archive:

@@ -11,13 +11,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
-from agent.history import Outcome
-from agent.plates import Estimate, Plate, PlateState, Role, Well
-from agent.spec import Spec
-from agent.store import Action, NewResult, Store, schema
-from agent.store.backup import copy_campaign
-from agent.store.database import Database, StoreError
-from agent.store.models import Base
+from platewise_agent.domain.history import Outcome
+from platewise_agent.domain.plates import Estimate, Plate, PlateState, Role, Well
+from platewise_agent.spec import Spec
+from platewise_agent.store import Action, NewResult, Store, schema
+from platewise_agent.store.backup import copy_campaign
+from platewise_agent.store.database import Database, StoreError
+from platewise_agent.store.models import Base
 
 SPEC = Spec.model_validate(
     {

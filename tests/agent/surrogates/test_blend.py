@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from agent.space import Space
-from agent.spec import Spec
-from agent.surrogates import Training, blend, process
+from platewise_agent.space import Space
+from platewise_agent.spec import Spec
+from platewise_agent.surrogates import Training, blend, process
 
 
 def training_of(factors, measure, count, goal="max", seed=0):

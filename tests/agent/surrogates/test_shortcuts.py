@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from agent.space import Space
-from agent.spec.load import parse_spec
-from agent.surrogates import Training
-from agent.surrogates.process import fit
-from agent.surrogates.weights import Family
+from platewise_agent.loop.loading import parse_spec
+from platewise_agent.space import Space
+from platewise_agent.surrogates import Training
+from platewise_agent.surrogates.hyperparameters import KernelFamily
+from platewise_agent.surrogates.process import fit
 
 LONG = {
     "a": {"range": [0, 300], "step": 1},
@@ -21,9 +21,9 @@ def test_leaving_out_untried_levels_gives_the_same_weights(monkeypatch, sets_are
     rows = space.layout.sample(30, np.random.default_rng(0))
     rows[:: 1 if sets_are_empty else 3, 1:] = -1
     scaled = np.sin(rows[:, 0] / 50)
-    narrowed = Family(space).fit(rows, scaled)
-    monkeypatch.setattr("agent.surrogates.weights.MANY_LEVELS", 1000)
-    assert narrowed == pytest.approx(Family(space).fit(rows, scaled), abs=1e-6)
+    narrowed = KernelFamily(space).fit(rows, scaled)
+    monkeypatch.setattr("platewise_agent.surrogates.hyperparameters.MANY_LEVELS", 1000)
+    assert narrowed == pytest.approx(KernelFamily(space).fit(rows, scaled), abs=1e-6)
 
 
 def test_a_process_that_keeps_its_last_solve_believes_the_same(monkeypatch):
@@ -38,5 +38,5 @@ def test_a_process_that_keeps_its_last_solve_believes_the_same(monkeypatch):
         return np.concatenate([first.mean, second.sd, *spreads, model.predict(other).low])
 
     solved_each_time = answers()
-    monkeypatch.setattr("agent.surrogates.process.MANY_RESULTS", 0)
+    monkeypatch.setattr("platewise_agent.surrogates.process.MANY_RESULTS", 0)
     assert answers() == pytest.approx(solved_each_time)

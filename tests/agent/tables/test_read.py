@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agent.errors import InputError
-from agent.tables import parse_number, read_bytes, read_table
+from platewise_agent.core.errors import InputError
+from platewise_agent.tables import parse_number, read_bytes, read_table
 from tests.workbooks import edited, workbook
 
 HEADER = ("name", "smiles", "price")
@@ -189,7 +189,7 @@ def test_sizes_are_refused_before_any_reading(tmp_path, monkeypatch):
         file.truncate(101 * 2**20)
     with pytest.raises(InputError, match="larger than 100 MB"):
         read_table(tmp_path / "big.csv")
-    monkeypatch.setattr("agent.tables.workbook.MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("platewise_agent.tables.workbook.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to over"):
         read(workbook(s=[["a"]]))
 
@@ -201,5 +201,6 @@ def test_paths(tmp_path):
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, agent.intake; print({'pandas', 'openpyxl', 'rdkit'} & set(sys.modules))"
+    heavy = {"pandas", "openpyxl", "rdkit"}
+    code = f"import sys, platewise_agent.intake; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

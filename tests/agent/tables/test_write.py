@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from agent.errors import PlatewiseError
-from agent.tables import FORMATS, read_bytes, read_table, table_bytes, write_table
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.tables import FORMATS, read_bytes, read_table, table_bytes, write_table
 
 NAMES = ["None", "NA", "0012", "=1+1", "@x", "-78 °C", "+a", "'=b", 'a,"b";c', "µ", "# a", "Total"]
 

@@ -1,21 +1,18 @@
 import numpy as np
 import pytest
-import safetensors.numpy
 
-from agent.errors import PlatewiseError
-from agent.models.reactions import parse_reaction
-from campaigns.benchmarks.yields.command import yield_models
-from campaigns.benchmarks.yields.patents import similar_pairs
-from campaigns.benchmarks.yields.runs import kept_at
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.models.reactions import parse_reaction
+from platewise_campaigns.benchmarks.yields.command import yield_models
+from platewise_campaigns.benchmarks.yields.patents import similar_pairs
+from platewise_campaigns.benchmarks.yields.runs import kept_run
 
 
 def test_kept_runs_are_scored_without_fitting(tmp_path):
     measured, gaps = np.arange(5.0, 100, 10), np.arange(10.0)
     run = {"measured": measured, "predicted": measured + gaps, "seconds": np.ones(2)}
     run |= {"low": run["predicted"] - 1 - gaps / 2, "high": run["predicted"] + 1 + gaps / 2}
-    path = kept_at("bh-70", "ensemble", 7, tmp_path)
-    path.parent.mkdir()
-    safetensors.numpy.save_file(run, path)
+    kept_run("bh-70", "ensemble", 7, tmp_path).save({k: x.tolist() for k, x in run.items()})
     accuracy, surest, ranges = (t.rows[0] for t in yield_models(splits=0, out=tmp_path).tables)
     assert accuracy[2:9] == [1, "0.9655", "0.9655", "-", "4.50", "1.00", "30.0"]
     assert surest[3:] == ["4.50", "4.00", "3.00", "2.00", "1.00"]

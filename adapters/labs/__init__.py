@@ -1,1 +1,0 @@
-"""Things that run plates, each behind `agent.labs.Lab`."""

@@ -1,0 +1,1 @@
+"""Things that run plates, each behind `platewise_agent.domain.labs.Lab`."""

@@ -1,0 +1,67 @@
+"""What the labs that dose share: a logbook of their runs, and results that come as files."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import cached_property
+from pathlib import Path
+
+from platewise_adapters.labs.folder import FolderLab, FolderOptions
+from platewise_agent.core.errors import InputError
+from platewise_agent.domain.plates import Plate
+from platewise_agent.dosing.plan import Plan, plan_plate
+from platewise_agent.spec import Spec
+from platewise_agent.spec.campaign import FILE_NAME
+from platewise_agent.store.locate import open_store
+from platewise_agent.store.logbook import Booking, Logbook, Progress, Run
+from platewise_agent.tables import Table
+
+
+class RobotLab(ABC):
+    """A robot measures nothing, so results are looked for as the folder lab does."""
+
+    simulated = False
+    needs_approval = True
+
+    def __init__(self, spec: Spec, folder: Path, options: FolderOptions) -> None:
+        if spec.dosing is None or spec.dosing.robot == "none":
+            remedy = "add it; `platewise init --example opentrons` shows one"
+            fault = f"lab.kind: the {spec.lab.kind} lab needs [dosing] with a robot; {remedy}"
+            raise InputError(FILE_NAME, [fault])
+        self.spec = spec
+        self.folder = folder
+        self._files = FolderLab(spec, folder, options)
+        self.inbox = self._files.inbox
+
+    @cached_property
+    def logbook(self) -> Logbook:
+        # A lab is only called with the campaign's lock held.
+        return Logbook(open_store(self.folder, self.spec, nullcontext()))
+
+    def offered(self) -> None:
+        return None
+
+    def submit(self, plate: Plate) -> None:
+        self._files.submit(plate)
+        if self.logbook.booking(plate.number) is None:  # it was approved for another lab
+            standing = self.logbook.standing()
+            self.logbook.keep(plate.number, plan_plate(self.spec, plate))
+            self.logbook.keep(plate.number, Booking(standing.declared.serial if standing else 0))
+        self.attend(plate.number)
+
+    def collect(self, plate: Plate) -> Sequence[Table]:
+        return self._files.collect(plate)
+
+    def attend(self, plate: int) -> None:
+        run, plan = self.logbook.run(plate), self.logbook.plan(plate)
+        stored = self.logbook.store.read().find(plate)
+        # A plate with results has evidently been run, whatever the logbook says.
+        may_start = stored.open and not any(well.results for well in stored.wells)
+        if plan and (
+            run.progress is Progress.STARTED or (run.progress is Progress.READY and may_start)
+        ):
+            self.advance(plan, run, may_start)
+
+    @abstractmethod
+    def advance(self, plan: Plan, run: Run, may_start: bool) -> None:
+        """Move a ready or started run on, and keep in the logbook how far it got."""

@@ -1,0 +1,1 @@
+"""Errors, units, plug-ins, progress, and the plain values that every layer uses."""

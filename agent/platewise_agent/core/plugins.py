@@ -1,0 +1,24 @@
+"""Labs, notebooks, models, priors, acquisition rules and samplers, found through entry points."""
+
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
+from typing import Any
+
+from platewise_agent.core.errors import PlatewiseError, nearest
+
+
+@cache
+def _installed(kind: str) -> EntryPoints:
+    return entry_points(group=f"platewise.{kind}s")
+
+
+def names(kind: str) -> list[str]:
+    """The installed names of one kind, such as "lab"."""
+    return sorted(_installed(kind).names)
+
+
+def load(kind: str, name: str) -> Any:
+    """Import what the entry point group `platewise.<kind>s` holds under `name`."""
+    if name not in names(kind):
+        raise PlatewiseError(f"there is no {kind} called {name!r}; {nearest(name, names(kind))}")
+    return _installed(kind)[name].load()

@@ -1,0 +1,1 @@
+"""Plates, history, and the protocols of labs and notebooks."""

@@ -1,0 +1,64 @@
+"""What a campaign knows when it proposes a plate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+from platewise_agent.core.conditions import Condition
+from platewise_agent.domain.precedent import Summary
+from platewise_agent.spec import Substance, TargetSpec
+
+
+class Outcome(StrEnum):
+    """What a result says about its value."""
+
+    MEASURED = "measured"
+    BELOW = "below"
+    ABOVE = "above"
+    FAILED = "failed"
+
+
+def training_value(outcome: Outcome, value: float, target: TargetSpec) -> float:
+    """A result such as `<5` trains as the middle of what it leaves possible."""
+    if outcome is Outcome.MEASURED or target.bounds is None:
+        return value
+    low, high = target.bounds
+    end = min(low, value) if outcome is Outcome.BELOW else max(high, value)
+    return (value + end) / 2
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A current result that may train a surrogate. A failed well is never one.
+
+    `plate` is 0 for a result from before the campaign.
+    """
+
+    condition: Condition
+    target: str
+    value: float
+    outcome: Outcome = Outcome.MEASURED
+    plate: int = 0
+
+
+@dataclass(frozen=True)
+class History:
+    """The proposer's whole view of the store.
+
+    `taken` holds the conditions that must not be proposed: measured or pending.
+    `retired` gives, by factor and name, the substances that left the campaign file.
+    `next_plate` is the number of the plate to propose. `plates_used` counts against the budget.
+    `dosed` has the condition of every well on a plate so far, whatever became of it.
+    `cache` is a folder where a surrogate may keep what it could always work out again.
+    `memory` has what each source of earlier experiments predicts for the leading target.
+    """
+
+    observations: Sequence[Observation] = ()
+    taken: Sequence[Condition] = ()
+    retired: Mapping[str, Mapping[str, Substance]] = field(default_factory=dict)
+    next_plate: int = 1
+    plates_used: int = 0
+    dosed: Sequence[Condition] = ()
+    cache: Path | None = None
+    memory: Sequence[Summary] = ()

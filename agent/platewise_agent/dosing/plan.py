@@ -1,0 +1,285 @@
+"""The one plan for a plate, of which the bench sheet and every worklist are views."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from platewise_agent.core.conditions import snap
+from platewise_agent.core.errors import InputError
+from platewise_agent.core.formats import well_position
+from platewise_agent.domain.plates import Plate, Well
+from platewise_agent.dosing.deck import Deck, FreshSupply, Place, Supply, Tube, rounded_up
+from platewise_agent.dosing.doses import Dose, Doser, Stock, UndosableError
+from platewise_agent.dosing.equipment import Equipment
+from platewise_agent.dosing.procedure import Stage, procedure_of
+from platewise_agent.spec import Spec
+from platewise_agent.spec.dosing import DosingSpec
+
+BENCH_DEAD_VOLUME = 50.0
+"""The µL that stay behind in a vial that is pipetted from by hand."""
+
+_ORDER = ("pre-dosed", "hand", "robot")
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """One stroke of `volume` µL. It takes `tip` first, after a `refill` of the racks if need be.
+
+    Unless it is `fresh`, it goes on with the tip of the transfer before.
+    """
+
+    stock: Stock
+    source: Place
+    well: str
+    volume: float
+    pipette: int
+    fresh: bool
+    tip: Place | None = None
+    refill: bool = False
+
+
+@dataclass(frozen=True)
+class DosingStep:
+    """`action` is "add", "top up", "evaporate", "seal" or "wait". `doses` pair with wells.
+
+    The robot `waits` at a step that a person must do before it can go on.
+    """
+
+    number: int
+    action: str
+    name: str
+    by: str
+    note: str = ""
+    liquid_class: str = ""
+    doses: tuple[tuple[str, Dose], ...] = ()
+    transfers: tuple[Transfer, ...] = ()
+    waits: bool = False
+
+    @property
+    def title(self) -> str:
+        if self.action == "add":
+            verb = "Check the pre-dosed" if self.by == "pre-dosed" else "Add"
+            return f"{verb} {self.name}"
+        return {"top up": "Top up with solvent", "evaporate": "Evaporate the solvent"}.get(
+            self.action, self.action.capitalize()
+        )
+
+    @property
+    def instruction(self) -> str:
+        """The step in one line, for a robot's screen or log."""
+        hand = " by hand, as on the bench sheet" * bool(self.doses and self.by == "hand")
+        return f"Step {self.number}: {self.title}{hand}. {self.note}".strip()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`volume` µL of a stock to prepare, from `mass` mg, of which `used` µL go into wells."""
+
+    stock: Stock
+    used: float
+    volume: float
+    micromoles: float | None
+    mass: float | None
+    tubes: tuple[Tube, ...] = ()
+    by_hand: bool = False
+
+    @property
+    def directions(self) -> str:
+        stock, volume = self.stock, with_unit(self.volume, "µL")
+        if self.micromoles is None:
+            return volume
+        amount = f"{figure(self.micromoles)} µmol"
+        if self.mass is not None:
+            pure = f", {figure(100 * stock.purity)}%" * (stock.purity < 1)
+            amount = f"{with_unit(self.mass, 'mg')} ({stock.mw:g} g/mol{pure})"
+        how = "suspended to" if stock.form == "slurry" else "made up to"
+        return f"{amount} {how} {volume} in {stock.solvent}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`slot` holds the plate. `left` is what remains of a declared deck, if it is dosed on one.
+
+    `basis` states the scale, and `settings` are the factors that no step doses.
+    """
+
+    campaign: str
+    number: int
+    id: str
+    equipment: Equipment
+    slot: str
+    share_tips: bool
+    excess: float
+    basis: str
+    settings: tuple[str, ...]
+    steps: tuple[DosingStep, ...]
+    recipes: tuple[Recipe, ...]
+    left: Deck | None = None
+
+    @property
+    def transfers(self) -> list[Transfer]:
+        return [transfer for step in self.steps for transfer in step.transfers]
+
+    @property
+    def parts(self) -> list[list[DosingStep]]:
+        """The robot's steps, cut wherever it waits for a person."""
+        parts: list[list[DosingStep]] = [[]]
+        for step in self.steps:
+            if step.waits:
+                parts.append([])
+            elif step.by == "robot":
+                parts[-1].append(step)
+        return [part for part in parts if part]
+
+    @property
+    def slots(self) -> set[str]:
+        """The slots that hold something, which the robot must know of to steer clear."""
+        if self.left is not None:
+            return set(self.equipment.slots)
+        places = (place for one in self.transfers for place in (one.source, one.tip) if place)
+        return {self.slot, *(place.slot for place in places)}
+
+    def unfinished(self, done: int) -> list[str]:
+        """The wells that lack something if the robot stopped after so many transfers."""
+        return sorted({transfer.well for transfer in self.transfers[done:]}, key=well_position)
+
+
+def plan_plate(spec: Spec, plate: Plate, deck: Deck | None = None) -> Plan:
+    """On a declared deck, or else on one set for this plate. Raises `DeckError` if it is short."""
+    doser = Doser(procedure_of(spec))
+    supply = FreshSupply(doser) if deck is None else Supply(doser, deck)
+    slot = supply.plate()
+    steps = lay_out(doser, plate.wells, supply, f"plate {plate.number}")
+    return Plan(
+        campaign=spec.name,
+        number=plate.number,
+        id=plate.id,
+        equipment=doser.procedure.equipment,
+        slot=slot,
+        share_tips=doser.procedure.dosing.new_tip == "stock",
+        excess=doser.procedure.dosing.excess,
+        basis=_basis(doser.procedure.dosing),
+        settings=tuple(doser.procedure.settings),
+        steps=steps,
+        recipes=tuple(_recipes(steps, supply.tubes(), doser.procedure.dosing)),
+        left=None if deck is None else supply.left(),
+    )
+
+
+def figure(number: float) -> str:
+    """Four figures, and never an exponent."""
+    decimals = max(0, 3 - math.floor(math.log10(number))) if number > 0 else 0
+    text = f"{number:.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def with_unit(number: float, unit: str) -> str:
+    """A quantity as a balance or a pipette shows it. The unit stays on the number's line."""
+    if unit == "µL" and number >= 10_000:
+        number, unit = number / 1000, "mL"
+    text = f"{number:.2f}" if unit == "mg" and number >= 0.1 else figure(number)
+    return f"{text}\N{NO-BREAK SPACE}{unit}"
+
+
+def _basis(dosing: DosingSpec) -> str:
+    stated = {
+        "of {} µmol": dosing.scale,
+        "in {} µL": dosing.volume,
+        "at {} M": dosing.concentration,
+    }
+    return "".join(
+        f" {text.format(figure(x))}" for text, x in stated.items() if isinstance(x, float)
+    )
+
+
+def lay_out(
+    doser: Doser, wells: Sequence[Well], supply: Supply, label: str
+) -> tuple[DosingStep, ...]:
+    """The steps for some wells, drawing on `supply`."""
+    doses, faults = {}, []
+    for well in sorted(wells, key=lambda well: well_position(well.name)[::-1]):
+        try:
+            doses[well.name] = doser.doses(well.condition)
+        except UndosableError as error:
+            faults.append(f"well {well.name}: {error}")
+    if faults:
+        raise InputError(label, faults)
+    steps: list[DosingStep] = []
+    for index, stage in enumerate(doser.procedure.stages):
+        pairs = [(well, dose) for well, found in doses.items() for dose in found[index]]
+        steps += _steps(doser, stage, pairs, supply, len(steps) + 1)
+    last = max((step.number for step in steps if step.by == "robot"), default=0)
+    factors = doser.procedure.spec.factors
+    return tuple(
+        # Vials that are all alike can stand ready. Any others must be put in for this plate.
+        replace(
+            step, waits=step.by == "hand" or (step.by == "pre-dosed" and _varies(step, factors))
+        )
+        if step.number < last
+        else step
+        for step in steps
+    )
+
+
+def _varies(step: DosingStep, factors: dict) -> bool:
+    return step.name in factors or len({dose for _, dose in step.doses}) > 1
+
+
+def _steps(
+    doser: Doser, stage: Stage, pairs: list[tuple[str, Dose]], supply: Supply, first: int
+) -> Iterator[DosingStep]:
+    """A stage's steps: one for each way in which its levels are dosed."""
+    spec = stage.step
+    if spec.do not in (None, "top up"):
+        yield DosingStep(first, str(spec.do), stage.name, "hand", spec.note)
+    ways = [by for by in _ORDER if any(dose.by == by for _, dose in pairs)]
+    for number, by in enumerate(ways, start=first):
+        doses = sorted(
+            (pair for pair in pairs if pair[1].by == by),
+            key=lambda pair: (pair[1].stock.name.casefold(), pair[1].stock.name, pair[1].pipette),
+        )
+        transfers = tuple(_transfers(doser, doses, supply))
+        action = spec.do or "add"
+        yield DosingStep(
+            number, action, stage.name, by, spec.note, spec.liquid_class, tuple(doses), transfers
+        )
+
+
+def _transfers(doser: Doser, doses: list[tuple[str, Dose]], supply: Supply) -> Iterator[Transfer]:
+    share = doser.procedure.dosing.new_tip == "stock"
+    for (stock, index), group in groupby(doses, lambda pair: (pair[1].stock, pair[1].pipette)):
+        strokes = ((well, volume) for well, dose in group for volume in dose.strokes)
+        for count, (well, volume) in enumerate(strokes):
+            pipette, fresh = doser.procedure.equipment.pipettes[index], not (share and count)
+            tip, refill = supply.tip(pipette) if fresh and pipette.slots else (None, False)
+            source = supply.draw(stock, volume)
+            yield Transfer(stock, source, well, volume, index, fresh, tip, refill)
+
+
+def _recipes(
+    steps: Sequence[DosingStep], tubes: Sequence[Tube], dosing: DosingSpec
+) -> Iterator[Recipe]:
+    used: dict[Stock, dict[bool, float]] = defaultdict(lambda: defaultdict(float))
+    for step in steps:
+        for _, dose in step.doses:
+            if dose.volume and dose.by != "pre-dosed":
+                used[dose.stock][dose.by == "robot"] += dose.volume
+    for stock, by_robot in used.items():
+        own = tuple(tube for tube in tubes if tube.stock == stock.name)
+        volume = sum(tube.volume for tube in own)
+        if by_hand := by_robot[False]:
+            volume += rounded_up(by_hand * (1 + dosing.excess / 100) + BENCH_DEAD_VOLUME)
+        made = recipe(dosing, stock, snap(sum(by_robot.values())), volume)
+        yield replace(made, tubes=own, by_hand=bool(by_hand))
+
+
+def recipe(dosing: DosingSpec, stock: Stock, used: float, volume: float) -> Recipe:
+    """For at least `volume` µL: more, if that would take too little to weigh."""
+    if stock.molarity is None:
+        return Recipe(stock, used, volume, None, None)
+    if per_microlitre := stock.weight(stock.molarity):
+        volume = max(volume, rounded_up(dosing.least_mass / per_microlitre))
+    micromoles = snap(volume * stock.molarity)
+    return Recipe(stock, used, volume, micromoles, stock.weight(micromoles))

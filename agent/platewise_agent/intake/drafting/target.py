@@ -1,0 +1,102 @@
+"""Finding a table's target, and reading its results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from platewise_agent.core.errors import InputError
+from platewise_agent.intake import Value, read_values
+from platewise_agent.intake.drafting.survey import find_target
+from platewise_agent.intake.remarks import set_aside_rows, stated_measures
+from platewise_agent.intake.values import Unit, unit_in
+from platewise_agent.spec import ResultsSpec, TargetSpec
+from platewise_agent.spec.measures import measure_named
+from platewise_agent.spec.targets import with_usual_unit
+from platewise_agent.tables import Table, TableSource, heading_key, read_table, split_unit
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about a table. `factors` and `ignore` name columns.
+
+    With `may_assume`, two doubts are settled and noted, not refused: yields that all lie between
+    0 and 1 are fractions, and the first of several sheets that fit is the table.
+    """
+
+    target: str | None = None
+    goal: Literal["max", "min"] | None = None
+    factors: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    unit: Unit = None
+    nd: Literal["zero", "failed"] | None = None
+    sheet: str | None = None
+    may_assume: bool = False
+
+
+class Target(NamedTuple):
+    """`table` is its table in a campaign file, and `options` say how its `values` were read."""
+
+    name: str
+    table: dict[str, Any]
+    spec: TargetSpec
+    options: ResultsSpec
+    values: list[Value | None]
+
+
+def read_target(table: Table, hints: Hints) -> Target:
+    column = find_target(table, hints.target)
+    name, target = _target(table.header[column], hints)
+    measures = sorted(filter(None, set(map(measure_named, stated_measures(table, column, name)))))
+    if len(measures) > 1:
+        raise table.error(f"holds {' and '.join(measures)}, which are never pooled; split it")
+    if measures:
+        target["measure"] = measures[0]
+    spec = TargetSpec.model_validate(with_usual_unit(name, target))
+    unit = hints.unit or unit_in(table.header[column])
+    options = ResultsSpec(unit=unit, nd=hints.nd)
+    try:
+        values = read_values(table, column, name, spec, options)
+    except InputError as error:
+        if unit or not hints.may_assume:
+            raise
+        options = ResultsSpec(unit="fraction", nd=hints.nd)
+        try:
+            values = read_values(table, column, name, spec, options)
+        except InputError:
+            raise error from None
+    for row in set_aside_rows(table):
+        values[row] = None
+    return Target(name, target, spec, options, values)
+
+
+def locate(source: TableSource, hints: Hints) -> tuple[Table, list[str]]:
+    """The sheet and header that have the target's column."""
+    whole, target = read_table(source, sheet=hints.sheet), hints.target or "yield"
+    sheets = [read_table(sheet, expect=[target]) for sheet in whole.each_sheet()]
+    fitting = [sheet for sheet in sheets if sheet.find(target) is not None]
+    if len(fitting) < 2:
+        return read_table(whole, expect=[target]), []
+    names = ", ".join(repr(table.sheet.name) for table in fitting)
+    if not hints.may_assume:
+        raise whole.error(f"sheets {names} could each be the table; choose one with --sheet")
+    first = read_table(whole, expect=[target], sheet=fitting[0].sheet.name)
+    return first, [f"Read the first of the sheets {names}; choose another with --sheet."]
+
+
+def _target(heading: str, hints: Hints) -> tuple[str, dict[str, Any]]:
+    """The target's name, as the user spelt it, and its table."""
+    name, unit = split_unit(" ".join(heading.split()))
+    if hints.target and heading_key(hints.target) == heading_key(name):
+        name = hints.target
+    elif name.casefold() == "yield":
+        name = "yield"
+    if hints.target == heading and "(" not in heading and "[" not in heading:
+        name = heading
+    table: dict[str, Any] = {"goal": hints.goal or "max"}
+    if measure := measure_named(heading):
+        table["measure"] = measure
+    elif hints.unit or unit_in(heading):
+        table["unit"] = "%"
+    elif unit:
+        table["unit"] = unit
+    return name, table

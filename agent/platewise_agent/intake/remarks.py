@@ -1,0 +1,117 @@
+"""What the columns beside a result say of it: that it failed, is set aside, or is simulated."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from platewise_agent.tables import Table, heading_key, parse_number
+
+_STATUS = re.compile(r"(well|sample|injection|run|analysis|qc)?(status|flag)|qc")
+_FAILED = re.compile(r"fail(ed|ure)?")
+_SPOILT = re.compile(
+    r"(\w+ )?fail(ed|ure)?\b.*|error\b.*|.*\bclog(ged)?\b.*|invalid|excluded?|rejected|aborted"
+    r"|retracted|lost|not? inject(ed|ion)|not (run|measured|dosed)"
+)
+_YES, _NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
+_TICKS = {
+    "failed": (_YES, "failed"),
+    **dict.fromkeys(("exclude", "excluded", "invalid"), (_YES, "excluded")),
+    **dict.fromkeys(("include", "included", "valid"), (_NO, "excluded")),
+}
+"""By heading of a column of yes and no: the answers that spoil a row, and their status."""
+_FLAGGED = re.compile(r".+, marked '.+'")
+_EXPORTED = {"origin": {"simulated", "entered"}, "set_aside": {"held", "rejected"}}
+_LABELS = ("measure", "unit", "units")
+_SEVERAL = 5
+
+
+def remark_columns(table: Table, name: str) -> list[int]:
+    """The columns that qualify the results of the target called `name`."""
+    marks = (_exported(table, "origin"), _exported(table, "set_aside"), bound_column(table, name))
+    return [*_status_columns(table, name), *(column for column in marks if column is not None)]
+
+
+def bound_column(table: Table, name: str) -> int | None:
+    """Where an export says `below` or `above`."""
+    return table.find(f"{name}_bound")
+
+
+def stated_measures(table: Table, column: int, name: str) -> set[str]:
+    """The measures and units that are written beside the results in a column."""
+    own = [heading_key(name) + word for word in _LABELS]
+    return {
+        text
+        for other, key in enumerate(map(heading_key, table.header))
+        if key in own or (key in _LABELS and other == column + 1)
+        for text in set(table.column(other)) - {""}
+    }
+
+
+def simulated_rows(table: Table) -> set[int]:
+    """The rows that an export marks as coming from a simulated lab."""
+    column = _exported(table, "origin")
+    cells = () if column is None else table.column(column)
+    return {row for row, text in enumerate(cells) if text == "simulated"}
+
+
+def set_aside_rows(table: Table) -> set[int]:
+    """The rows that an export marks as being of a held or rejected plate."""
+    column = _exported(table, "set_aside")
+    return {row for row, text in enumerate(() if column is None else table.column(column)) if text}
+
+
+def spoilt_rows(table: Table, name: str) -> dict[int, str]:
+    """The rows whose status says that the well or its analysis failed, with those words."""
+    spoilt = {}
+    for column in _status_columns(table, name):
+        answers, status = _TICKS.get(_beyond(table.header[column], name), ((), ""))
+        for row, text in enumerate(table.column(column)):
+            if text.casefold() in answers:
+                spoilt[row] = status
+            elif text and _SPOILT.fullmatch(text[:200].casefold()):
+                spoilt[row] = text
+    return spoilt
+
+
+def judges_the_reaction(table: Table, column: int, spoilt: Mapping[int, str], sign: int) -> bool:
+    """Whether `failed` is a verdict on poor results, which are then results all the same.
+
+    A fault of the bench strikes few wells, and does not sort them by their numbers.
+    """
+    if not spoilt or not all(_FAILED.fullmatch(text.casefold()) for text in spoilt.values()):
+        return False
+    marked: list[float] = []
+    others: list[float] = []
+    mark = table.column_mark(column)
+    for row, text in enumerate(table.column(column)):
+        with suppress(ValueError):
+            (marked if row in spoilt else others).append(sign * parse_number(text, mark))
+    many = len(marked) >= max(_SEVERAL, len(others) / 4) or len(set(marked)) >= _SEVERAL
+    return many and bool(others) and max(marked) < min(others)
+
+
+def flagged(raw: str, status: str) -> str:
+    """The text kept for a cell that its status overrules."""
+    return f"{raw}, marked '{status}'" if raw else status
+
+
+def is_flagged(raw: str) -> bool:
+    return _FLAGGED.fullmatch(raw) is not None
+
+
+def _status_columns(table: Table, name: str) -> list[int]:
+    keys = (_beyond(heading, name) for heading in table.header)
+    return [column for column, key in enumerate(keys) if key in _TICKS or _STATUS.fullmatch(key)]
+
+
+def _beyond(heading: str, name: str) -> str:
+    """`status` for both `Status` and `yield_status`."""
+    return heading_key(heading).removeprefix(heading_key(name))
+
+
+def _exported(table: Table, heading: str) -> int | None:
+    """A column of that name which holds only an export's words, and so is no factor."""
+    if heading not in table.header:
+        return None
+    column = table.header.index(heading)
+    return column if set(table.column(column)) - {""} <= _EXPORTED[heading] else None

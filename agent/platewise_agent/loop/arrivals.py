@@ -1,0 +1,117 @@
+"""Results that arrive with nobody watching, from a folder or a notebook."""
+
+from collections.abc import Iterator
+
+from platewise_agent.core.errors import InputError, PlatewiseError
+from platewise_agent.domain.plates import PlateState
+from platewise_agent.intake import read_results
+from platewise_agent.intake.endings import may_be_cut
+from platewise_agent.intake.inbox import Arrival, Inbox, Watched
+from platewise_agent.loop.recording import Ingested, record
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.workspace import Workspace
+from platewise_agent.tables import Table
+
+
+def inbox_of(work: Workspace) -> Inbox | None:
+    return work.lab.inbox if isinstance(work.lab, Watched) else None
+
+
+def take_arrivals(work: Workspace) -> int | None:
+    """Record the files in the lab's folder, late ones too. The caller holds the lock.
+
+    It stops after the first open plate that they complete, and returns its number.
+    """
+    if (inbox := inbox_of(work)) is None:
+        return None
+    state = work.read()
+    waiting = {plate.number for plate in state.open_plates}
+    arrivals = [(_plates(state, arrival, inbox.shared), arrival) for arrival in inbox.look()]
+    completed = None
+    for plates, arrival in sorted(arrivals, key=lambda pair: min(pair[0] & waiting, default=0)):
+        if inbox.shared and not plates:
+            inbox.done(arrival)
+        elif completed is None or completed in plates:
+            done = _take(work, inbox, arrival, plates)
+            completed = completed or next(iter(done.completed), None)
+    return completed
+
+
+def record_unseen(
+    work: Workspace, state: Snapshot, table: Table, plate: int | None, cut: bool = False
+) -> Ingested:
+    """As `record`, but it also refuses what a person at the keyboard would have noticed.
+
+    A table that is `cut` may have lost the end of its last number.
+    """
+    earlier = {
+        experiment.well.plate
+        for experiment in state.experiments
+        for result in experiment.well.results
+        if result.source.sha256 == table.sha256
+    }
+    if earlier and (plate is None or plate in earlier):
+        return Ingested()
+    by_hand = f"if it is right, use {work.command('ingest', 'FILE --plate N')}"
+    if other := min(filter(None, earlier), default=None):
+        raise table.error(f"is a copy of the file for plate {other}; {by_hand}")
+    plates = [state.plate_today(number) for number in state.ledger.plates]
+    readings = read_results(table, state.spec, plates, plate)
+    if not any(reading.raw and reading.well for reading in readings):
+        raise table.error(f"has no result in any well; fill it in, or {by_hand}")
+    wells = {(reading.plate, reading.well) for reading in readings}
+    if cut and any(
+        (number, e.well.name) not in wells and not e.settled(state.spec)
+        for number in {reading.plate for reading in readings}
+        for e in state.on_plate.get(number or 0, ())
+    ):
+        raise table.error(
+            f"seems cut off, as wells are missing and its last line has no end; {by_hand}"
+        )
+    if cut and may_be_cut(table, readings):
+        raise table.error(f"may be cut off in its last result, as that line has no end; {by_hand}")
+    return record(work, state, table, plate)
+
+
+def inbox_notes(work: Workspace) -> Iterator[str]:
+    """A sentence for each file that is set aside, or was passed over at the last look."""
+    if inbox := inbox_of(work):
+        yield from (f"{file} {why}." for file, why in list(inbox.pending.items()))
+        yield from (f"Set aside as {file}: {why}" for file, why in inbox.aside().items())
+
+
+def _plates(state: Snapshot, arrival: Arrival, shared: bool) -> set[int]:
+    """The plates that a file says it is for. Where it says nothing, nothing is guessed."""
+    if arrival.number is not None and not shared:
+        return {arrival.number}
+    return {plate.number for plate in state.ledger.plates.values() if plate.id in arrival.ids}
+
+
+def _take(work: Workspace, inbox: Inbox, arrival: Arrival, plates: set[int]) -> Ingested:
+    state = work.read()
+    number = min(plates) if len(plates) == 1 else None
+    plate = state.ledger.plates.get(number or 0)
+    # Left to wait, it would be taken for the results of the plate that next gets this number.
+    premature = number is not None and plate is None
+    try:
+        if premature or (plate and plate.state is PlateState.CANCELLED):
+            problem = "does not exist yet" if premature else "was cancelled"
+            raise InputError(str(arrival.file), [f"plate {number} {problem}; check the name"])
+        if arrival.table is None:
+            raise PlatewiseError(arrival.fault)
+        if not plates:
+            example = f"plate-{max(state.ledger.plates, default=1):03}{arrival.file.suffix}"
+            raise arrival.table.error(f"names no plate of this campaign; call it {example}, say")
+        done = record_unseen(work, state, arrival.table, number, arrival.cut)
+    except PlatewiseError as error:
+        if arrival.table is not None and not isinstance(error, InputError):
+            raise  # the database's fault, not the file's
+        if not (arrival.stale or premature):  # its writer may only have paused
+            wait = f"is set aside unless it changes within {inbox.patience:g} s"
+            inbox.pending[arrival.file] = f"{wait}, because of this: {error}"
+        elif inbox.set_aside(arrival, str(error)) and state.ledger.plates:
+            with work.write(state) as writer:
+                writer.log(plate, "set aside", str(error))
+        return Ingested()
+    inbox.done(arrival)
+    return done

@@ -1,0 +1,344 @@
+"""The front of the engine, for Python, the command line and the scheduler alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from platewise_agent.domain.labs import Lab
+from platewise_agent.domain.plates import PlateState
+from platewise_agent.loop import (
+    advice,
+    arrivals,
+    audit,
+    closing,
+    decisions,
+    files,
+    frames,
+    proposing,
+    robots,
+    stepping,
+)
+from platewise_agent.loop.recording import Ingested, Review, record, review
+from platewise_agent.loop.robots import Reply
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.status import BEST_SHOWN, Status, status
+from platewise_agent.loop.unattended import alerts, turns
+from platewise_agent.loop.unattended.alerts import Alert
+from platewise_agent.loop.unattended.turns import Activity, Turn
+from platewise_agent.loop.workspace import Proposer, Workspace
+from platewise_agent.store import Store, Verdict
+from platewise_agent.store.logbook import Logbook, Run, StandingDeck
+from platewise_agent.tables import TableSource, read_table
+
+if TYPE_CHECKING:
+    import dimod
+    import pandas as pd
+
+    from platewise_agent.domain.history import History
+    from platewise_agent.domain.plates import Plate
+    from platewise_agent.dosing.plan import Plan
+    from platewise_agent.intake.inbox import Inbox
+    from platewise_agent.loop.checking import Checked
+    from platewise_agent.loop.writeup import WrittenUp
+    from platewise_agent.spec import Spec
+
+
+class Campaign:
+    """One optimization. Each call sees the campaign file and the database as they are now.
+
+    Commands, pages and adapters do everything through it. A change ends with a `refit`, unless
+    `refits` is turned off by a caller that does that later, as the scheduler does.
+    """
+
+    refits = True
+
+    def __init__(
+        self, spec: Spec, lab: Lab, store: Store, proposer: Proposer | None = None
+    ) -> None:
+        """A campaign without a folder, which writes no files."""
+        self._last = Workspace(spec, lab, store, proposer=proposer)
+
+    @classmethod
+    def open(cls, folder: Path | str) -> Self:
+        """The campaign in a folder that has a `campaign.toml`."""
+        campaign = cls.__new__(cls)
+        campaign._last = Workspace.open(Path(folder).expanduser())
+        return campaign
+
+    @classmethod
+    def in_memory(cls, spec: Spec, lab: Lab, proposer: Proposer | None = None) -> Self:
+        """A campaign that leaves nothing behind, for simulations."""
+        return cls(spec, lab, Store.in_memory(), proposer)
+
+    def __repr__(self) -> str:
+        return f"<Campaign {self._last.spec.name!r}>"
+
+    @property
+    def folder(self) -> Path | None:
+        return self._last.folder
+
+    @property
+    def spec(self) -> Spec:
+        return self._workspace().spec
+
+    @property
+    def lab(self) -> Lab:
+        return self._workspace().lab
+
+    def _workspace(self) -> Workspace:
+        if self._last.folder is not None:
+            self._last = Workspace.open(self._last.folder, self._last)
+        return self._last
+
+    @property
+    def file(self) -> str:
+        """The campaign file, for messages."""
+        return self._last.file
+
+    def command(self, name: str, rest: str = "") -> str:
+        """A command on this campaign, for messages."""
+        return self._last.command(name, rest)
+
+    def check(self, reactivity: bool = False) -> Checked:
+        """The size of the space, with warnings. Raises whatever would stop a plate."""
+        from platewise_agent.loop.checking import check
+
+        return check(self._workspace(), reactivity)
+
+    def propose(self, preview: bool = False, number: int | None = None) -> Plate:
+        """Store the next plate and write its files. A `preview` is the same plate, unstored.
+
+        With a `number` the call can be repeated: it proposes only if that plate is the next.
+        """
+        work = self._workspace()
+        if preview:
+            return proposing.preview(work)
+        with work.locked() as state:
+            if number not in (None, state.next_plate):
+                return state.ledger.plate(number)
+            return proposing.propose(work, state)
+
+    def ingest(
+        self, source: TableSource, plate: int | None = None, correct: bool = False, **options: Any
+    ) -> Ingested:
+        """Record a file or frame of results by well, or, without wells, earlier experiments.
+
+        A value that differs from the stored one is refused, unless you `correct` it.
+        """
+        table = read_table(source)
+        given = {key: x for key, x in options.items() if x is not None and x is not False}
+        with self._changing() as (work, state):
+            return record(work, state, table, plate, correct=correct, **given)
+
+    def review(self, source: TableSource, plate: int | None = None, **options: Any) -> Review:
+        """What `ingest` would store."""
+        return review(self.state(), read_table(source), plate, **options)
+
+    def ingest_reviewed(
+        self,
+        source: TableSource,
+        plate: int | None,
+        agreed: Callable[[Review], bool],
+        **options: Any,
+    ) -> Ingested | None:
+        """As `ingest`, but only if its review is still the one that a person `agreed` to."""
+        table = read_table(source)
+        with self._changing() as (work, state):
+            if agreed(review(state, table, plate, **options)):
+                return record(work, state, table, plate, **options)
+        return None
+
+    def step(self) -> stepping.Step:
+        """Move as far as is possible now: collect results, then propose and submit a plate."""
+        return stepping.step(self._workspace())
+
+    def run(
+        self,
+        plates: int | None = None,
+        on_step: Callable[[stepping.Step], None] | None = None,
+        wait: float | None = None,
+    ) -> list[stepping.Step]:
+        """Complete so many more plates: by default the rest of the budget, or else one.
+
+        It returns early when the campaign is finished or has to wait, unless `wait` gives the
+        seconds between looks.
+        """
+        return stepping.run(self._workspace, plates, on_step, wait)
+
+    def approve(self, plate: int | None = None) -> Plate:
+        """Allow a plate to go to a lab that drives hardware."""
+        work = self._workspace()
+        with work.locked() as state:
+            number = decisions.approve(work, state, plate)
+        return work.read().ledger.plate(number)
+
+    def approve_deck(
+        self, plates: int, file: Path | None = None, reloaded: bool = False
+    ) -> StandingDeck:
+        """Let so many plates go to the robot, on the deck that a file declares."""
+        with self._changing() as (work, state):
+            return robots.declare(work, state, plates, file, reloaded)
+
+    def deck(self) -> StandingDeck | None:
+        """What is left on the declared deck, if there is one."""
+        return Logbook(self._workspace().store).standing()
+
+    def plan(self, plate: int) -> Plan:
+        """How a plate is dosed."""
+        return robots.plan_of(self._workspace(), plate)
+
+    def robot_news(self, plate: int) -> str:
+        """What the robot is doing with a plate, or waits for."""
+        return robots.waiting(self._workspace(), plate)
+
+    def question(self, plate: int) -> str:
+        """What the robot needs a person to `answer` about a plate, if anything."""
+        return robots.question(self._workspace(), plate)
+
+    def answer(self, plate: int, said: Reply) -> Run:
+        """Say what was found at a robot that stopped to ask."""
+        with self._changing() as (work, state):
+            return robots.answer(work, state, plate, said)
+
+    def abort(self, plate: int, note: str = "", wells: Sequence[str] | None = None) -> None:
+        """Say that a run was aborted, which fails its unfinished wells."""
+        with self._changing() as (work, state):
+            closing.abort(work, state, plate, note, wells)
+
+    def cancel(self, plate: int, note: str = "") -> None:
+        """Give up a plate that has no results. Its conditions can be proposed again."""
+        with self._changing() as (work, state):
+            decisions.cancel(work, state, plate, note)
+
+    def close(self, plate: int, note: str = "") -> None:
+        """Stop waiting for the rest of a plate. Its unmeasured conditions are free again."""
+        with self._changing() as (work, state):
+            decisions.close(work, state, plate, note)
+
+    def accept(self, plate: int, note: str = "") -> None:
+        """Learn from a plate that was held or rejected."""
+        with self._changing() as (work, state):
+            decisions.judge(work, state, plate, Verdict.ACCEPTED, note)
+
+    def reject(self, plate: int, note: str = "") -> None:
+        """Set a whole plate's results aside, and free its conditions."""
+        with self._changing() as (work, state):
+            decisions.judge(work, state, plate, Verdict.REJECTED, note)
+
+    def correct(
+        self,
+        well: str,
+        value: float | str,
+        plate: int | None = None,
+        target: str | None = None,
+        note: str = "",
+    ) -> str:
+        """Replace a result with a number, a bound such as `<5`, or `failed`. Says what changed."""
+        with self._changing() as (work, state):
+            return decisions.correct(work, state, well, str(value), plate, target, note)
+
+    def retract(
+        self,
+        wells: str | Sequence[str] = (),
+        plate: int | None = None,
+        target: str | None = None,
+        file: Path | str | None = None,
+        note: str = "",
+    ) -> int:
+        """Withdraw the results of some wells, or those read from a file. Returns their number."""
+        names = [wells] if isinstance(wells, str) else wells
+        with self._changing() as (work, state):
+            return decisions.retract(work, state, names, plate, target, file, note)
+
+    def plates(self) -> list[Plate]:
+        """Every plate as it was proposed, cancelled ones too."""
+        ledger = self._workspace().store.read()
+        return [ledger.plate(number) for number in ledger.plates]
+
+    def plate(self, number: int) -> Plate:
+        return self._workspace().store.read().plate(number)
+
+    def results(self, details: bool = False) -> pd.DataFrame:
+        """A row per well, with NaN where unmeasured. `details` adds each cell's text and file."""
+        return frames.results(self.state(), details)
+
+    def predict(self, conditions: TableSource) -> pd.DataFrame:
+        """The table, with `<target>_predicted`, `_low` and `_high` (a 90% interval)."""
+        return frames.predictions(self.state(), conditions)
+
+    def qubo(self, penalty: float | None = None) -> dimod.BinaryQuadraticModel:
+        """The model's QUBO with the rules as penalties, for annealing hardware."""
+        from platewise_agent.proposer.export import campaign_bqm
+
+        state = self.state()
+        return campaign_bqm(state.spec, state.history, penalty)
+
+    def status(self, best: int = BEST_SHOWN) -> Status:
+        """The plates, the best conditions, and what to do next."""
+        work = self._workspace()
+        files.restore_if_possible(work.folder, work.store.read())
+        return status(work, best)
+
+    def outlook(self) -> advice.Outlook | None:
+        """Whether more plates are likely to pay. None before the first result."""
+        return advice.refresh_outlook(self._workspace())
+
+    def stored_outlook(self) -> advice.Outlook | None:
+        """The outlook if it is known for today's results, without fitting a model."""
+        work = self._workspace()
+        return advice.stored_outlook(work, work.read())
+
+    def refit(self, since: Snapshot) -> None:
+        """Refit the surrogates and store their outlook, if a plate has ended `since`."""
+        advice.update_outlook(self._workspace(), since)
+
+    def take_turn(self, serving_since: datetime, now: datetime | None = None) -> Turn:
+        """One unattended `step`, under the rules of `[schedule]`."""
+        return turns.take_turn(self._workspace(), serving_since, now)
+
+    def alerts(self, activity: Activity, now: datetime) -> list[Alert]:
+        """What a person should be told after a turn."""
+        return list(alerts.alerts_for(self._workspace(), activity, now))
+
+    def write_up(self, closed_too: bool = True) -> WrittenUp:
+        """Bring the notebook up to date, and read the results that are attached there."""
+        from platewise_agent.loop.writeup import write_up
+
+        return write_up(self._workspace(), closed_too)
+
+    def inbox(self) -> Inbox | None:
+        """The folder in which the lab's results turn up, if it has one."""
+        return arrivals.inbox_of(self._workspace())
+
+    def proposed_at(self) -> dict[int, datetime]:
+        return closing.moved_at(self._workspace(), PlateState.PROPOSED)
+
+    def log(self, plate: int | None = None, well: str | None = None) -> list[audit.LogEntry]:
+        """What has happened to the campaign, a plate or a well, oldest first."""
+        return audit.log(self._workspace(), plate, well)
+
+    def backup(self, out: Path | str | None = None) -> Path:
+        """Save the campaign to a new zip file, even while it runs, and return that."""
+        from platewise_agent.loop.archive import back_up
+
+        return back_up(self._workspace(), None if out is None else Path(out))
+
+    def state(self) -> Snapshot:
+        """Every experiment in today's names, for views and reports."""
+        return self._workspace().read()
+
+    def history(self) -> History:
+        """What the proposer is told."""
+        return self.state().history
+
+    @contextmanager
+    def _changing(self) -> Iterator[tuple[Workspace, Snapshot]]:
+        work = self._workspace()
+        with work.locked() as before:
+            yield work, before
+        if self.refits and len(work.read().trusted) <= advice.JUDGED_AT_ONCE:
+            self.refit(before)

@@ -1,0 +1,57 @@
+"""What a value that has just been read means beside those already stored for its well."""
+
+import math
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from platewise_agent.domain.history import Outcome
+from platewise_agent.intake import Reading
+from platewise_agent.store import Result
+
+SIGNS = {Outcome.BELOW: "<", Outcome.ABOVE: ">"}
+NOT_DOSED = "not fully dosed"
+"""The raw text of a well that a robot left unfinished."""
+
+
+class News(Enum):
+    NEW = auto()
+    SAME = auto()
+    BLANK = auto()
+    """An empty cell, which never replaces a number: a sheet may be only partly filled in."""
+    SUPERSEDED = auto()
+    """A value that a person has since corrected or retracted."""
+    UNDOSED = auto()
+    """A number from a well that never held its whole condition."""
+    DIFFERENT = auto()
+
+
+def compare(reading: Reading, past: Sequence[Result]) -> News:
+    """`past` is the history of the reading's well and target, oldest first."""
+    if not past:
+        return News.NEW
+    current = past[-1]
+    if (reading.value is None and current.value is None) or _equal(reading, current):
+        return News.SAME
+    if reading.value is None and not reading.raw:
+        return News.BLANK
+    if current.raw == NOT_DOSED:
+        return News.UNDOSED
+    if any(_equal(reading, r) for r in past):
+        return News.SUPERSEDED
+    if reading.value is None and any(r.value is None for r in past):
+        return News.SUPERSEDED
+    return News.NEW if current.value is None else News.DIFFERENT
+
+
+def result_text(outcome: Outcome, value: float | None) -> str:
+    """`72.5`, `<5` or `failed`."""
+    if value is None:
+        return "failed"
+    return SIGNS.get(outcome, "") + f"{value:g}"
+
+
+def _equal(reading: Reading, result: Result) -> bool:
+    if reading.value is None or result.value is None:
+        return False
+    close = math.isclose(reading.value, result.value, rel_tol=1e-9, abs_tol=1e-12)
+    return close and reading.outcome is result.outcome

@@ -1,0 +1,158 @@
+"""What a person decides about a plate or a result. Each caller holds the lock."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from platewise_agent.core.errors import PlatewiseError, nearest
+from platewise_agent.domain.history import Outcome
+from platewise_agent.domain.plates import PlateState
+from platewise_agent.intake.values import CellReader
+from platewise_agent.loop import files, robots
+from platewise_agent.loop.comparing import result_text
+from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.recording import advance_plates
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.wells import find_well, wells_from_file
+from platewise_agent.loop.workspace import Workspace
+from platewise_agent.store import Action, NewResult, Verdict
+
+BY_HAND = "by hand"
+
+
+def approve(work: Workspace, state: Snapshot, number: int | None) -> int:
+    """Let a plate go to the lab: the one named, or the only one that waits."""
+    if number is None:
+        waiting = [p.number for p in state.open_plates if p.state is PlateState.PROPOSED]
+        if len(waiting) != 1:
+            which = ", ".join(map(str, waiting))
+            many = f"plates {which} wait for approval; choose one with --plate"
+            raise PlatewiseError(many if waiting else "no plate waits for approval; propose one")
+        number = waiting[0]
+    state.wells(number)
+    if (plate := state.ledger.plates[number]).state is PlateState.PROPOSED:
+        robots.book_alone(work, state, number)
+        with work.write(state) as writer:
+            writer.move(plate, PlateState.APPROVED)
+    return number
+
+
+def cancel(work: Workspace, state: Snapshot, number: int, note: str) -> None:
+    """Give up a plate that has no results, and free its conditions."""
+    plate = state.ledger.find(number)
+    if plate.state is PlateState.CANCELLED:
+        return
+    if any(e.number(target) is not None for e in state.wells(number) for target in e.results):
+        keep, drop = (work.command(name, f"--plate {number}") for name in ("close", "reject"))
+        raise PlatewiseError(
+            f"plate {number} has results; {keep} keeps them and frees the other wells,"
+            f" and {drop} sets them all aside"
+        )
+    with work.write(state) as writer:
+        writer.move(plate, PlateState.CANCELLED, note)
+    files.restore_if_possible(work.folder, work.store.read())
+
+
+def close(work: Workspace, state: Snapshot, number: int, note: str) -> None:
+    """Stop waiting for the rest of a plate. Late results may still join it."""
+    state.wells(number)
+    if (plate := state.ledger.plates[number]).open:
+        with work.write(state) as writer:
+            writer.move(plate, PlateState.COMPLETE, f"closed early; {note}".removesuffix("; "))
+
+
+def judge(work: Workspace, state: Snapshot, number: int, verdict: Verdict, note: str) -> None:
+    """Accept a plate's results, or reject them all. Either can be undone by the other."""
+    if not any(experiment.results for experiment in state.wells(number)):
+        remedy = f"to give it up, use {work.command('cancel', f'--plate {number}')}"
+        raise PlatewiseError(f"plate {number} has no results to judge; {remedy}")
+    if (plate := state.ledger.plates[number]).verdict is not verdict:
+        with work.write(state) as writer:
+            writer.judge(plate, verdict, note)
+            if verdict is Verdict.REJECTED and plate.open:
+                writer.move(plate, PlateState.COMPLETE, "closed early")
+
+
+def correct(
+    work: Workspace,
+    state: Snapshot,
+    well: str,
+    text: str,
+    plate: int | None,
+    target: str | None,
+    note: str,
+) -> str:
+    """Replace one result with `text`, read as a file's cell is. Returns the change, if any."""
+    experiment = find_well(state, plate, well)
+    if target is None and len(work.spec.targets) > 1:
+        raise PlatewiseError(f"say which result with --target: {', '.join(work.spec.targets)}")
+    name = _targets(work, target)[0]
+    outcome, value = _read_cell(work, name, text)
+    past = experiment.results.get(name)
+    if past and (past[-1].outcome, past[-1].value) == (outcome, value):
+        return ""
+    action = Action.CORRECTED if past else Action.RECORDED
+    result = NewResult(experiment.well.row, name, action, outcome, value, text)
+    _append(work, state, [(experiment, result)], action, note)
+    old = experiment.values.get(name)
+    was = f", and was {result_text(old.outcome, old.value)}" if old else ""
+    return f"The {name} of {experiment.place} is now {result_text(outcome, value)}{was}."
+
+
+def retract(
+    work: Workspace,
+    state: Snapshot,
+    wells: Sequence[str],
+    plate: int | None,
+    target: str | None,
+    file: Path | str | None,
+    note: str,
+) -> int:
+    """Withdraw the results of some wells or from a file, for one target or all. Returns a count."""
+    names = _targets(work, target)
+    if bool(wells) == (file is not None):
+        raise PlatewiseError("name the wells to retract, or else the --file that they came from")
+    source = Path(file).name if file else None
+    found = [find_well(state, plate, well) for well in wells]
+    for experiment in found:
+        if not any(name in experiment.results for name in names):
+            raise PlatewiseError(f"{experiment.place} has no result to retract; check the well")
+    if source is not None:
+        found = wells_from_file(state, plate, source)
+    changes = [
+        (e, NewResult(e.well.row, name, Action.RETRACTED, Outcome.FAILED, None, ""))
+        for e in {experiment.well.row: experiment for experiment in found}.values()
+        for name, past in e.results.items()
+        if name in names
+        and past[-1].action is not Action.RETRACTED
+        and source in (None, past[-1].source.name)
+    ]
+    if changes:
+        _append(work, state, changes, Action.RETRACTED, note)
+    return len(changes)
+
+
+def _read_cell(work: Workspace, name: str, text: str) -> tuple[Outcome, float | None]:
+    mark = "" if "," in text else "."
+    reader = CellReader(name, work.spec.targets[name], work.spec.results, "percent", mark)
+    (found,), faults = reader.read([text.strip()], lambda _: name)
+    if faults or found is None:
+        raise PlatewiseError(faults[0] if faults else f"{text!r} is no result; give a number")
+    return found.outcome, found.value
+
+
+def _append(
+    work: Workspace,
+    state: Snapshot,
+    changes: Sequence[tuple[Experiment, NewResult]],
+    action: Action,
+    note: str,
+) -> None:
+    with work.write(state) as writer:
+        writer.add_results([result for _, result in changes], BY_HAND, note=note)
+        advance_plates(writer, state, changes, f"{action} {BY_HAND}")
+
+
+def _targets(work: Workspace, target: str | None) -> list[str]:
+    if target is not None and target not in work.spec.targets:
+        raise PlatewiseError(f"{target!r} is not a target; {nearest(target, work.spec.targets)}")
+    return [target] if target else list(work.spec.targets)

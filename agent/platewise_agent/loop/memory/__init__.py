@@ -1,0 +1,1 @@
+"""Reading the sources that `[memory]` lists: other campaigns, databases and tables."""

@@ -1,0 +1,280 @@
+"""Letting plates go to a robot that doses them, and what it needs from a person.
+
+Whatever changes something here is called with the lock held.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from platewise_agent.core.errors import InputError, PlatewiseError
+from platewise_agent.domain.labs import Robot
+from platewise_agent.domain.plates import PlateState
+from platewise_agent.dosing.deck import Deck, DeckError
+from platewise_agent.dosing.plan import Plan, plan_plate
+from platewise_agent.loop.attending import fail_unfinished
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.workspace import Workspace
+from platewise_agent.store.logbook import Booking, Declaration, Logbook, Progress, Run, StandingDeck
+
+Reply = Literal["ready", "dispensed", "spoiled"]
+
+
+def doses(work: Workspace) -> bool:
+    return isinstance(work.lab, Robot)
+
+
+def plan_of(work: Workspace, number: int) -> Plan:
+    """The plan that a robot was given for a plate, or else the one that it would be given now."""
+    state, book = work.read(), Logbook(work.store)
+    state.wells(number)
+    if state.ledger.plates[number].state is not PlateState.PROPOSED:
+        return book.plan(number) or _plan(work, state, number)
+    if (standing := book.standing()) and standing.plates_left:
+        with suppress(DeckError):
+            return _plan(work, state, number, standing.deck)
+    return _plan(work, state, number)
+
+
+def book_alone(work: Workspace, state: Snapshot, number: int) -> None:
+    """Fix the plan of a plate that a person approves by itself."""
+    if not doses(work):
+        return
+    book = Logbook(work.store)
+    _require_free(work, state, number)
+    standing = book.standing()
+    if standing and standing.plates_left:
+        # Its bench sheet shows it on the declared deck, so that is where it goes.
+        with suppress(DeckError):
+            return _book_on_deck(work, state, number, standing)
+    book.keep(number, _plan(work, state, number))
+    book.keep(number, Booking(standing.declared.serial if standing else 0))
+    book.keep(number, Run())
+
+
+def approve_by_deck(work: Workspace, number: int) -> bool:
+    """Approve a plate if a declared deck covers it. If the deck is spent, note why."""
+    state, book = work.read(), Logbook(work.store)
+    standing = book.standing() if doses(work) else None
+    if standing is None or standing.void or _on_robot(work, state, number):
+        return False
+    if not standing.plates_left and number not in standing.booked:
+        return False
+    try:
+        _book_on_deck(work, state, number, standing)
+    except (DeckError, InputError) as error:
+        book.keep(number, Run(note=str(error), person=True))
+        return False
+    with work.write(state) as writer:
+        writer.move(state.ledger.plates[number], PlateState.APPROVED, "on the declared deck")
+    return True
+
+
+def declare(
+    work: Workspace, state: Snapshot, plates: int, file: Path | None, reloaded: bool
+) -> StandingDeck:
+    """Let the next plates go by themselves, on the deck that a file lists.
+
+    What earlier runs took from that deck stays taken, unless it has been `reloaded`.
+    """
+    from platewise_agent.dosing.deck_file import DECK_FILE, read_deck
+
+    if not doses(work):
+        remedy = "set [lab] kind to opentrons or pylabrobot, or approve a plate at a time"
+        raise PlatewiseError(f"the {work.spec.lab.kind} lab keeps no account of a deck; {remedy}")
+    if not state.ledger.plates:
+        raise PlatewiseError(f"there is no plate yet; start with {work.command('propose')}")
+    book = Logbook(work.store)
+    last = book.standing()
+    if plates == 0 and last is not None:
+        book.keep(max(state.ledger.plates), replace(last.declared, plates=len(last.booked)))
+        return book.standing() or last
+    file = file or (work.folder or Path()) / DECK_FILE
+    if not file.is_file():
+        draft = work.command("deck", f"--draft --plates {max(plates, 1)}")
+        raise PlatewiseError(f"{file} does not exist; list the deck in it, starting from {draft}")
+    deck, sha256 = read_deck(work.spec, file)
+    if last is None or reloaded or not (last.booked or last.void):
+        _require_free(work, state, None)
+        declared = Declaration(last.declared.serial + 1 if last else 1, deck, plates, sha256)
+    elif last.void or sha256 != last.declared.sha256:
+        raise PlatewiseError(
+            f"the deck has been used since it was declared; set all of it as {file} says, with"
+            " new empty plates, then approve again with --reloaded"
+        )
+    else:
+        declared = replace(last.declared, plates=len(last.booked) + plates)
+    book.keep(max(state.ledger.plates), declared)
+    for plate in state.open_plates:
+        if plate.state is PlateState.PROPOSED:
+            book.keep(plate.number, Run())
+    standing = book.standing()
+    assert standing is not None
+    return standing
+
+
+def answer(work: Workspace, state: Snapshot, number: int, said: Reply) -> Run:
+    """Take a person's word on a plate that the robot's lab cannot go on with by itself."""
+    book = Logbook(work.store)
+    state.wells(number)
+    stored, run, plan = state.ledger.plates[number], book.run(number), book.plan(number)
+    if plan is None or stored.state in (PlateState.PROPOSED, PlateState.APPROVED):
+        raise PlatewiseError(f"plate {number} has not gone to a robot; check the plate's number")
+    if run.ended:
+        raise PlatewiseError(f"the run of plate {number} is {run.progress}, and needs no answer")
+    if said == "dispensed":
+        run = Run(Progress.DONE, key=run.key, done=len(plan.transfers))
+    elif said == "spoiled":
+        failed = tuple(plan.unfinished(run.done))
+        run = Run(Progress.ABORTED, "it was given up", key=run.key, done=run.done, failed=failed)
+    elif run.progress is Progress.PAUSED:
+        run = Run(done=run.done, resumed=True)
+    elif run.progress not in (Progress.HELD, Progress.UNKNOWN):
+        raise PlatewiseError(f"plate {number} does not wait for that answer; see the status")
+    elif run.done or any(well.results for well in stored.wells):
+        raise PlatewiseError(
+            f"plate {number} has been dosed at least in part, so it cannot start again; answer"
+            " dispensed or spoiled"
+        )
+    else:
+        booking = book.booking(number) or Booking()
+        book.keep(number, plan := _plan(work, state, number, booking.before))
+        book.keep(number, replace(booking, left=plan.left))
+        run = Run(key=run.key, confirmed=True)
+    with work.write(state) as writer:
+        writer.log(stored, "answered", said)
+    book.keep(number, run)
+    fail_unfinished(work, number)
+    return run
+
+
+def waiting(work: Workspace, number: int) -> str:
+    """Why a plate waits for the robot or its deck, and what to do. Empty if it does not."""
+    if not doses(work):
+        return ""
+    book, state = Logbook(work.store), work.read()
+    run, stored = book.run(number), state.ledger.plates[number]
+    if stored.state is PlateState.PROPOSED:
+        return _deck_news(work, book, number, run)
+    if run.ended:
+        return _outcome(work, book, number, run)
+    if not run.note:
+        return ""
+    ready, dispensed, spoiled = (
+        work.command("answer", f"{said} --plate {number}")
+        for said in ("ready", "dispensed", "spoiled")
+    )
+    advice = {
+        Progress.HELD: f"Nothing was dispensed. When all is as on the bench sheet, use {ready}.",
+        Progress.PAUSED: f"When that is done, use {ready}.",
+        Progress.UNKNOWN: f"Look at the plate. If it is complete, use {dispensed}. If it is partly"
+        f" filled, use {spoiled}." + f" If it is empty, use {ready}." * (not run.done),
+    }.get(run.progress, f"{work.command('run')} looks again.")
+    return f"Plate {number}: {run.note.rstrip('.')}. {advice}"
+
+
+def question(work: Workspace, number: int) -> str:
+    """As `waiting`, but only if a person is needed."""
+    if not doses(work):
+        return ""
+    book = Logbook(work.store)
+    run = book.run(number)
+    needed = run.person or run.progress is Progress.ABORTED or (run.ended and _rest(book, number))
+    return waiting(work, number) if needed else ""
+
+
+def unanswered(work: Workspace, state: Snapshot) -> Iterator[str]:
+    """The questions about closed plates, whose results may be from half-filled wells."""
+    for number in state.on_plate if doses(work) else ():
+        closed = not state.ledger.plates[number].open
+        if closed and Logbook(work.store).run(number).progress is Progress.UNKNOWN:
+            yield waiting(work, number)
+
+
+def _outcome(work: Workspace, book: Logbook, number: int, run: Run) -> str:
+    """How a run ended, and what is left to do, until the plate's results begin to come."""
+    if any(experiment.values for experiment in work.read().on_plate[number]):
+        return ""
+    lead = f"Plate {number} is dosed."
+    if run.failed:
+        lead = f"Plate {number}: {run.note}. Wells left unfinished, and failed: {len(run.failed)}."
+    rest = "".join(f" {instruction}" for instruction in _rest(book, number))
+    ingest = work.command("ingest", f"FILE --plate {number}")
+    return f"{lead}{' Still to do:' * bool(rest)}{rest} Record its results with {ingest}."
+
+
+def _rest(book: Logbook, number: int) -> list[str]:
+    """The steps by hand that follow the robot's last."""
+    steps = plan.steps if (plan := book.plan(number)) else ()
+    return [step.instruction for step in steps if step.by == "hand" and not step.waits]
+
+
+def _deck_news(work: Workspace, book: Logbook, number: int, run: Run) -> str:
+    if run.note:
+        return (
+            f"Plate {number} waits, because {run.note}. Set the deck anew and use"
+            f" {work.command('approve', '--plates N --reloaded')}, or set it for this plate alone"
+            f" and use {work.command('approve', f'--plate {number}')}."
+        )
+    if (standing := book.standing()) and standing.plates_left:
+        return (
+            f"Plate {number} is covered by the declared deck. Send it with {work.command('run')}."
+        )
+    sheet, approve = (work.command(name, f"--plate {number}") for name in ("worklist", "approve"))
+    return (
+        f"Plate {number} waits for your approval. Print its bench sheet with {sheet}, set the deck"
+        f" as that says, with an empty plate, then use {approve}."
+    )
+
+
+def _plan(work: Workspace, state: Snapshot, number: int, deck: Deck | None = None) -> Plan:
+    """By today's campaign file, unless the plate is over and had `[dosing]` of its own."""
+    plate = state.ledger.plate(number)
+    if state.ledger.plates[number].open or plate.spec.dosing is None:
+        plate = replace(state.plate_today(number), spec=work.spec)
+    try:
+        return plan_plate(plate.spec, plate, deck)
+    except DeckError as error:
+        lead = "the deck is spent" if deck else f"plate {number} does not fit the deck"
+        raise DeckError(f"{lead}: {error}") from None
+
+
+def _book_on_deck(work: Workspace, state: Snapshot, number: int, standing: StandingDeck) -> None:
+    book = Logbook(work.store)
+    if number not in standing.booked:
+        for earlier in standing.booked:
+            run, stored = book.run(earlier), state.ledger.plates[earlier]
+            measured = any(well.results for well in stored.wells)
+            if not (
+                run.progress is Progress.DONE or (run.progress is Progress.STARTED and measured)
+            ):
+                raise DeckError(f"the deck is in doubt: plate {earlier} did not run to its end")
+        plan = _plan(work, state, number, standing.deck)
+        follows = standing.booked[-1] if standing.booked else None
+        book.keep(number, plan)
+        book.keep(number, Booking(standing.declared.serial, standing.deck, plan.left, follows))
+    book.keep(number, Run())
+
+
+def _on_robot(work: Workspace, state: Snapshot, besides: int | None) -> list[int]:
+    """The plates that have the deck: approved, and neither run to an end nor measured."""
+    book = Logbook(work.store)
+    return [
+        plate.number
+        for plate in state.open_plates
+        if plate.number != besides
+        and plate.state is not PlateState.PROPOSED
+        and book.booking(plate.number)
+        and not book.run(plate.number).ended
+        and not any(well.results for well in plate.wells)
+    ]
+
+
+def _require_free(work: Workspace, state: Snapshot, besides: int | None) -> None:
+    for number in _on_robot(work, state, besides):
+        raise PlatewiseError(
+            f"plate {number} has the deck; see it to its end with {work.command('run')}, or cancel"
+            " it, then set the deck and approve again"
+        )

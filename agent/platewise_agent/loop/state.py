@@ -1,0 +1,207 @@
+"""A campaign at one moment: what is stored, seen through today's campaign file."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from platewise_agent.core.conditions import Condition, condition_key
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.domain.history import History, Observation
+from platewise_agent.domain.plates import Plate, PlateState
+from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.references import failed_references
+from platewise_agent.loop.translation import Translation
+from platewise_agent.spec import Spec, Substance
+from platewise_agent.store import Ledger, StoredPlate, StoredWell, Verdict
+
+MOST_FAILURES = 2
+"""A condition whose wells have failed this often is not tried again."""
+
+
+class Snapshot:
+    """`on_plate` leaves out cancelled plates. `names` translates from each stored version.
+
+    What has not changed since the `last` state is taken from it.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        ledger: Ledger,
+        last: "Snapshot | None" = None,
+        folder: Path | None = None,
+        lab_simulated: bool = False,
+    ) -> None:
+        self.spec = spec
+        self.folder, self.lab_simulated = folder, lab_simulated
+        self.cache = folder / ".cache" if folder else None
+        self.ledger = ledger
+        specs = [*(version.spec for version in ledger.versions.values()), spec]
+        self.names = {
+            row: Translation(specs[i], specs[i + 1 :]) for i, row in enumerate(ledger.versions)
+        }
+        known: dict[int, list[Experiment]] = {}
+        if last and last.spec is spec and last.names.keys() == self.names.keys():
+            known = {id(last.ledger.plates[n].wells): found for n, found in last.on_plate.items()}
+            known[id(last.ledger.imported)] = last.imported
+
+        def translated(wells: list[StoredWell]) -> list[Experiment]:
+            return known.get(id(wells)) or [Experiment.of(w, spec, self.names) for w in wells]
+
+        self.imported: list[Experiment] = translated(ledger.imported)
+        self.on_plate: dict[int, list[Experiment]] = {
+            number: translated(plate.wells)
+            for number, plate in ledger.plates.items()
+            if plate.state is not PlateState.CANCELLED
+        }
+
+    @cached_property
+    def experiments(self) -> list[Experiment]:
+        """The imported ones, then plate by plate."""
+        return [*self.imported, *(e for wells in self.on_plate.values() for e in wells)]
+
+    @property
+    def open_plates(self) -> list[StoredPlate]:
+        return [plate for plate in self.ledger.plates.values() if plate.open]
+
+    @property
+    def plates_left(self) -> int | None:
+        """How many more the budget allows, if there is one."""
+        return None if self.spec.plates is None else max(0, self.spec.plates - len(self.on_plate))
+
+    @cached_property
+    def simulated(self) -> bool:
+        """Whether any result that stands came from a simulated lab."""
+        return any(source.simulated for source in self.ledger.sources) and any(
+            experiment.simulated for experiment in self.experiments
+        )
+
+    @cached_property
+    def rejected(self) -> set[int]:
+        return {n for n, plate in self.ledger.plates.items() if plate.verdict is Verdict.REJECTED}
+
+    @cached_property
+    def held(self) -> dict[int, str]:
+        """The plates that wait for a person's verdict, each with the reason."""
+        verdicts = {number: plate.verdict for number, plate in self.ledger.plates.items()}
+        return failed_references(self.spec, self.imported, self.on_plate, verdicts)
+
+    @cached_property
+    def trusted(self) -> list[Experiment]:
+        """The experiments with a result to learn from."""
+        aside = self.rejected | self.held.keys()
+        return [e for e in self.experiments if e.values and e.well.plate not in aside]
+
+    @cached_property
+    def observations(self) -> list[Observation]:
+        return [
+            Observation(one.as_run, target, result.value, result.outcome, one.well.plate or 0)
+            for one in self.trusted
+            for target, result in one.values.items()
+            if result.value is not None
+        ]
+
+    @property
+    def next_plate(self) -> int:
+        return max(self.ledger.plates, default=0) + 1
+
+    @cached_property
+    def history(self) -> History:
+        """What the proposer is told, with the memory as it was when this was first asked for."""
+        return self.latest_history()
+
+    def latest_history(self) -> History:
+        """The same, with the memory read again: other campaigns go on while this one waits."""
+        if self.spec.memory is None:
+            return self._own_history
+        from platewise_agent.loop.memory.sources import remembered
+
+        return replace(self._own_history, memory=remembered(self))
+
+    @cached_property
+    def _own_history(self) -> History:
+        dosed = [e.condition for wells in self.on_plate.values() for e in wells]
+        return History(
+            self.observations,
+            self._taken(),
+            self.retired,
+            self.next_plate,
+            len(self.on_plate),
+            dosed,
+            self.cache,
+        )
+
+    @cached_property
+    def retired(self) -> dict[str, dict[str, Substance]]:
+        """The substances that have left the file, by factor and name, as last described."""
+        retired: dict[str, dict[str, Substance]] = {}
+        for names in self.names.values():
+            for old, factor in names.old.factors.items():
+                if (today := self.spec.factors.get(names.factors[old])) is None:
+                    continue
+                offered = set(today.levels)
+                for level, substance in (factor.substances or {}).items():
+                    if (name := names.level(old, level)) not in offered:
+                        retired.setdefault(names.factors[old], {})[str(name)] = substance
+        return retired
+
+    @cached_property
+    def readable(self) -> Spec:
+        """Today's spec with retired and former names put back, for reading tables."""
+        factors = dict(self.spec.factors)
+        for name, factor in self.spec.factors.items():
+            past = {
+                level: str(names.level(old, level))
+                for names in self.names.values()
+                for old, today in names.factors.items()
+                if today == name
+                for level in names.old.factors[old].names
+            }
+            renamed = {old: new for old, new in past.items() if old != new}
+            if factor.numeric or (not renamed and past.keys() <= set(factor.names)):
+                continue
+            fields = {field: getattr(factor, field) for field in type(factor).model_fields}
+            fields["renamed"] = renamed | factor.renamed
+            if factor.labels:
+                fields["labels"] = tuple(dict.fromkeys([*factor.labels, *past.values()]))
+            else:
+                fields["substances"] = fields["substances"] | self.retired.get(name, {})
+            factors[name] = factor.model_construct(**fields)
+        return self.spec.model_copy(update={"factors": factors})
+
+    def set_aside(self, plate: int | None) -> str:
+        """Why a plate's results are not learnt from: "held", "rejected", or the empty text."""
+        return "held" if plate in self.held else "rejected" if plate in self.rejected else ""
+
+    def wells(self, plate: int) -> list[Experiment]:
+        """The experiments on a plate that a user named."""
+        if self.ledger.find(plate).state is PlateState.CANCELLED:
+            raise PlatewiseError(f"plate {plate} was cancelled; check the plate's number")
+        return self.on_plate[plate]
+
+    def plate_today(self, number: int) -> Plate:
+        """A plate in today's names, where `Ledger.plate` gives it as it was proposed."""
+        plate = self.ledger.plate(number)
+        names = self.names[self.ledger.plates[number].version]
+        if names.old == self.spec:
+            return plate
+        wells = [
+            replace(well, condition=names.condition(well.condition)[0]) for well in plate.wells
+        ]
+        return replace(plate, wells=tuple(wells))
+
+    def _taken(self) -> list[Condition]:
+        # A blank on an open plate may only be a result that has yet to come.
+        pending = {plate.number for plate in self.open_plates}
+        taken: dict[tuple, Condition] = {}
+        failures: Counter[tuple] = Counter()
+        for experiment in self.experiments:
+            plate, condition = experiment.well.plate, experiment.nominal
+            key = condition_key(condition)
+            if plate not in pending and plate in self.rejected:
+                continue
+            failures[key] += experiment.failed
+            if experiment.values or plate in pending or failures[key] >= MOST_FAILURES:
+                taken[key] = condition
+        return list(taken.values())

@@ -1,0 +1,122 @@
+"""Where a campaign stands. It fits no model, so it is quick at any size."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.domain.plates import PlateState
+from platewise_agent.loop import advice
+from platewise_agent.loop.arrivals import inbox_notes
+from platewise_agent.loop.edits import likely_renames
+from platewise_agent.loop.ranking import Ranked, front, numbers, ranked
+from platewise_agent.loop.references import unjudged_plates
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.workspace import Workspace
+from platewise_agent.store import StoredPlate
+
+BEST_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class PlateSummary:
+    """Counts of wells, and the `mean` and `best` of each target that has a result.
+
+    `set_aside` is "held" or "rejected" if the plate's results are not learnt from.
+    """
+
+    number: int
+    id: str
+    state: PlateState
+    wells: int
+    measured: int
+    failed: int
+    pending: int
+    mean: dict[str, float]
+    best: dict[str, float]
+    set_aside: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Status:
+    """`targets` gives each target's label, and `measured` counts the wells that are learnt from.
+
+    `front` is the Pareto front, if there are several goals.
+    `outlook` is None until it has been worked out for today's results and campaign file.
+    """
+
+    name: str
+    lab: str
+    simulated: bool
+    targets: dict[str, str]
+    measured: int
+    imported: int
+    plates: list[PlateSummary]
+    plates_left: int | None
+    best: list[Ranked]
+    front: list[Ranked]
+    outlook: advice.Outlook | None
+    notes: list[str]
+    next: str
+
+
+def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
+    state, spec = work.read(), work.spec
+    outlook = advice.stored_outlook(work, state)
+    try:
+        work.check_lab(state)
+        simulated, move = (
+            state.simulated or work.lab.simulated,
+            advice.next_move(work, state, outlook),
+        )
+    except PlatewiseError as error:
+        simulated, move = state.simulated, str(error)
+    return Status(
+        name=spec.name,
+        lab=spec.lab.kind,
+        simulated=simulated,
+        targets={name: target.label(name) for name, target in spec.targets.items()},
+        measured=len(state.trusted),
+        imported=len(state.imported),
+        plates=[summary(state, plate) for plate in state.ledger.plates.values()],
+        plates_left=state.plates_left,
+        best=ranked(state, best),
+        front=front(state),
+        outlook=outlook,
+        notes=[
+            *_dead_plates(work, state),
+            *likely_renames(state),
+            *inbox_notes(work),
+            *advice.outlook_notes(work, state, outlook),
+        ],
+        next=move,
+    )
+
+
+def _dead_plates(work: Workspace, state: Snapshot) -> Iterator[str]:
+    undecided = (n for n, plate in state.ledger.plates.items() if plate.verdict is None)
+    for number, why in unjudged_plates(state.spec, state.trusted, undecided):
+        reject, accept = (work.command(x, f"--plate {number}") for x in ("reject", "accept"))
+        yield (
+            f"Every well of plate {number} is poor, though {why}. It is learnt from. If the plate"
+            f" went wrong, use {reject}; if the settings are to blame, {accept}."
+        )
+
+
+def summary(state: Snapshot, plate: StoredPlate) -> PlateSummary:
+    wells, targets = state.on_plate.get(plate.number, []), state.spec.targets
+    values = {name: found for name in targets if (found := numbers(wells, name))}
+    return PlateSummary(
+        number=plate.number,
+        id=plate.id,
+        state=plate.state,
+        wells=len(plate.wells),
+        measured=sum(bool(experiment.values) for experiment in wells),
+        failed=sum(experiment.failed for experiment in wells),
+        pending=sum(plate.open and not experiment.settled(state.spec) for experiment in wells),
+        mean={name: fmean(found) for name, found in values.items()},
+        best={n: (max if targets[n].goal == "max" else min)(found) for n, found in values.items()},
+        set_aside=state.set_aside(plate.number),
+        note=plate.note,
+    )

@@ -1,0 +1,175 @@
+"""The wells that the optimizer does not choose: controls, pins, references and reruns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from platewise_agent.domain.plates import Role
+from platewise_agent.proposer.constraints.candidates import (
+    Levels,
+    have_levels,
+    levels_in,
+    with_levels,
+)
+from platewise_agent.proposer.constraints.draft import FREE, ChosenWell, PartialPlate
+from platewise_agent.proposer.constraints.leaders import hits, hopefuls, leaders
+from platewise_agent.proposer.constraints.rules import Rules
+from platewise_agent.proposer.situation import Situation
+from platewise_agent.space import row_keys
+from platewise_agent.space.feasible import FeasibleSet
+from platewise_agent.spec.plate import Pin
+from platewise_agent.spec.plate_rules import stated_levels
+
+PINNED = "plate.pinned"
+LEADERS = 200
+CONFIRM_WELLS = 2
+MOST_HOPEFULS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    """The fixed wells that are due on the next plate."""
+
+    now: Situation
+    rules: Rules
+
+    @property
+    def wanted(self) -> bool:
+        plate = self.rules.plate
+        return bool(plate.controls or self.pins or plate.reference or self.reruns)
+
+    @cached_property
+    def pins(self) -> list[tuple[str, Pin]]:
+        """The pinned conditions that no well has had, each with its place in the file."""
+        layout, taken = self.now.space.layout, self.now.feasible.taken
+        return [
+            (f"{PINNED} (item {number})", pin)
+            for number, pin in enumerate(self.rules.plate.pinned, start=1)
+            if not have_levels(layout, taken, self.levels(pin)).any()
+        ]
+
+    @cached_property
+    def reruns(self) -> int:
+        """How many of the best conditions to confirm. They get half of the plate at most."""
+        plate = self.rules.plate
+        due = self.now.last_plate and self.now.history.observations
+        most = plate.size // (2 * CONFIRM_WELLS)
+        return min(plate.confirm if due else min(len(self._hopefuls), MOST_HOPEFULS), most)
+
+    def levels(self, pin: Pin) -> Levels:
+        space, index = self.now.space, self.rules.names.index
+        stated = {index(name): level for name, level in stated_levels(self.now.spec, pin).items()}
+        return {
+            f: tuple(space.factors[f].encode(x, space.layout.widths[f])) for f, x in stated.items()
+        }
+
+    def demands(self) -> list[tuple[Levels, bool]]:
+        """The levels that fixed wells ask for, and whether they are to be new wells."""
+        stated = [(self.levels(control), False) for control in self.rules.plate.controls]
+        stated += [(self.levels(pin), True) for _, pin in self.pins]
+        if self.reruns:
+            best = self._runnable.keep(self._to_confirm)[:1]
+            stated += [(levels_in(self.now.space.layout, r, self.rules.wide), False) for r in best]
+        return stated
+
+    def draft(self, setting: Levels, open_rows: np.ndarray) -> tuple[PartialPlate, list[str]]:
+        """A draft with the fixed wells, and the faults of those left out.
+
+        The best of `open_rows` fill in the factors that a control or a pin does not state.
+        """
+        draft, faults = PartialPlate(self.rules), []
+        controls = list(enumerate(self.rules.plate.controls, start=1))
+        templates = np.vstack([self._leaders[:LEADERS], open_rows])
+        # A level that one line forbids outright, such as no catalyst, is there for controls.
+        layout = self.now.space.layout
+        relaxed = replace(layout, forbidden=tuple(r for r in layout.forbidden if len(r) > 1))
+        for number, control in sorted(controls, key=lambda one: isinstance(one[1].wells, int)):
+            rows = self._completed(templates, setting, control)
+            reason = f"Control: {control.name}." if control.name else "Control, on every plate."
+            allowed = replace(self._runnable, layout=relaxed).keep(rows)
+            if why := self._place(draft, allowed, Role.CONTROL, reason, control.places):
+                faults.append(f"plate.controls (item {number}) {why}")
+        for place, pin in self.pins:
+            if not have_levels(layout, draft.rows, self.levels(pin)).any():
+                rows = self.now.feasible.keep(self._completed(open_rows, setting, pin))
+                reason = f"Pinned: {pin.name}." if pin.name else "Pinned in the campaign file."
+                if why := self._place(draft, rows, Role.PINNED, reason, [None]):
+                    faults.append(f"{place} {why}")
+        self._add_reference(draft, setting)
+        self._add_reruns(draft, setting)
+        draft.fixed = len(draft)
+        return draft, faults
+
+    def _completed(self, templates: np.ndarray, setting: Levels, pin: Pin) -> np.ndarray:
+        return with_levels(self.now.space.layout, templates, {**setting, **self.levels(pin)})
+
+    def _place(
+        self,
+        draft: PartialPlate,
+        rows: np.ndarray,
+        role: Role,
+        reason: str,
+        wells: Sequence[str | None],
+    ) -> str:
+        """Put the first row that fits in all these wells, or else say why none does."""
+        why = "is ruled out by forbid, only_with, max_wells, cost, dosing or the lab"
+        for row, needs in zip(rows[:LEADERS], self.rules.needs(rows[:LEADERS]), strict=True):
+            if needs is None:
+                continue
+            if role is Role.CONTROL:  # dosed by itself, whatever its row and column hold
+                pairs = zip(needs.levels, draft.grid.scopes, strict=True)
+                exempt = (FREE if per in ("row", "column") else level for level, per in pairs)
+                needs = needs._replace(levels=tuple(exempt))
+            entries = [ChosenWell(row, needs, role, reason, well=well) for well in wells]
+            if broken := draft.add_all(entries):
+                why = f"cannot hold together with {' and '.join(broken)}"
+            else:
+                return ""
+        return why
+
+    def _add_reference(self, draft: PartialPlate, setting: Levels) -> None:
+        """The best hit at this plate's settings, or else the best hit moved to them."""
+        if not (wells := self.rules.plate.reference):
+            return
+        rows = self._hits
+        layout = self.now.space.layout
+        known = self._runnable.keep(rows[have_levels(layout, rows, setting)])
+        moved = self._runnable.keep(with_levels(layout, rows, setting))
+        repeat = "Reference: repeats an earlier hit, to show whether this plate went wrong."
+        if self._place(draft, known, Role.REFERENCE, repeat, [None] * wells):
+            reason = "Reference: an earlier hit, at this plate's settings."
+            self._place(draft, moved, Role.REFERENCE, reason, [None] * wells)
+
+    def _add_reruns(self, draft: PartialPlate, setting: Levels) -> None:
+        if not self.reruns:
+            return
+        rows = self._to_confirm
+        rows = self._runnable.keep(rows[have_levels(self.now.space.layout, rows, setting)])
+        reason = "Confirms one of the best results, as this is the last plate of the budget."
+        if not self.now.last_plate:
+            reason = "Confirms a result that reaches the goal."
+        for row, key in zip(rows[: self.reruns], row_keys(rows), strict=False):
+            missing = CONFIRM_WELLS - row_keys(draft.rows).count(key)
+            self._place(draft, row[None], Role.REPLICATE, reason, [None] * missing)
+
+    @cached_property
+    def _runnable(self) -> FeasibleSet:
+        return replace(self.now.feasible, taken=self.now.feasible.taken[:0])
+
+    @cached_property
+    def _leaders(self) -> np.ndarray:
+        return leaders(self.now)
+
+    @cached_property
+    def _hopefuls(self) -> np.ndarray:
+        return hopefuls(self.now)
+
+    @property
+    def _to_confirm(self) -> np.ndarray:
+        return self._leaders if self.now.last_plate else self._hopefuls
+
+    @cached_property
+    def _hits(self) -> np.ndarray:
+        return hits(self.now)

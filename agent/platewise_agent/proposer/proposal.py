@@ -1,0 +1,120 @@
+"""From a campaign's history to its next plate, to predictions, and to advice."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from platewise_agent.core.conditions import Condition
+from platewise_agent.core.errors import PlatewiseError, SpaceExhaustedError
+from platewise_agent.domain.history import History
+from platewise_agent.domain.outlook import Outlook
+from platewise_agent.domain.plates import Estimate, Role, Well
+from platewise_agent.proposer.acquisition.compose import objective_of
+from platewise_agent.proposer.acquisition.objective import Objective
+from platewise_agent.proposer.constraints.arrangement import arranged
+from platewise_agent.proposer.constraints.draft import ChosenWell
+from platewise_agent.proposer.constraints.filling import Filled, fill_plate
+from platewise_agent.proposer.fitting import fit
+from platewise_agent.proposer.reasons import with_evidence
+from platewise_agent.proposer.situation import situation
+from platewise_agent.spec import Spec
+from platewise_agent.surrogates import Prediction
+
+FAULTS_NOTED = 5
+CANDIDATES = 1000
+_WITHIN_LIMITS = "that keeps to the limits of cost, dosing and reactivity"
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A plate that is not stored yet. `note` says what is unusual about it."""
+
+    wells: tuple[Well, ...]
+    seed: int
+    note: str = ""
+
+
+def propose(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Proposal:
+    """Fit, pool, select and arrange the next plate, among `offered` if the lab has a list."""
+    with situation(spec, history, offered) as now:
+        objective = objective_of(now, fit(now))
+        filled = fill_plate(objective)  # pools and selects, within the rules
+        if not filled.worth_running:
+            raise SpaceExhaustedError(_why_none(filled))
+        wells = _wells(objective, arranged(now.rules, filled.entries))
+    notes = [f"Left off this plate: {fault}." for fault in filled.faults[:FAULTS_NOTED]]
+    return Proposal(wells, now.seed, " ".join([*_why_short(spec, filled), *notes]))
+
+
+def _why_none(filled: Filled) -> str:
+    cause = "every allowed condition has been measured or is on a plate"
+    if filled.searched:
+        cause = f"a search found no untried condition {_WITHIN_LIMITS}"
+    if filled.binding:
+        cause = f"no condition that is left keeps to {filled.culprits}"
+    return f"{cause}; add levels to campaign.toml, or loosen its rules, to go on"
+
+
+def _why_short(spec: Spec, filled: Filled) -> list[str]:
+    if len(filled.entries) == spec.plate.size:
+        return []
+    cause = "no other allowed condition is left"
+    if filled.searched:
+        cause = f"a search found no other condition {_WITHIN_LIMITS}"
+    if filled.binding:
+        cause = f"no other condition that is left keeps to {filled.culprits}"
+    return [f"Only {len(filled.entries)} of {spec.plate.size} wells are filled: {cause}."]
+
+
+def _wells(objective: Objective, entries: Mapping[str, ChosenWell]) -> tuple[Well, ...]:
+    now, rows = objective.now, np.array([entry.row for entry in entries.values()])
+    predictions, sign = objective.fitted.predict(rows), now.spec.targets[now.spec.leading].sign
+    why = with_evidence(objective.reasons(rows), rows, objective.fitted, sign)
+    originals = {e.row.tobytes(): well for well, e in entries.items() if e.role is Role.EXPERIMENT}
+    wells = []
+    for n, (name, condition) in enumerate(zip(entries, now.space.decode(rows), strict=True)):
+        entry = entries[name]
+        reason = entry.reason or why[n]
+        if entry.role is Role.REPLICATE and not entry.reason:
+            reason = f"Replicate of {originals[entry.row.tobytes()]}."
+        estimates = {target: _estimate(found, n) for target, found in predictions.items()}
+        wells.append(Well(name, condition, reason, estimates, entry.role))
+    return tuple(wells)
+
+
+def _estimate(prediction: Prediction, index: int) -> Estimate:
+    parts = prediction.predicted, prediction.low, prediction.high
+    return Estimate(*(float(f"{part[index]:.4g}") for part in parts))
+
+
+def predict(spec: Spec, history: History, conditions: Sequence[Condition]) -> dict[str, Prediction]:
+    """Predictions for each target, which are NaN for one that has no results."""
+    with situation(spec, history, asked=conditions) as now:
+        if not (fitted := fit(now)).models:
+            raise PlatewiseError("there are no results to predict from; ingest some first")
+        found = fitted.predict(now.space.encode(conditions))
+    unknown = Prediction(*np.full((3, len(conditions)), np.nan))
+    return {name: found.get(name, unknown) for name in spec.targets}
+
+
+def outlook(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Outlook:
+    """Whether more plates are likely to pay."""
+    with situation(spec, history, offered) as now:
+        objective = objective_of(now, fit(now))
+        return outlook_among(objective, candidates(objective))
+
+
+def candidates(objective: Objective) -> np.ndarray | None:
+    """The best untried rows: none before any result, and None if no condition is left."""
+    now = objective.now
+    if not len(some := now.feasible.sample(1, now.rng)):
+        return None
+    if not objective.fitted.models:
+        return some[:0]
+    return Objective.pool(objective, now.feasible).rows[:CANDIDATES]
+
+
+def outlook_among(objective: Objective, untried: np.ndarray | None) -> Outlook:
+    """As `outlook`, for a caller that has the `candidates` already."""
+    return replace(objective.outlook(untried), memory=objective.fitted.standings)

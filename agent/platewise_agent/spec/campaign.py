@@ -1,0 +1,109 @@
+"""The whole campaign file."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from platewise_agent.core.errors import InputError
+from platewise_agent.spec.cost import COST, CostSpec
+from platewise_agent.spec.database import DatabaseUrl
+from platewise_agent.spec.dosing import DosingSpec
+from platewise_agent.spec.factors import FactorSpec, Per
+from platewise_agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_out
+from platewise_agent.spec.memory import MemorySpec
+from platewise_agent.spec.notebook import NotebookSpec
+from platewise_agent.spec.plate import PlateSpec
+from platewise_agent.spec.reactivity import ReactivitySpec
+from platewise_agent.spec.results import ResultsSpec
+from platewise_agent.spec.schedule import ScheduleSpec
+from platewise_agent.spec.section import Count, Name, Section, faults_of
+from platewise_agent.spec.substrates import SubstratesSpec
+from platewise_agent.spec.targets import TargetSpec, with_usual_unit
+
+FILE_NAME = "campaign.toml"
+MAX_FACTORS = 50
+MAX_TARGETS = 8
+
+Options = TypeVar("Options", bound=Section)
+
+
+class LabSpec(BaseModel):
+    """`[lab]`: its kind, and keys that only that kind of lab understands."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    kind: str = "folder"
+
+    def options(self, model: type[Options]) -> Options:
+        """The other keys, checked against the lab's own section."""
+        try:
+            return model.model_validate(self.model_extra)
+        except ValidationError as error:
+            raise InputError(FILE_NAME, faults_of(error, "lab")) from None
+
+
+class MethodSpec(Section):
+    """`[method]`: the surrogate, the prior, the acquisition rule, and the annealer or sampler."""
+
+    surrogate: str = "blend"
+    surrogate_options: dict[str, Any] = {}
+    prior: str = "none"
+    acquisition: str = "ucb"
+    annealer: str = "slots"
+    sampler_options: dict[str, Any] = {}
+
+
+class Spec(Section):
+    """A campaign file with its reagent lists read in, so that it stands alone."""
+
+    name: Name = "campaign"
+    seed: Count = Field(default=0, lt=2**63)
+    plates: Count | None = Field(default=None, ge=1)
+    database: DatabaseUrl | None = None
+    dropped: tuple[Name, ...] = ()
+    plate: PlateSpec = Field(default_factory=PlateSpec)
+    factors: dict[Name, FactorSpec] = Field(min_length=1, max_length=MAX_FACTORS)
+    targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)
+    cost: CostSpec | None = None
+    forbid: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES)
+    results: ResultsSpec = Field(default_factory=ResultsSpec)
+    dosing: DosingSpec | None = None
+    reactivity: ReactivitySpec | None = None
+    memory: MemorySpec | None = None
+    substrates: SubstratesSpec | None = None
+    lab: LabSpec = Field(default_factory=LabSpec)
+    schedule: ScheduleSpec = Field(default_factory=ScheduleSpec)
+    notebook: NotebookSpec = Field(default_factory=NotebookSpec)
+    method: MethodSpec = Field(default_factory=MethodSpec)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """Every limit on a single condition: `forbid`, and what `only_with` implies."""
+        implied = (rule for name in self.factors for rule in implied_rules(name, self.factors))
+        return [*(spelt_out(rule, self.factors) for rule in self.forbid), *implied]
+
+    @property
+    def goals(self) -> dict[str, TargetSpec]:
+        """The targets, and then the cost if the file has prices."""
+        return {**self.targets, COST: self.cost.goal} if self.cost else self.targets
+
+    @property
+    def leading(self) -> str:
+        """The target that ranks conditions: the first that is more than a threshold."""
+        return min(self.targets, key=lambda name: not self.targets[name].optimize)
+
+    def scope(self, name: str) -> Per:
+        """The part of a plate that has one level of a factor.
+
+        A plate is heated and stopped as a whole, unless the file says how else.
+        """
+        factor, plate = self.factors[name], self.plate
+        whole = name in plate.same or (factor.heats_or_times and name not in plate.max_levels)
+        return factor.per or ("plate" if whole else "well")
+
+    @field_validator("targets", mode="before")
+    @classmethod
+    def _usual_units(cls, targets: Any) -> Any:
+        if not isinstance(targets, dict):
+            return targets
+        return {name: with_usual_unit(name, target) for name, target in targets.items()}

@@ -1,0 +1,114 @@
+"""A Gaussian process, whose cost depends on the results, not on the space."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from platewise_agent.annealer import Qubos
+from platewise_agent.space import Layout
+from platewise_agent.surrogates.draws import qubo_draws
+from platewise_agent.surrogates.gaussian import Cholesky
+from platewise_agent.surrogates.hyperparameters import KernelFamily
+from platewise_agent.surrogates.kernel import Kernel
+from platewise_agent.surrogates.protocol import Belief, Prediction, Training
+from platewise_agent.surrogates.scale import Scale
+from platewise_agent.surrogates.state import State
+
+MAX_FOR_WEIGHTS = 700
+MAX_RESULTS = 6000
+CHUNK = 1024
+MANY_RESULTS = 1500  # past this, solving against the results is most of any question's time
+
+
+def fit(training: Training, rng: np.random.Generator, state: State | None = None) -> "Process":
+    scale = Scale.of(training.target, training.values)
+    rows, scaled = training.rows, scale.forward(training.values)
+    family = KernelFamily(training.space)
+    if state is None:
+        some = subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
+        weights = family.fit(rows[some], scaled[some])
+        kept = subset(scaled * training.target.sign, MAX_RESULTS, rng)
+        state = State({"weights": weights, "kept": kept})
+    kernel, kept = family.kernel(state.arrays["weights"]), state.arrays["kept"]
+    return Process(training.space.layout, scale, kernel, rows[kept], scaled[kept], learnt=state)
+
+
+def subset(merit: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """At most `most` results: a quarter of them the best, and the others at random."""
+    order = np.argsort(-merit, kind="stable")
+    return np.sort(np.append(order[: most // 4], rng.permutation(order[most // 4 :]))[:most])
+
+
+@dataclass(frozen=True, eq=False)
+class Process:
+    """The posterior, given results `scaled` at `rows`. `doubt` adds to each one's noise."""
+
+    layout: Layout
+    scale: Scale
+    kernel: Kernel
+    rows: np.ndarray
+    scaled: np.ndarray
+    doubt: np.ndarray | float = 0.0
+    learnt: State = field(default_factory=State)
+    _last: dict[bytes, np.ndarray] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def root(self) -> Cholesky:
+        covariance = self.kernel.between(self.rows, self.rows)
+        covariance[np.diag_indices(len(self.rows))] += self.kernel.noise + self.doubt
+        return Cholesky(covariance)
+
+    def left_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """By how much each result exceeds what the others predict, and that prediction's sd."""
+        inverse = self.root.whitener()
+        precision = np.einsum("ij,ij->j", inverse, inverse)
+        return (inverse @ self.scaled) @ inverse / precision, precision**-0.5
+
+    def state(self) -> State:
+        return self.learnt
+
+    @cached_property
+    def _results(self) -> np.ndarray:
+        return self.root.whiten(self.scaled)
+
+    def _keeps(self, rows: np.ndarray) -> bool:
+        """A report asks for the prediction, belief and covariances of the same rows in turn."""
+        return len(self.rows) > MANY_RESULTS and len(rows) <= CHUNK
+
+    def _explained(self, rows: np.ndarray) -> np.ndarray:
+        key = rows.astype(np.int64).tobytes()
+        if (found := self._last.get(key)) is None:
+            self._last.clear()
+            found = self.root.whiten(self.kernel.between(rows, self.rows).T)
+            if self._keeps(rows):
+                self._last[key] = found
+        return found
+
+    def belief(self, rows: np.ndarray) -> Belief:
+        mean, variance = np.empty(len(rows)), self.kernel.diagonal(rows)
+        for start in range(0, len(rows), CHUNK):
+            part = slice(start, start + CHUNK)
+            explained = self._explained(rows[part])
+            mean[part] = self._results @ explained
+            variance[part] -= np.einsum("ij,ij->j", explained, explained)
+
+        def covariance(indices: np.ndarray) -> np.ndarray:
+            kept = self._keeps(rows)
+            explained = (
+                self._explained(rows)[:, indices] if kept else self._explained(rows[indices])
+            )
+            return self.kernel.between(rows[indices], rows[indices]) - explained.T @ explained
+
+        return Belief(mean, np.sqrt(variance.clip(1e-12)), covariance)
+
+    def predict(self, rows: np.ndarray) -> Prediction:
+        belief = self.belief(rows)
+        # The kernel's weights were fitted to these same results, which understates the variance.
+        weights = 2 + 3 * len(self.kernel.terms)
+        variance = (belief.sd**2 + self.kernel.noise) * (1 + weights / max(len(self.rows), weights))
+        return self.scale.prediction(belief.mean, np.sqrt(variance))
+
+    def draws(self, count: int, rng: np.random.Generator) -> Qubos:
+        boldness, solve = np.linspace(1, 0, count), self.root.solve
+        return qubo_draws(self.kernel, self.layout, self.rows, solve, self.scaled, boldness, rng)

@@ -1,1 +1,0 @@
-"""Whether two molecules consume each other, on Mayr's scales of reactivity."""

@@ -1,0 +1,1 @@
+"""The benchmarks of commands, calls and pages, which need the whole product."""

@@ -1,0 +1,47 @@
+"""`platewise export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from platewise.cli.commands import Folder
+from platewise.cli.commands.outputs import spare_campaign
+from platewise.cli.terminal.output import say
+
+
+def export(
+    folder: Folder,
+    out: Annotated[
+        Path,
+        typer.Argument(metavar="OUT", help="A .csv, .tsv, .xlsx, .json, .eln or ORD .pb.gz file."),
+    ],
+    details: Annotated[
+        bool, typer.Option("--details", help="Add each result's status, raw text and file.")
+    ] = False,
+    author: Annotated[str | None, typer.Option(metavar="NAME", help="For .eln and ORD.")] = None,
+    email: Annotated[str | None, typer.Option(metavar="ADDRESS", help="For ORD.")] = None,
+    product: Annotated[str | None, typer.Option(metavar="SMILES", help="For ORD.")] = None,
+) -> None:
+    """Write the current results, a row per well. A workbook also has the plates and reagents."""
+    from platewise.views.workbook import campaign_workbook
+    from platewise_adapters.notebooks.ord import ord_suffix
+    from platewise_agent.loop import Campaign
+    from platewise_agent.tables import write_atomically, write_table
+
+    campaign = Campaign.open(folder)
+    state = campaign.state()
+    spare_campaign(campaign, out)
+    if out.suffix.lower() == ".eln":
+        from platewise_adapters.notebooks.eln import export_eln
+
+        return say(f"Wrote {export_eln(campaign, out, author):,} experiments to {out}")
+    if ord_suffix(out):
+        from platewise_adapters.notebooks.ord.export import export_ord
+
+        return say(f"Wrote {export_ord(campaign, out, author, email, product):,} records to {out}")
+    if out.suffix.lower() == ".xlsx":
+        write_atomically(out, campaign_workbook(state, details))
+    else:
+        write_table(campaign.results(details), out)
+    say(f"Wrote {len(state.experiments):,} {'simulated ' * state.simulated}wells to {out}")

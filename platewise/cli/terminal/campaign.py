@@ -1,0 +1,122 @@
+"""A campaign in the terminal: its plates, its best conditions and what comes next."""
+
+from collections.abc import Mapping
+
+from platewise.cli.terminal.heatmap import heat_map
+from platewise.cli.terminal.memory import show_scope, show_standings
+from platewise.cli.terminal.output import console, explain, say, show, table
+from platewise_agent.core.wording import first_few
+from platewise_agent.domain.plates import Plate
+from platewise_agent.loop import Campaign, Status, Step
+from platewise_agent.loop.ranking import Ranked, condition_text
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.status import PlateSummary, summary
+
+FRONT_SHOWN = 15
+SIMULATED = "These results are simulated. None was measured in this campaign's own lab."
+
+
+def run_and_show(campaign: Campaign, plates: int | None, wait: float | None = None) -> list[Step]:
+    """Run plates, with a heat map of each, and end with the status."""
+
+    def report(step: Step) -> None:
+        if step.completed:
+            show_plate(campaign.state(), step.completed.number)
+        elif step.waiting and wait is not None:
+            say(step.waiting)
+
+    steps = campaign.run(plates, report, wait)
+    show_status(campaign.status(), finished=steps[-1].finished)
+    return steps
+
+
+def show_plate(state: Snapshot, number: int) -> None:
+    """A plate's results as a heat map."""
+    name, target = next(iter(state.spec.targets.items()))
+    plate = summary(state, state.ledger.find(number))
+    title = f"Plate {number}, {'simulated ' * state.simulated}{target.label(name)}"
+    if name in plate.mean:
+        title += f": mean {target.text(plate.mean[name])}, best {target.text(plate.best[name])}"
+    say(title + f" ({plate.set_aside})" * bool(plate.set_aside), "bold")
+    show(heat_map(state, number, console().width))
+    if plate.note:
+        say(plate.note)
+    say()
+
+
+def show_wells(plate: Plate) -> None:
+    """A proposed plate, a line per well."""
+    name, target = next(iter(plate.spec.targets.items()))
+    for well in plate.wells:
+        why = well.reason
+        if found := well.estimates.get(name):
+            interval = f"{target.text(found.low)} to {target.text(found.high)}"
+            why = f"{target.label(name)} {target.text(found.predicted)} ({interval}); {why}"
+        say(f"{well.name:<5}{condition_text(well.condition, plate.spec)}")
+        explain(why, "dim")
+
+
+def show_status(status: Status, finished: str = "") -> None:
+    """`finished` says why a run has ended for good, and takes the place of the next move."""
+    imported = f", {status.imported} imported" if status.imported else ""
+    left = (
+        "" if status.plates_left is None else f"; plates left in the budget: {status.plates_left}"
+    )
+    say(f"{status.name}: {status.measured} wells measured{imported}{left}", "bold")
+    if status.simulated:
+        say(SIMULATED, "yellow")
+    if status.plates:
+        header = ["plate", "state", "wells", "failed", "pending"]
+        header += [
+            f"{part} {label}" for label in status.targets.values() for part in ("mean", "best")
+        ]
+        show(table(header, [_plate_row(plate, status.targets) for plate in status.plates]))
+    if status.best:
+        say("Best conditions" + " (simulated)" * status.simulated, "bold")
+        for rank, found in enumerate(status.best, start=1):
+            say(f"{rank:>3}. {_scores(found)}")
+            explain(found.text)
+        say()
+    if status.front:
+        say("Pareto front: no other condition is as good in every goal", "bold")
+        for found in status.front[:FRONT_SHOWN]:
+            say(f"   - {_scores(found)}")
+            explain(found.text)
+        if (more := len(status.front) - FRONT_SHOWN) > 0:
+            say(f"   and {more} more, which --json lists")
+        say()
+    if status.outlook:
+        show_scope(status.outlook.scope)
+        show_standings(status.outlook.memory)
+    show_next(status, finished)
+
+
+def show_done(campaign: Campaign, message: str) -> None:
+    """What a command did, and what follows from it."""
+    say(message)
+    show_next(campaign.status())
+
+
+def show_next(status: Status, finished: str = "") -> None:
+    for note in status.notes:
+        say(note, "yellow")
+    if status.outlook:
+        say(status.outlook.advice)
+    say(f"Finished: {finished}" if finished else f"Next: {status.next}", "bold")
+
+
+def _plate_row(plate: PlateSummary, targets: Mapping[str, str]) -> list[object]:
+    row: list[object] = [plate.number, plate.set_aside or plate.state, plate.wells]
+    row += [plate.failed or "", plate.pending or ""]
+    for name in targets:
+        row += [f"{part[name]:.3g}" if name in part else "" for part in (plate.mean, plate.best)]
+    return row
+
+
+def _scores(found: Ranked) -> str:
+    if found.confirmed:
+        values = first_few([f"{value:.3g}" for value in found.values], 6)
+        evidence = f"mean of {len(found.values)} wells: {values}"
+    else:
+        evidence = f"{found.wells[0]}, unconfirmed: measured once"
+    return f"{found.scores} ({evidence}{'' if found.offered else '; no longer offered'})"

@@ -1,0 +1,102 @@
+"""Many campaigns on one APScheduler. Its jobs are only clocks: all state is in the campaigns."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from platewise.web.service import webhooks
+from platewise.web.service.runner import Runner
+from platewise.web.service.served import Served
+
+HUNG_AFTER = timedelta(minutes=30)
+
+
+class _Job:
+    """A task that says when it is next due, can be woken, and never overlaps itself."""
+
+    def __init__(self, scheduler: BackgroundScheduler, task: Callable[[], datetime]) -> None:
+        self._scheduler = scheduler
+        self._task = task
+        self._lock = threading.Lock()
+        self._woken = False
+        self.running_since: datetime | None = None
+
+    def wake(self) -> None:
+        with self._lock:
+            self._woken = True
+            if self.running_since is None:
+                self._plan(datetime.now(UTC))
+
+    def _plan(self, due: datetime) -> None:
+        self._scheduler.add_job(
+            self._run, "date", run_date=due, id=str(id(self)), replace_existing=True
+        )
+
+    def _run(self) -> None:
+        with self._lock:
+            if self.running_since is not None:
+                return
+            self._woken, self.running_since = False, datetime.now(UTC)
+        due = datetime.now(UTC) + timedelta(minutes=1)
+        try:
+            due = self._task()
+        finally:
+            with self._lock:
+                self.running_since = None
+                self._plan(datetime.now(UTC) if self._woken else due)
+
+
+@contextmanager
+def scheduled(campaigns: Mapping[str, Served], heartbeat: float = 300) -> Iterator[None]:
+    """Run the campaigns for as long as this lasts. `heartbeat` is in seconds."""
+    stopping = threading.Event()
+    pool = ThreadPoolExecutor(2 * len(campaigns) + 1)  # a thread for each job, so that none waits
+    scheduler = BackgroundScheduler(
+        executors={"default": pool},
+        # By default a job that is a second late, as after the computer slept, is dropped.
+        # `_Job` keeps runs apart itself, and plans the next before the last has quite ended.
+        job_defaults={"misfire_grace_time": None, "max_instances": 1000},
+        timezone=UTC,
+    )
+    jobs = [
+        job for served in campaigns.values() for job in _jobs(scheduler, Runner(served, stopping))
+    ]
+
+    def beat() -> None:
+        now = datetime.now(UTC)
+        if not any(now - (job.running_since or now) > HUNG_AFTER for job in jobs):
+            states = {name: served.activity.state for name, served in campaigns.items()}
+            webhooks.post(webhooks.HEARTBEAT_VARIABLE, {"event": "heartbeat", "campaigns": states})
+
+    if os.environ.get(webhooks.HEARTBEAT_VARIABLE):
+        first = datetime.now(UTC)
+        scheduler.add_job(beat, "interval", seconds=heartbeat, next_run_time=first, max_instances=1)
+    for job in jobs:
+        job.wake()
+    scheduler.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        # Waiting inside `shutdown` would hold the lock that a job needs to plan its next run.
+        scheduler.shutdown(wait=False)
+        pool.shutdown(wait=True)
+
+
+def _jobs(scheduler: BackgroundScheduler, runner: Runner) -> tuple[_Job, _Job]:
+    notebook = _Job(scheduler, runner.write_up)
+
+    def look() -> datetime:
+        due = runner.look()
+        if runner.has_news():
+            notebook.wake()
+        return due
+
+    loop = _Job(scheduler, look)
+    runner.served.wake = loop.wake
+    return loop, notebook

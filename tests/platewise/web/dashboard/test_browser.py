@@ -1,0 +1,137 @@
+"""A chemist's day in a real Chromium, against the real server and its scheduler."""
+
+import re
+import shutil
+import threading
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from platewise.web.service import server
+from platewise.web.service.access import Access
+from platewise.web.service.scheduler import scheduled
+from platewise.web.service.served import by_name
+from platewise_campaigns.examples import example_text
+from tests.bench import run_plate, start
+from tests.unattended import TOKEN, csv_for
+
+PATIENCE_MS = 120_000
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("needs chromium on the PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, "--disable-gpu"])
+
+
+@contextmanager
+def watched(browser, allowed, **options):
+    """A page that must log no error, and ask for nothing but what starts with `allowed`."""
+    page, errors, asked = browser.new_page(**options), [], []
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("console", lambda line: line.type in ("error", "warning") and errors.append(line.text))
+    page.on("pageerror", errors.append)
+    page.on("request", lambda request: asked.append(request.url))
+    yield page
+    page.close()
+    assert not errors
+    assert asked and all(url.startswith((allowed, "data:")) for url in asked)
+
+
+@contextmanager
+def serving(folder):
+    campaigns = by_name([folder])
+    web = server.web_server(campaigns, Access(TOKEN))
+    with server.listen("127.0.0.1", 0) as door, scheduled(campaigns):
+        url = f"http://127.0.0.1:{door.getsockname()[1]}/"
+        thread = threading.Thread(target=web.run, args=([door],))
+        thread.start()
+        try:
+            yield url
+        finally:
+            web.should_exit = True
+            thread.join()
+
+
+def test_approve_upload_correct_and_report(browser, tmp_path):
+    text = example_text("opentrons").replace("size = 48", "size = 12")
+    campaign = start(tmp_path / "suzuki", f"{text}\n[lab]\napproval = true\n")
+    with serving(campaign.folder) as url, watched(browser, url) as page:
+        page.goto(url)
+        page.get_by_label("Token").fill(TOKEN)
+        page.get_by_role("button", name="Sign in").click()
+
+        page.get_by_role("link", name="Review it").click()  # it appears once the plate is chosen
+        with page.expect_download() as worklist:
+            page.get_by_role("link", name="Opentrons worklist").click()
+        assert "def run(" in worklist.value.path().read_text(encoding="utf-8")
+        page.get_by_role("link", name="Bench sheet").click()
+        expect(page.locator("body")).to_contain_text("4-bromoanisole")
+        page.go_back()
+        assert campaign.plate(1).state == "proposed"
+        page.get_by_role("button", name="Approve plate 1").click()
+        expect(page.locator(".drop")).to_be_visible()
+        assert campaign.plate(1).state in ("approved", "submitted")
+
+        results = csv_for(campaign.plate(1), [98, "", 0, *range(10, 55, 5)])
+        file = {"name": "first try.csv", "mimeType": "text/csv", "buffer": results}
+        page.locator(".drop input").set_input_files(file)
+        expect(page.locator("h1")).to_have_text("How first try.csv was read")
+        page.get_by_role("link", name="Discard").click()
+        page.wait_for_load_state()
+        page.evaluate(DROP, ["lcms.csv", results.decode()])
+        expect(page.locator("h1")).to_have_text("How lcms.csv was read")
+        assert not campaign.state().trusted
+        page.get_by_role("button", name="Save these results").click()
+
+        page.locator("a[data-well=A1]").click()
+        page.get_by_label("New assay yield").fill("9.8")
+        page.get_by_label("Why").fill("<script>misintegrated")
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("a[data-well=A1] text")).to_have_text("10")
+        assert campaign.results()["yield"][0] == 9.8
+
+        page.get_by_role("link", name="suzuki").click()
+        page.get_by_role("link", name="What if").click()
+        page.get_by_label("ligand").select_option("dppf")
+        page.get_by_role("button", name="Predict").click()
+        page.wait_for_url(re.compile("ligand=dppf"))
+        expect(page.locator(".expected b")).to_have_text(re.compile(r"\d+%"))
+
+        page.get_by_role("link", name="suzuki").click()
+        expect(page.get_by_text("Plate 2 waits for your approval")).to_be_visible()
+        page.get_by_role("link", name="Report").click()
+        expect(page.locator("#answer ~ .scores b").first).to_have_text("50%")
+        page.wait_for_load_state()
+        well = page.locator("[data-well=A2]").first
+        well.scroll_into_view_if_needed()
+        well.hover()
+        expect(page.get_by_role("tooltip")).to_contain_text("A2: assay yield failed")
+
+
+def test_the_saved_report_works_offline_by_touch_and_on_paper(browser, tmp_path):
+    campaign = start(tmp_path)
+    run_plate(campaign)
+    reason = run_plate(campaign).wells[2].reason
+    address, tablet = campaign.report().as_uri(), {"width": 768, "height": 1024}
+    with watched(browser, address, offline=True, has_touch=True, viewport=tablet) as page:
+        page.goto(address)
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        well = page.locator("[data-well=A3]").last
+        well.scroll_into_view_if_needed()
+        well.tap()
+        expect(page.get_by_role("tooltip")).to_contain_text(reason)
+        expect(page.get_by_role("tooltip")).to_be_visible()
+        assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 6
