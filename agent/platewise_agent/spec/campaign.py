@@ -13,6 +13,7 @@ from platewise_agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_ou
 from platewise_agent.spec.memory import MemorySpec
 from platewise_agent.spec.notebook import NotebookSpec
 from platewise_agent.spec.plate import PlateSpec
+from platewise_agent.spec.reaction import ReactionSpec
 from platewise_agent.spec.reactivity import ReactivitySpec
 from platewise_agent.spec.results import ResultsSpec
 from platewise_agent.spec.schedule import ScheduleSpec
@@ -61,6 +62,7 @@ class Spec(Section):
     plates: Count | None = Field(default=None, ge=1)
     database: DatabaseUrl | None = None
     dropped: tuple[Name, ...] = ()
+    reaction: ReactionSpec = Field(default_factory=ReactionSpec)
     plate: PlateSpec = Field(default_factory=PlateSpec)
     factors: dict[Name, FactorSpec] = Field(min_length=1, max_length=MAX_FACTORS)
     targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)
