@@ -45,9 +45,16 @@ def numbers(cells: pd.Series, unit: str) -> Column:
 
 
 def screen(
-    name: str, factors: Mapping[str, Column], yields: pd.Series, costs: pd.Series | None = None
+    name: str,
+    factors: Mapping[str, Column],
+    yields: pd.Series,
+    costs: pd.Series | None = None,
+    reaction: Mapping[str, Any] | None = None,
 ) -> Screen:
-    """A row per condition, in the file's order."""
+    """A row per condition, in the file's order.
+
+    Public knowledge is off, since it was learnt from several of the published tables.
+    """
     from platewise_agent.domain.screen import Screen
 
     targets: dict[str, Any] = {"yield": {"goal": "max"}}
@@ -55,6 +62,7 @@ def screen(
     if costs is not None:
         targets["cost"], values["cost"] = {"goal": "min"}, costs.to_numpy(dtype=float)
     tables = {factor: table for factor, (table, _) in factors.items()}
-    spec = Spec.model_validate({"name": name, "factors": tables, "targets": targets})
+    sections = {"reaction": reaction or {}, "method": {"prior": "none"}}
+    spec = Spec.model_validate({"name": name, "factors": tables, "targets": targets, **sections})
     rows: Sequence[Any] = list(zip(*(levels for _, levels in factors.values()), strict=True))
     return Screen(spec, [dict(zip(factors, row, strict=True)) for row in rows], values).merged()
