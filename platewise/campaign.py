@@ -10,11 +10,11 @@ from platewise_agent.domain.plates import Plate
 class Campaign(loop.Campaign):
     """One optimization. Each call sees the campaign file and the database as they are now."""
 
-    def report(self, out: Path | str | None = None) -> Path:
+    def report(self, out: Path | str | None = None, force: bool = False) -> Path:
         """Write one self-contained HTML page, by default `report.html`, and return its path."""
         from platewise.views.report import write_report
 
-        return write_report(self, out)
+        return write_report(self, out, force)
 
     def figures(self) -> dict[str, Any]:
         """The report's figures by name. Each shows in Jupyter, and has its text as `.svg`."""

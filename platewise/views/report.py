@@ -23,7 +23,7 @@ from platewise_agent.loop.ranking import front, ranked
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.status import summary
 from platewise_agent.spec.cost import COST
-from platewise_agent.tables import write_atomically
+from platewise_agent.tables import check_output, write_output
 
 FILE_NAME = "report.html"
 MOST_WELLS_DRAWN = 20_000
@@ -79,13 +79,13 @@ class Report:
             found[f"{name}-{len(found)}" if name in found else name] = figure
         return found
 
-    def write(self, out: Path) -> None:
-        write_atomically(out, self.html().encode(errors="replace"))
+    def write(self, out: Path, force: bool = False) -> None:
+        write_output(out, self.html().encode(errors="replace"), force)
 
-    def write_figures(self, folder: Path) -> list[Path]:
+    def write_figures(self, folder: Path, force: bool = False) -> list[Path]:
         files = {folder / f"{name}.svg": figure for name, figure in self.figures().items()}
         for file, figure in files.items():
-            write_atomically(file, figure.svg.encode())
+            write_output(file, figure.svg.encode(), force)
         return list(files)
 
     def _figures(self) -> Iterator[Figure | None]:
@@ -128,17 +128,18 @@ def _drawn(state: Snapshot) -> list[int]:
     return numbers[::-1]
 
 
-def destination(campaign: Campaign, out: Path | str | None) -> Path:
+def destination(campaign: Campaign, out: Path | str | None, force: bool = False) -> Path:
     """Checked before the work, and so that a slip of the keys cannot replace a campaign's data."""
     file = (campaign.folder or Path()) / FILE_NAME if out is None else Path(out).expanduser()
     file = file / FILE_NAME if file.is_dir() else file
     if file.suffix.lower() not in (".html", ".htm"):
         remedy = "end its name in .html, and for a PDF print it from a browser"
         raise PlatewiseError(f"{file}: the report is a web page; {remedy}")
+    check_output(file, force)
     return file
 
 
-def write_report(campaign: Campaign, out: Path | str | None = None) -> Path:
-    file = destination(campaign, out)
-    Report(campaign).write(file)
+def write_report(campaign: Campaign, out: Path | str | None = None, force: bool = False) -> Path:
+    file = destination(campaign, out, force)
+    Report(campaign).write(file, force)
     return file

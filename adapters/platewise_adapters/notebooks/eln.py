@@ -13,7 +13,7 @@ from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.loop import Campaign, frames
 from platewise_agent.loop.pages import plate_page
 from platewise_agent.store.writer import spec_body
-from platewise_agent.tables import table_bytes, write_atomically
+from platewise_agent.tables import table_bytes, write_output
 
 _CRATE = "https://w3id.org/ro/crate/1.1"
 _TOP = "platewise-export"
@@ -22,7 +22,9 @@ _MEDIA = {".csv": "text/csv", ".json": "application/json"}
 Node = dict[str, Any]
 
 
-def export_eln(campaign: Campaign, out: Path | str, author: str | None = None) -> int:
+def export_eln(
+    campaign: Campaign, out: Path | str, author: str | None = None, force: bool = False
+) -> int:
     """Write an `.eln` file. Returns its number of experiments: the plates, and an overview."""
     state, now = campaign.state(), datetime.now(UTC)
     if not state.experiments:
@@ -44,7 +46,8 @@ def export_eln(campaign: Campaign, out: Path | str, author: str | None = None) -
         page, rows = plate_page(state, number), results[results["plate"].isin([number])]
         files = {**page.files, f"{page.marker}-results.csv": table_bytes(rows)}
         crate.add(page.marker, page.title, page.html, files, proposed[number])
-    write_atomically(Path(out), crate.zipped(name, author or campaign.spec.notebook.author, now))
+    data = crate.zipped(name, author or campaign.spec.notebook.author, now)
+    write_output(Path(out), data, force)
     return len(crate.experiments)
 
 

@@ -16,7 +16,7 @@ from platewise_agent.store import Store
 from platewise_agent.store.backup import copy_campaign
 from platewise_agent.store.database import Database
 from platewise_agent.store.locate import DATABASE_FILE, KEY_FILE
-from platewise_agent.tables.write import replacing
+from platewise_agent.tables.outputs import replacing
 
 BACKUPS = "backups"
 

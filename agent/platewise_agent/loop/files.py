@@ -7,7 +7,7 @@ from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.domain.plates import Plate, PlateState
 from platewise_agent.intake import sample_list
 from platewise_agent.store import Ledger
-from platewise_agent.tables import table_bytes, write_table
+from platewise_agent.tables import table_bytes, write_atomically
 
 
 def plate_file(folder: Path, number: int) -> Path:
@@ -41,7 +41,7 @@ def write_files(folder: Path, plate: Plate) -> None:
     """Write those of a plate's files that are missing."""
     for path, view in _VIEWS.items():
         if not (file := path(folder, plate.number)).exists():
-            write_table(view(plate), file)
+            write_atomically(file, table_bytes(view(plate)))
 
 
 def restore_files(folder: Path, ledger: Ledger) -> None:

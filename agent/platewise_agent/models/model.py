@@ -89,10 +89,10 @@ class YieldModel:
         settings = Settings(card.seed, card.options)
         return cls(card, examples, learner(card.model)(examples, settings, state.part("model")))
 
-    def save(self, folder: Path | str) -> None:
+    def save(self, folder: Path | str, force: bool = False) -> None:
         """Write the model, with its training rows. One that is already there is replaced."""
         parts = {"examples": examples_state(self.examples), "model": self.predictor.state()}
-        saved.save(Path(folder), self.card, State.joined(parts))
+        saved.save(Path(folder), self.card, State.joined(parts), force)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -36,20 +36,20 @@ class ModelCard(SavedSection):
     notes: tuple[str, ...]
 
 
-def check_writable(folder: Path) -> None:
+def check_writable(folder: Path, force: bool = False) -> None:
     """Refuse, before any training, a place where saving would fail or destroy something else."""
     if any(path.exists() and not path.is_dir() for path in (folder, *folder.parents)):
         raise InputError(str(folder), ["is a file, or inside one; name a folder for the model"])
-    if (folder / CARD).exists():
+    if not force and ((folder / CARD).exists() or (folder / ARRAYS).exists()):
         try:
-            _document(folder)
+            load(folder)  # its hash shows that both files are as we wrote them
         except InputError:
-            fault = "is not a model of this release, and is kept; name another folder"
-            raise InputError(str(folder / CARD), [fault]) from None
+            fault = f"its {CARD} or {ARRAYS} is not a model of this release, and is kept"
+            raise InputError(str(folder), [f"{fault}; name another, or give --force"]) from None
 
 
-def save(folder: Path, card: ModelCard, state: State) -> None:
-    check_writable(folder)
+def save(folder: Path, card: ModelCard, state: State, force: bool = False) -> None:
+    check_writable(folder, force)
     data = safetensors.numpy.save({k: np.array(a, order="C") for k, a in state.arrays.items()})
     document = {
         "format": FORMAT,

@@ -9,7 +9,7 @@ from platewise_agent.reactivity import shipped
 from platewise_agent.reactivity.fitting import fit
 from platewise_agent.reactivity.imrrnet_training import STEPS, train_network
 from platewise_agent.reactivity.measured import Measured
-from platewise_agent.tables import write_atomically
+from platewise_agent.tables import check_output, write_output
 
 _CREDIT = """\
 parameters.csv holds the parameters N, sN and E from Mayr's Database of Reactivity Parameters,
@@ -24,8 +24,12 @@ ReacHGNN's licence follows.
 """
 
 
-def build(measured: Measured, licence: str, folder: Path, steps: int = STEPS) -> list[Path]:
+def build(
+    measured: Measured, licence: str, folder: Path, steps: int = STEPS, force: bool = False
+) -> list[Path]:
     """Train both models on everything measured, and write them with their data and its credit."""
+    for name in (shipped.PARAMETERS, shipped.MODEL, shipped.NETWORK, shipped.NOTICE):
+        check_output(folder / name, force)
     everything = np.ones_like(measured.log_k(), dtype=bool)
     network = train_network(measured, everything, "attention", steps, seed=0)
     contents = {
@@ -35,5 +39,5 @@ def build(measured: Measured, licence: str, folder: Path, steps: int = STEPS) ->
         shipped.NOTICE: (_CREDIT + licence).encode(),
     }
     for name, data in contents.items():
-        write_atomically(folder / name, data)
+        write_output(folder / name, data, force)
     return [folder / name for name in contents]

@@ -6,15 +6,13 @@ import csv
 import io
 import json
 import math
-import os
 import re
-import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.tables.outputs import write_output
 from platewise_agent.tables.read import frame_cells
 from platewise_agent.tables.sheet import cell_text
 
@@ -39,12 +37,12 @@ class Styled(NamedTuple):
 Row = Sequence[Styled | str | float | None]
 
 
-def write_table(frame: pd.DataFrame, path: Path | str) -> None:
-    """Write a frame without its index, in the format that the extension names."""
+def write_table(frame: pd.DataFrame, path: Path | str, force: bool = False) -> None:
+    """`write_output` for a frame, without its index, in the format that the extension names."""
     path = Path(path)
     if path.suffix.lower() not in FORMATS:
         raise PlatewiseError(f"{path}: cannot write this format; end it in {', '.join(FORMATS)}")
-    write_atomically(path, table_bytes(frame, path.suffix.lower()))
+    write_output(path, table_bytes(frame, path.suffix.lower()), force)
 
 
 def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
@@ -62,32 +60,6 @@ def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
     # Excel shows ° and µ rightly only after a byte-order mark, which plain readers trip over.
     text = out.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file in one step, so that nobody reads half of it. Makes its folder."""
-    try:
-        with replacing(path) as file:
-            file.write(data)
-    except OSError as error:
-        remedy = "close it if it is open in Excel, and check the folder"
-        raise PlatewiseError(f"{path}: cannot be written ({error.strerror}); {remedy}") from None
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A hidden draft, which takes the place of `path` once it is whole and on the disk."""
-    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
-        draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def guard_text(text: str) -> str:

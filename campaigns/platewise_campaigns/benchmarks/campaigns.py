@@ -12,7 +12,7 @@ import typer
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.extras import how_to_install
 from platewise_agent.core.formats import FORMATS
-from platewise_agent.tables import write_atomically, write_table
+from platewise_agent.tables import write_output, write_table
 from platewise_campaigns.benchmarks import plots
 from platewise_campaigns.benchmarks.methods import OURS, RANDOM
 from platewise_campaigns.benchmarks.recorded import BAYBE_LABEL, read_recorded
@@ -56,6 +56,7 @@ def campaigns(
     out: Annotated[
         Path, typer.Option(metavar="FOLDER", help="For the figures, and the runs to resume from.")
     ] = Path("benchmark-campaigns"),
+    force: Annotated[bool, typer.Option("--force", help="Replace other files in it.")] = False,
 ) -> Measurements:
     """Replay campaigns on measured tables, and compare their hits, regret and intervals."""
     names = [name for entry in table or ["benchmarks"] for name in SUITES.get(entry, [entry])]
@@ -89,7 +90,7 @@ def campaigns(
         for size, counts in plates.items()
     }
     notes = [_conditions(parse_seeds(seeds), noise, failures, earlier), machine()]
-    notes += _save(summaries.values(), out)
+    notes += _save(summaries.values(), out, force)
     tables = [figures for summary in summaries.values() for figures in summary.figures()]
     return Measurements(
         tables, notes, {str(size): summary.data() for size, summary in summaries.items()}
@@ -109,7 +110,7 @@ def _conditions(seeds: range, noise: float, failures: float, earlier: Sequence[R
     return text
 
 
-def _save(summaries: Iterable[SweepSummary], out: Path) -> list[str]:
+def _save(summaries: Iterable[SweepSummary], out: Path, force: bool) -> list[str]:
     """Write a row for each run and for each plate, and the plots. Returns what is missing."""
     runs, plates = [], []
     can_plot = find_spec("matplotlib") is not None
@@ -123,9 +124,9 @@ def _save(summaries: Iterable[SweepSummary], out: Path) -> list[str]:
             plates += [{**settings, **_after(summary, run, n)} for n in range(len(run.values))]
         for measure in ("hits", "regret") if can_plot else ():
             name = f"{measure}-{summary.runs[0].job.plate_size}.png"
-            write_atomically(out / name, plots.curves(summary, measure))
-    write_table(pd.DataFrame(runs), out / "campaigns.csv")
-    write_table(pd.DataFrame(plates), out / "plates.csv")
+            write_output(out / name, plots.curves(summary, measure), force)
+    write_table(pd.DataFrame(runs), out / "campaigns.csv", force)
+    write_table(pd.DataFrame(plates), out / "plates.csv", force)
     return [] if can_plot else [f"For plots, {how_to_install('plots')}, then this again."]
 
 

@@ -13,3 +13,6 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON for another progr
 PlateNumber = Annotated[int, typer.Option("--plate", metavar="N", help="The plate's number.")]
 AnyPlate = Annotated[int | None, typer.Option("--plate", metavar="N", help="The plate's number.")]
 Note = Annotated[str, typer.Option(help="Why. It is kept in the campaign's history.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file that is not as platewise wrote it.")
+]

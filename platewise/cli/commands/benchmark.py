@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from platewise.cli.commands import Json
+from platewise.cli.commands import Force, Json
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_campaigns.benchmarks import BENCHMARKS
 
@@ -52,11 +52,11 @@ def _as_command(name: str, measure: Callable[..., Any]) -> Callable[..., None]:
     """A benchmark with `--json` and `--out`. It gets `out` too, if it has such a parameter."""
     own = inspect.signature(measure, eval_str=True).parameters
 
-    def shared(*, out: Out = None, as_json: Json = False) -> None: ...
+    def shared(*, out: Out = None, force: Force = False, as_json: Json = False) -> None: ...
 
     def command(**options: Any) -> None:
         from platewise.cli.terminal.output import plain, print_json
-        from platewise_agent.tables import write_atomically
+        from platewise_agent.tables import write_output
 
         report = measure(**{key: value for key, value in options.items() if key in own})
         if options["as_json"]:
@@ -64,8 +64,9 @@ def _as_command(name: str, measure: Callable[..., Any]) -> Callable[..., None]:
         else:
             typer.echo(report.markdown(), nl=False)
         if out := options["out"]:
-            write_atomically(out / f"{name}.md", report.markdown().encode())
-            write_atomically(out / f"{name}.json", json.dumps(plain(report), indent=2).encode())
+            force = options["force"]
+            write_output(out / f"{name}.md", report.markdown().encode(), force)
+            write_output(out / f"{name}.json", json.dumps(plain(report), indent=2).encode(), force)
 
     added = [p for p in inspect.signature(shared).parameters.values() if p.name not in own]
     command.__signature__ = inspect.Signature([*own.values(), *added])  # type: ignore[attr-defined]

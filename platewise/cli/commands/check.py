@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from platewise.cli.commands import Folder, Json
+from platewise.cli.commands import Folder, Force, Json
 from platewise.cli.commands.outputs import spare_campaign
 from platewise.cli.terminal.memory import show_found
 from platewise.cli.terminal.output import print_json, say
@@ -21,6 +21,7 @@ def check(
     matrix: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Write which substances are compatible.")
     ] = None,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Report every problem in a campaign at once, and the size of its space."""
@@ -34,7 +35,7 @@ def check(
         from platewise_agent.reactivity.screening import Compatibility
         from platewise_agent.tables import write_table
 
-        write_table(Compatibility.of(campaign.spec).to_frame(), matrix)
+        write_table(Compatibility.of(campaign.spec).to_frame(), matrix, force)
     if json:
         return print_json(found)
     about = "" if found.exact else "about "

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from platewise.cli.commands import Folder, Json, PlateNumber
+from platewise.cli.commands import Folder, Force, Json, PlateNumber
 from platewise.cli.commands.outputs import spare_campaign
 from platewise.cli.terminal.output import print_json, say, show, table
 from platewise_agent.core.errors import PlatewiseError
@@ -27,11 +27,12 @@ def worklist(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="[default: a file in FOLDER/worklists]")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Write a plate's worklist for a robot, or its bench sheet."""
     from platewise_adapters.worklists import worklist_files
     from platewise_agent.loop import Campaign
-    from platewise_agent.tables import write_atomically
+    from platewise_agent.tables import write_output
 
     campaign = Campaign.open(folder)
     files = worklist_files(campaign, plate, format)
@@ -41,7 +42,7 @@ def worklist(
         path = out or folder / "worklists" / file.name
         if out and len(files) > 1:
             path = out.with_stem(f"{out.stem}-part{number}")
-        write_atomically(path, file.data)
+        write_output(path, file.data, force)
         say(f"Wrote {path}")
     if len(files) > 1:
         say("Between the parts, do the steps by hand that the bench sheet lists.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from platewise.cli.commands import Folder
+from platewise.cli.commands import Folder, Force
 from platewise.cli.commands.outputs import spare_campaign
 from platewise.cli.terminal.output import say
 
@@ -22,12 +22,13 @@ def export(
     author: Annotated[str | None, typer.Option(metavar="NAME", help="For .eln and ORD.")] = None,
     email: Annotated[str | None, typer.Option(metavar="ADDRESS", help="For ORD.")] = None,
     product: Annotated[str | None, typer.Option(metavar="SMILES", help="For ORD.")] = None,
+    force: Force = False,
 ) -> None:
     """Write the current results, a row per well. A workbook also has the plates and reagents."""
     from platewise.views.workbook import campaign_workbook
     from platewise_adapters.notebooks.ord import ord_suffix
     from platewise_agent.loop import Campaign
-    from platewise_agent.tables import write_atomically, write_table
+    from platewise_agent.tables import write_output, write_table
 
     campaign = Campaign.open(folder)
     state = campaign.state()
@@ -35,13 +36,14 @@ def export(
     if out.suffix.lower() == ".eln":
         from platewise_adapters.notebooks.eln import export_eln
 
-        return say(f"Wrote {export_eln(campaign, out, author):,} experiments to {out}")
+        return say(f"Wrote {export_eln(campaign, out, author, force):,} experiments to {out}")
     if ord_suffix(out):
         from platewise_adapters.notebooks.ord.export import export_ord
 
-        return say(f"Wrote {export_ord(campaign, out, author, email, product):,} records to {out}")
+        count = export_ord(campaign, out, author, email, product, force)
+        return say(f"Wrote {count:,} records to {out}")
     if out.suffix.lower() == ".xlsx":
-        write_atomically(out, campaign_workbook(state, details))
+        write_output(out, campaign_workbook(state, details), force)
     else:
-        write_table(campaign.results(details), out)
+        write_table(campaign.results(details), out, force)
     say(f"Wrote {len(state.experiments):,} {'simulated ' * state.simulated}wells to {out}")

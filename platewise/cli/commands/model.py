@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from platewise.cli.commands import Json
+from platewise.cli.commands import Force, Json
 from platewise.cli.commands.outputs import spare_table
 from platewise.cli.commands.table_options import (
     Factors,
@@ -61,6 +61,7 @@ def fit(
     nd: NotDetected = None,
     sheet: Sheet = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The seed of the training.")] = 0,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Train a model of one column of a table."""
@@ -69,7 +70,7 @@ def fit(
     from platewise_agent.models.model import YieldModel
     from platewise_agent.models.saved import check_writable
 
-    check_writable(out)
+    check_writable(out, force)
     scratch = out / ".checkpoints"
     fitted = YieldModel.fit(
         table,
@@ -86,7 +87,7 @@ def fit(
         options=_pairs("--option", options),
         scratch=scratch,
     )
-    fitted.save(out)
+    fitted.save(out, force)
     shutil.rmtree(scratch, ignore_errors=True)
     rows, target = len(fitted.examples.values), fitted.card.target_name
     if as_json:
@@ -106,6 +107,7 @@ def predict(
         float | None, typer.Option(help="Predict only rows whose interval is no wider.")
     ] = None,
     sheet: Sheet = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Add predictions and their 90% intervals to a table."""
@@ -116,7 +118,7 @@ def predict(
     _spare_model(out)
     fitted = YieldModel.load(folder)
     frame = fitted.predict(table, sheet, max_width)
-    write_table(frame, out)
+    write_table(frame, out, force)
     column = f"{fitted.card.target_name}_unseen"
     unseen = _warn(frame[column].tolist(), f"; see the column {column}")
     if as_json:
@@ -133,14 +135,15 @@ def atoms(
     table: TableFile,
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="The folder for the pictures.")],
     sheet: Sheet = None,
+    force: Force = False,
 ) -> None:
     """Draw the weight that a log-rrim model gives each atom, a picture for each row."""
     from platewise_agent.models.model import YieldModel
-    from platewise_agent.tables import write_atomically
+    from platewise_agent.tables import write_output
 
     pictures = YieldModel.load(folder).atom_pictures(table, sheet)
     for number, picture in enumerate(pictures, start=1):
-        write_atomically(out / f"reaction-{number:03}.svg", picture.encode())
+        write_output(out / f"reaction-{number:03}.svg", picture.encode(), force)
     say(f"Pictures written to {out}: {len(pictures)}")
 
 
@@ -155,6 +158,7 @@ def search(
     top: Annotated[int, typer.Option(metavar="N", help="How many conditions to give.")] = 10,
     out: Annotated[Path | None, typer.Option(metavar="CSV", help="Write them to a file.")] = None,
     sheet: Sheet = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Find the best distinct conditions for stated substrates."""
@@ -172,7 +176,7 @@ def search(
     frame = fitted.search(stated, top, _sizes(choose))
     _warn(frame[f"{fitted.card.target_name}_unseen"].tolist(), "")
     if out:
-        write_table(frame, out)
+        write_table(frame, out, force)
     if as_json:
         print_json(frame.to_dict("records"))
     elif out:
@@ -191,6 +195,7 @@ def qubo(
     penalty: Annotated[
         float | None, typer.Option(help="The charge for a broken rule; by default, a safe one.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Export a model's or a campaign's QUBO for annealing hardware."""
     import json
@@ -199,7 +204,7 @@ def qubo(
     from platewise_agent.models.model import YieldModel
     from platewise_agent.models.saved import CARD
     from platewise_agent.spec.campaign import FILE_NAME
-    from platewise_agent.tables import write_atomically
+    from platewise_agent.tables import write_output
 
     if out.suffix.lower() != ".json" or out.name.casefold() == CARD:
         raise PlatewiseError(f"{out} is no name for a QUBO; give one such as qubo.json")
@@ -209,7 +214,7 @@ def qubo(
         raise PlatewiseError(f"a campaign's QUBO follows {FILE_NAME}; leave out --fix and --choose")
     else:
         found = Campaign.open(folder).qubo(penalty)
-    write_atomically(out, json.dumps(found.to_serializable()).encode() + b"\n")
+    write_output(out, json.dumps(found.to_serializable()).encode() + b"\n", force)
     say(
         f"Wrote {found.num_variables:,} variables and {found.num_interactions:,} couplings to {out}"
     )

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from platewise.cli.commands import Json
+from platewise.cli.commands import Force, Json
+from platewise.cli.commands.outputs import spare_table
 from platewise.cli.terminal.output import print_json, say
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.wording import counted
@@ -37,6 +38,7 @@ def reactivity(
     attention: Annotated[
         Path | None, typer.Option(metavar="SVG", help="Draw ImRRNet's attention for two SMILES.")
     ] = None,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Predict whether two molecules react, as log k at 20 °C."""
@@ -50,11 +52,15 @@ def reactivity(
     from platewise_agent.tables import write_table
 
     source = Path(first) if electrophile is None else _one_pair(first, electrophile)
+    if out and isinstance(source, Path):
+        spare_table(source, out)
     frame = predict_reactivity(source, solvent, all_pairs)
-    drawn = _draw(first, electrophile, attention) if attention and electrophile else {}
+    drawn = _draw(first, electrophile, attention, force) if attention and electrophile else {}
     if out:
         spelt = frame["in_domain"].map({True: "true", False: "false"})
-        write_table(frame if out.suffix.lower() == ".json" else frame.assign(in_domain=spelt), out)
+        write_table(
+            frame if out.suffix.lower() == ".json" else frame.assign(in_domain=spelt), out, force
+        )
     if json:
         records = frame.to_dict("records")
         print_json(records if electrophile is None else records[0] | drawn)
@@ -68,13 +74,14 @@ def reactivity(
 
 def reactivity_build(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write the files.")],
+    force: Force = False,
 ) -> None:
     """Rebuild the reactivity models and parameters that platewise ships."""
     from platewise_agent.reactivity.building import build
     from platewise_campaigns.datasets import fetch
     from platewise_campaigns.datasets.mayr import load_mayr
 
-    for path in build(load_mayr(), fetch("mayr/LICENSE").read_text("utf-8"), folder):
+    for path in build(load_mayr(), fetch("mayr/LICENSE").read_text("utf-8"), folder, force=force):
         say(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)")
 
 
@@ -93,17 +100,17 @@ def _one_pair(nucleophile: str, electrophile: str) -> "pd.DataFrame":
     return pd.DataFrame([pair])
 
 
-def _draw(nucleophile: str, electrophile: str, path: Path) -> dict[str, Any]:
+def _draw(nucleophile: str, electrophile: str, path: Path, force: bool) -> dict[str, Any]:
     from platewise_agent.reactivity.domain import obstacle
     from platewise_agent.reactivity.pairs import species_of
     from platewise_agent.reactivity.pictures import attention_of, picture
-    from platewise_agent.tables import write_atomically
+    from platewise_agent.tables import write_output
 
     for text in (nucleophile, electrophile):
         if why := obstacle(species_of(text)):
             raise PlatewiseError(f"{text} {why}, so it cannot be drawn; leave out --attention")
     found = attention_of(species_of(nucleophile), species_of(electrophile))
-    write_atomically(path, picture(found))
+    write_output(path, picture(found), force)
     return {"attention": str(path), "imrrnet_log_k": round(found.log_k, 2)}
 
 

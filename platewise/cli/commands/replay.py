@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from platewise.cli.commands import Json
+from platewise.cli.commands import Force, Json
 from platewise.cli.commands.outputs import spare_table
 from platewise.cli.commands.table_options import (
     Factors,
@@ -45,6 +45,7 @@ def replay(
     unit: Unit = None,
     nd: NotDetected = None,
     sheet: Sheet = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Run a simulated campaign on measured data, and score it."""
@@ -56,11 +57,12 @@ def replay(
         raise PlatewiseError(f"{out}: end its name in one of {', '.join(tables.FORMATS)}")
     if out:
         spare_table(Path(source), out)
+        tables.check_output(out, force)
     hints = Hints(target, goal, factors or (), ignore or (), unit, nd, sheet)
     screen, notes = replaying.open_screen(source, hints)
     replayed = replaying.replay(screen, plates, plate_size, seed)
     if out:
-        tables.write_table(replayed.campaign.results(), out)
+        tables.write_table(replayed.campaign.results(), out, force)
     if sum(len(one.true) for one in replayed.plates) < plates * plate_size:
         notes.append(f"The table ran out: all its {len(screen.conditions):,} conditions were run.")
     summary = {"table": source, "simulated": True, "notes": notes, **_scores(screen, replayed)}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from platewise.cli.commands import Folder, Json
+from platewise.cli.commands import Folder, Force, Json
 from platewise.cli.terminal.output import print_json, say
 
 
@@ -17,6 +17,7 @@ def report(
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write each figure there, as SVG.")
     ] = None,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Write one HTML page that works offline and prints well."""
@@ -24,10 +25,10 @@ def report(
     from platewise_agent.loop import Campaign
 
     campaign = Campaign.open(folder)
-    file = destination(campaign, out)
+    file = destination(campaign, out, force)
     made = Report(campaign)
-    made.write(file)
-    drawn = made.write_figures(figures) if figures else []
+    made.write(file, force)
+    drawn = made.write_figures(figures, force) if figures else []
     if json:
         return print_json({"report": file, "figures": drawn})
     say(f"The report is {file}")

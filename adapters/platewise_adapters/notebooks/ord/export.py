@@ -31,6 +31,7 @@ def export_ord(
     author: str | None = None,
     email: str | None = None,
     product: str | None = None,
+    force: bool = False,
 ) -> int:
     """Write a record for each well that is learnt from, and return their number.
 
@@ -64,7 +65,7 @@ def export_ord(
             _named_inputs(record, state, experiment.as_run)
         _circumstances(record, state, experiment)
         _outcome(record, spec, experiment, smiles)
-    save(dataset, Path(out))
+    save(dataset, Path(out), force)
     return len(dataset.reactions)
 
 

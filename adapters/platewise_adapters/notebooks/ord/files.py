@@ -1,6 +1,7 @@
 """Datasets to and from files."""
 
 import gzip
+import tempfile
 import zlib
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from platewise_adapters.notebooks.ord import SUFFIXES, ord_suffix
 from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.core.extras import missing_extra
-from platewise_agent.tables import write_atomically
+from platewise_agent.tables import write_output
 
 try:
     from google.protobuf import text_format
@@ -25,19 +26,20 @@ MAX_RECORDS = 100_000
 _TEXT = (".pbtxt", ".txtpb")
 
 
-def save(dataset: Any, path: Path) -> None:
+def save(dataset: Any, path: Path, force: bool = False) -> None:
     if (suffix := ord_suffix(path)) is None or path.name.lower().endswith(".parquet.gz"):
         raise PlatewiseError(f"{path}: cannot write this format; end it in {', '.join(SUFFIXES)}")
     if suffix == ".parquet":
         from ord_schema import parquet
 
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return parquet.save_dataset(dataset, path)
-    if suffix in _TEXT:
+        with tempfile.TemporaryDirectory() as scratch:
+            parquet.save_dataset(dataset, draft := Path(scratch) / "dataset.parquet")
+            data = draft.read_bytes()
+    elif suffix in _TEXT:
         data = text_format.MessageToString(dataset, as_utf8=True).encode()
     else:
         data = dataset.SerializeToString(deterministic=True)
-    write_atomically(path, gzip.compress(data) if path.suffix.lower() == ".gz" else data)
+    write_output(path, gzip.compress(data) if path.suffix.lower() == ".gz" else data, force)
 
 
 def load(path: Path) -> list[Any]:
