@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from platewise import Campaign
+from platewise_agent.store.database import Database
+from platewise_agent.store.readonly import visit
 
 TESTS = Path(__file__).parent
 RELEASES = sorted(file.parent.name for file in TESTS.glob("saved_campaigns/*/campaign.db"))
@@ -67,3 +69,11 @@ def test_it_goes_on(campaign):
     assert campaign.ingest(rest, plate=3).completed == (3,)
     assert campaign.propose().number == 5
     assert campaign.status().best[0].values == (90,)
+
+
+def test_another_campaign_can_learn_from_it_and_leaves_it_as_it_is(campaign):
+    file = campaign.folder / "campaign.db"
+    before = file.read_bytes()
+    [(_, _, ledger)] = visit(Database.file(file))
+    assert file.read_bytes() == before
+    assert ledger.wells == campaign.state().ledger.wells

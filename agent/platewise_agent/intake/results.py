@@ -6,6 +6,7 @@ from typing import Any
 
 from platewise_agent.core.conditions import Condition
 from platewise_agent.domain.history import Outcome
+from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.domain.plates import Plate
 from platewise_agent.intake.analysis import to_reaction_wells
 from platewise_agent.intake.as_run import compare
@@ -39,6 +40,8 @@ class Reading:
     place: str
     row: int = 0
     simulated: bool = False
+    doubt: str = ""
+    chromatograms: tuple[Chromatogram, ...] = ()
 
 
 def read_results(
@@ -167,7 +170,8 @@ def _readings(
     well = None if plate is None else entry.position
     for target, value in entry.values.items():
         place = entry.place + block.columns.get(target, "")
-        yield Reading(plate, well, condition, target, *value, place, entry.row, entry.simulated)
+        said = (value.outcome, value.value, value.raw, place, entry.row, entry.simulated)
+        yield Reading(plate, well, condition, target, *said, value.doubt, value.chromatograms)
 
 
 def _once_each(table: Table, readings: Sequence[Reading]) -> list[Reading]:

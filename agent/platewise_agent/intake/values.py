@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from platewise_agent.core.conditions import snap
 from platewise_agent.domain.history import Outcome
+from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.intake import remarks
 from platewise_agent.spec import ResultsSpec, TargetSpec
 from platewise_agent.tables import Table, parse_number
@@ -29,11 +30,16 @@ Unit = Literal["percent", "fraction"] | None
 
 
 class Value(NamedTuple):
-    """`value` is in the target's unit: the bound for a bound, and None for a failed well."""
+    """`value` is in the target's unit: the bound for a bound, and None for a failed well.
+
+    One that is worked out from peaks has its `chromatograms`, and any `doubt` about them.
+    """
 
     outcome: Outcome
     value: float | None
     raw: str
+    doubt: str = ""
+    chromatograms: tuple[Chromatogram, ...] = ()
 
 
 def read_values(

@@ -245,7 +245,7 @@ def _sort(
 
 def _result(well: int, reading: Reading, action: Action, actuals: Condition) -> NewResult:
     read = (reading.outcome, reading.value, reading.raw, actuals, reading.simulated)
-    return NewResult(well, reading.target, action, *read)
+    return NewResult(well, reading.target, action, *read, reading.doubt, reading.chromatograms)
 
 
 def _remarks(state: Snapshot, table: Table, readings: Sequence[Reading]) -> Iterator[str]:

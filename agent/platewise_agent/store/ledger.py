@@ -48,7 +48,10 @@ class StoredSource(NamedTuple):
 
 
 class Result(NamedTuple):
-    """One statement about a well. `value` is None if it failed or is retracted."""
+    """One statement about a well. `value` is None if it failed or is retracted.
+
+    `doubt` says why the analysis may have given a wrong value, if it may have.
+    """
 
     id: int
     target: str
@@ -58,6 +61,7 @@ class Result(NamedTuple):
     raw: str
     actuals: Mapping[str, Level]
     source: StoredSource
+    doubt: str = ""
 
 
 class StoredWell(NamedTuple):

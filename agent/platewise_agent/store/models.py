@@ -148,6 +148,18 @@ class ResultRow(Base):
     measure: Mapped[str | None]
     raw: Mapped[str]
     actuals: Mapped[Json | None]
+    doubt: Mapped[str] = mapped_column(server_default="")
+
+
+class ChromatogramRow(Base):
+    """The peaks of one injection, behind the results that its well has from that source."""
+
+    __tablename__ = "chromatograms"
+
+    campaign_id: Mapped[OfCampaign]
+    well_id: Mapped[int] = mapped_column(ForeignKey("wells.id"))
+    source_id: Mapped[int] = mapped_column(ForeignKey("sources.id"))
+    body: Mapped[Json]
 
 
 class EventRow(Base):

@@ -24,7 +24,7 @@ from platewise_agent.store.models import Base, PlateRow, ResultRow, SourceRow, S
 
 _PLATE_COLUMNS = "id number key state seed note release lab delivered verdict spec_id"
 _WELL_COLUMNS = "id plate_id name condition role reason estimates spec_id"
-_RESULT_COLUMNS = "id well_id source_id target action outcome value raw actuals"
+_RESULT_COLUMNS = "id well_id source_id target action outcome value raw actuals doubt"
 
 # Looking a member up is several times faster than calling its enum.
 _ROLES = {role.value: role for role in Role}
@@ -65,14 +65,14 @@ def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledg
         )
         changed.add(number)
     latest = last.last_result
-    for latest, row, source, target, action, outcome, value, raw, actuals in rows(
+    for latest, row, source, target, action, outcome, value, raw, actuals, doubt in rows(
         ResultRow, _RESULT_COLUMNS, last.last_result
     ):
         well = wells[row]
         if well is last.wells.get(row):
             well = wells[row] = well._replace(results=list(well.results))
         said = (_ACTIONS[action], _OUTCOMES[outcome], value, raw, _levels(actuals or {}))
-        well.results.append(Result(latest, target, *said, sources[source]))
+        well.results.append(Result(latest, target, *said, sources[source], doubt))
         changed.add(well.plate)
     groups: dict[int | None, list[StoredWell]] = {None: last.imported}
     groups |= {number: plate.wells for number, plate in last.plates.items()}

@@ -4,7 +4,7 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection, MetaData, inspect
 
 from platewise_agent.store.backup import back_up_before_migrating
 from platewise_agent.store.database import Database, StoreError
@@ -27,13 +27,28 @@ def _revision(connection: Connection) -> str | None:
     return connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
 
 
-def is_readable(database: Database, connection: Connection) -> bool:
-    """Whether it has this release's tables. It has none, or else it is refused."""
-    found = _revision(connection)
-    if found is not None and found != _revisions(MIGRATIONS)[-1]:
-        remedy = "run `platewise status` of the newer release on one of its campaigns, and use that"
-        raise StoreError(f"{database.label} was written by another release of platewise; {remedy}")
-    return found is not None
+def readable(database: Database) -> Database | None:
+    """The database, or a migrated copy in memory of an older one. None if it has no tables."""
+    known = _revisions(MIGRATIONS)
+    with database.transaction() as old:
+        if (found := _revision(old)) in (None, known[-1]):
+            return database if found else None
+        if found not in known:
+            raise _newer(database)
+        copy, tables = Database.memory(), MetaData()
+        with copy.transaction(True, migrating=True) as new:
+            _upgrade(new, found)
+            tables.reflect(new, only=lambda name, _: name != VERSION_TABLE)
+            for table in tables.sorted_tables:
+                if rows := old.execute(table.select()).mappings().all():
+                    new.execute(table.insert(), [dict(row) for row in rows])
+            _upgrade(new)
+    return copy
+
+
+def _newer(database: Database) -> StoreError:
+    problem = "was written by a newer release of platewise"
+    return StoreError(f"{database.label} {problem}; upgrade platewise to open it")
 
 
 def prepare(database: Database) -> None:
@@ -51,17 +66,16 @@ def prepare(database: Database) -> None:
             return
         if found is not None:
             if found not in known:
-                problem = "was written by a newer release of platewise"
-                raise StoreError(f"{database.label} {problem}; upgrade platewise to open it")
+                raise _newer(database)
             back_up_before_migrating(database, connection, found)
         _upgrade(connection)
 
 
-def _upgrade(connection: Connection) -> None:
+def _upgrade(connection: Connection, to: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with _ALEMBIC:
-        command.upgrade(config, "head")
+        command.upgrade(config, to)

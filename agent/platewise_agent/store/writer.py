@@ -11,11 +11,13 @@ from sqlalchemy import Connection, Insert, insert, select, update
 
 from platewise_agent.core.conditions import Condition, Level
 from platewise_agent.domain.history import Outcome
+from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.domain.plates import Plate, PlateState, Well
 from platewise_agent.spec import Spec
 from platewise_agent.store.ledger import Action, Ledger, StoredPlate, Verdict
 from platewise_agent.store.models import (
     Base,
+    ChromatogramRow,
     EventRow,
     PlateRow,
     ResultRow,
@@ -39,6 +41,8 @@ class NewResult(NamedTuple):
     raw: str
     actuals: Mapping[str, Level] | None = None
     simulated: bool = False
+    doubt: str = ""
+    chromatograms: Sequence[Chromatogram] = ()
 
 
 def spec_body(spec: Spec) -> str:
@@ -140,10 +144,17 @@ class Writer:
                 "measure": labels[result.target][1],
                 "raw": result.raw,
                 "actuals": dict(result.actuals) if result.actuals else None,
+                "doubt": result.doubt,
             }
             for result in results
         ]
         self._add_many(ResultRow, rows)
+        shared = dict.fromkeys((r.well, found) for r in results for found in r.chromatograms)
+        links = {"campaign_id": self._campaign, "source_id": origin}
+        self._add_many(
+            ChromatogramRow,
+            [{**links, "well_id": well, "body": found.to_json()} for well, found in shared],
+        )
 
     def move(
         self, plate: StoredPlate, state: PlateState, detail: str = "", lab: str | None = None
