@@ -24,7 +24,10 @@ def test_round_trip(tmp_path, suffix):
     table = read_table(tmp_path / "new" / f"out{suffix}")
     assert table.column(1) == tuple(NAMES)
     assert table.column(2)[:3] == ("60", "-0.25", "")
-    assert [path.name for path in (tmp_path / "new").iterdir()] == [f"out{suffix}"]
+    assert {path.name for path in (tmp_path / "new").iterdir()} == {
+        f"out{suffix}",
+        ".platewise-written",
+    }
 
 
 printable = st.characters(exclude_categories=["C", "Zl", "Zp"])
