@@ -1,5 +1,6 @@
 """The history of a campaign, a plate or a well."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,7 +13,10 @@ from platewise_agent.store import Action, Result
 
 @dataclass(frozen=True)
 class LogEntry:
-    """Something that happened. For a result, `raw` is its cell and `sha256` its file's hash."""
+    """Something that happened. For a result, `raw` is its cell and `sha256` its file's hash.
+
+    `person` did it, and is empty where that is not known.
+    """
 
     at: datetime
     plate: int | None
@@ -23,27 +27,29 @@ class LogEntry:
     sha256: str | None = None
     raw: str | None = None
     note: str = ""
+    person: str = ""
 
 
 def log(work: Workspace, plate: int | None, well: str | None) -> list[LogEntry]:
     """A well's results, or else the events, corrections and retractions of one plate or all."""
-    state = work.read()
+    state, events = work.read(), work.store.events()
+    people = {e.at: e.person for e in events if e.person}  # a transaction's rows share their time
     if well is not None:
-        return well_log(find_well(state, plate, well))
+        return _well_log(find_well(state, plate, well), people)
     if plate is not None:
         state.ledger.find(plate)
-    entries = [LogEntry(e.at, e.plate, None, e.kind, e.detail) for e in work.store.events()]
+    entries = [LogEntry(e.at, e.plate, None, e.kind, e.detail, person=e.person) for e in events]
     entries += [
         entry
         for experiment in state.experiments
         if len(experiment.well.results) > len(experiment.results)
-        for entry in well_log(experiment)
+        for entry in _well_log(experiment, people)
         if entry.action != Action.RECORDED
     ]
     return sorted((e for e in entries if plate in (None, e.plate)), key=lambda entry: entry.at)
 
 
-def well_log(experiment: Experiment) -> list[LogEntry]:
+def _well_log(experiment: Experiment, people: Mapping[datetime, str]) -> list[LogEntry]:
     """Every result that a well has had."""
     well = experiment.well
     entries = [
@@ -57,6 +63,7 @@ def well_log(experiment: Experiment) -> list[LogEntry]:
             sha256=result.source.sha256,
             raw=result.raw,
             note=result.source.note,
+            person=people.get(result.source.at, ""),
         )
         for target, past in experiment.results.items()
         for before, result in zip([None, *past], past, strict=False)

@@ -300,6 +300,10 @@ class Campaign:
         """One unattended `step`, under the rules of `[schedule]`."""
         return turns.take_turn(self._workspace(), serving_since, now)
 
+    def needs(self, now: datetime | None = None) -> list[Alert]:
+        """All that waits for a person."""
+        return alerts.needs(self._workspace(), now)
+
     def alerts(self, activity: Activity, now: datetime) -> list[Alert]:
         """What a person should be told after a turn."""
         return list(alerts.alerts_for(self._workspace(), activity, now))

@@ -1,6 +1,5 @@
 """Where a campaign stands. It fits no model, so it is quick at any size."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -10,8 +9,8 @@ from platewise_agent.loop import advice
 from platewise_agent.loop.arrivals import inbox_notes
 from platewise_agent.loop.edits import likely_renames
 from platewise_agent.loop.ranking import Ranked, front, numbers, ranked
-from platewise_agent.loop.references import unjudged_plates
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.unattended.alerts import Alert, needs
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import StoredPlate
 
@@ -44,6 +43,7 @@ class Status:
 
     `front` is the Pareto front, if there are several goals.
     `outlook` is None until it has been worked out for today's results and campaign file.
+    `needs` is all that waits for a person.
     """
 
     name: str
@@ -59,6 +59,7 @@ class Status:
     outlook: advice.Outlook | None
     notes: list[str]
     next: str
+    needs: list[Alert]
 
 
 def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
@@ -72,6 +73,7 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         )
     except PlatewiseError as error:
         simulated, move = state.simulated, str(error)
+    waiting = needs(work)
     return Status(
         name=spec.name,
         lab=spec.lab.kind,
@@ -85,23 +87,14 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         front=front(state),
         outlook=outlook,
         notes=[
-            *_dead_plates(work, state),
+            *(need.text for need in waiting if need.event == "poor"),
             *likely_renames(state),
             *inbox_notes(work),
             *advice.outlook_notes(work, state, outlook),
         ],
         next=move,
+        needs=waiting,
     )
-
-
-def _dead_plates(work: Workspace, state: Snapshot) -> Iterator[str]:
-    undecided = (n for n, plate in state.ledger.plates.items() if plate.verdict is None)
-    for number, why in unjudged_plates(state.spec, state.trusted, undecided):
-        reject, accept = (work.command(x, f"--plate {number}") for x in ("reject", "accept"))
-        yield (
-            f"Every well of plate {number} is poor, though {why}. It is learnt from. If the plate"
-            f" went wrong, use {reject}; if the settings are to blame, {accept}."
-        )
 
 
 def summary(state: Snapshot, plate: StoredPlate) -> PlateSummary:

@@ -105,6 +105,7 @@ class Event(NamedTuple):
     plate: int | None
     kind: str
     detail: str
+    person: str
 
 
 @dataclass(frozen=True)

@@ -172,6 +172,7 @@ class EventRow(Base):
     kind: Mapped[str]
     detail: Mapped[str]
     at: Mapped[datetime]
+    person: Mapped[str] = mapped_column(server_default="")
 
 
 class ReceiptRow(Base):

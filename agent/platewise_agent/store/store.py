@@ -110,7 +110,7 @@ class Store:
     def events(self) -> list[Event]:
         """What has happened, oldest first."""
         query = (
-            select(EventRow.at, PlateRow.number, EventRow.kind, EventRow.detail)
+            select(EventRow.at, PlateRow.number, EventRow.kind, EventRow.detail, EventRow.person)
             .outerjoin(PlateRow, EventRow.plate_id == PlateRow.id)
             .where(EventRow.campaign_id == self._campaign())
             .order_by(EventRow.id)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Insert, insert, select, update
 
 from platewise_agent.core.conditions import Condition, Level
+from platewise_agent.core.people import acting
 from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.domain.plates import Plate, PlateState, Well
@@ -183,7 +184,7 @@ class Writer:
             last = max(versions)
             if versions[last].body == body:
                 return last
-            self._log(None, "edited", "the campaign file changed")
+            self._log(None, "edited", "the campaign file changed", known=False)
         return self._add(SpecRow, body=body, simulated=self._simulated, at=self._now)
 
     def _add_wells(self, plate: int | None, wells: Sequence[Well]) -> None:
@@ -206,8 +207,10 @@ class Writer:
         ]
         self._add_many(WellRow, rows)
 
-    def _log(self, plate: int | None, kind: str, detail: str) -> None:
-        self._add(EventRow, plate_id=plate, kind=kind, detail=detail, at=self._now)
+    def _log(self, plate: int | None, kind: str, detail: str, known: bool = True) -> None:
+        """Unless its author is `known`, the event bears no name."""
+        person = acting() if known else ""
+        self._add(EventRow, plate_id=plate, kind=kind, detail=detail, at=self._now, person=person)
 
     def _add(self, model: type[Base], **values: Any) -> int:
         values = {name: _storable(x) if type(x) is str else x for name, x in values.items()}

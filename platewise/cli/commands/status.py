@@ -54,7 +54,8 @@ def history(
         if entry.sha256:
             source = f"cell {entry.raw!r} of {entry.source}, SHA-256 {entry.sha256[:12]}"
         about = "; ".join(filter(None, (entry.detail, source, entry.note)))
+        who = f" ({entry.person})" * bool(entry.person)
         when = f"{entry.at.astimezone():%Y-%m-%d %H:%M}"
-        say(f"{when}  {where:<13} {entry.action:<10} {about}".rstrip())
+        say(f"{when}  {where:<13} {entry.action:<10} {about}{who}".rstrip())
     if not entries:
         say("Nothing has happened yet.")

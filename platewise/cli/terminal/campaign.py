@@ -98,7 +98,9 @@ def show_done(campaign: Campaign, message: str) -> None:
 
 
 def show_next(status: Status, finished: str = "") -> None:
-    for note in status.notes:
+    # `next` already tells of the plates that are to be run, approved or judged.
+    late = [need.text for need in status.needs if need.event in ("outdated", "overdue")]
+    for note in (*status.notes, *late):
         say(note, "yellow")
     if status.outlook:
         say(status.outlook.advice)

@@ -17,7 +17,7 @@ from platewise_adapters import worklists
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.wording import counted
 from platewise_agent.intake import sample_list
-from platewise_agent.loop import Reply, audit, files
+from platewise_agent.loop import Reply, files
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.status import summary
 from platewise_agent.loop.wells import find_well
@@ -114,7 +114,7 @@ def _well_page(
         number=number,
         experiment=experiment,
         views=[(measure, wells.view(state, experiment, measure)) for measure in measures],
-        history=audit.well_log(experiment),
+        history=campaign.log(number, experiment.well.name),
         problem=problem,
     )
 

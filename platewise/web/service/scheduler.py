@@ -12,6 +12,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from platewise.web.service import webhooks
 from platewise.web.service.runner import Runner
 from platewise.web.service.served import Served
+from platewise_agent.core.people import SCHEDULER, acting_as
 
 HUNG_AFTER = timedelta(minutes=30)
 
@@ -44,7 +45,8 @@ class _Job:
             self._woken, self.running_since = False, datetime.now(UTC)
         due = datetime.now(UTC) + timedelta(minutes=1)
         try:
-            due = self._task()
+            with acting_as(SCHEDULER):
+                due = self._task()
         finally:
             with self._lock:
                 self.running_since = None

@@ -1,19 +1,25 @@
-"""What a person should be told. Alerts follow from the campaign's state, so a crash loses none."""
+"""Who needs a person, and what else they should be told. It follows from the campaign's state."""
 
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
+from platewise_agent.core.wording import counted
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop import robots
 from platewise_agent.loop.arrivals import inbox_of
-from platewise_agent.loop.closing import ABORTED
+from platewise_agent.loop.closing import ABORTED, moved_at
+from platewise_agent.loop.references import unjudged_plates
+from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.unattended import stops
 from platewise_agent.loop.unattended.turns import DEADLINE, Activity, running_for
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.spec.durations import duration_text
 
 NEWS_FOR = timedelta(days=1)
+OUTDATED_BY = 0.25
+"""A plate is worth choosing again once the results have grown by this share."""
 
 
 @dataclass(frozen=True)
@@ -30,28 +36,80 @@ class Alert:
         return f"{self.event}/{self.plate or ''}/{self.about}"
 
 
+def needs(work: Workspace, now: datetime | None = None) -> list[Alert]:
+    """All that waits for a person: the one answer for `status`, the pages and the webhook."""
+    state, now = work.read(), now or datetime.now(UTC)
+    return [alert for find in _NEEDS for alert in find(work, state, now)]
+
+
 def alerts_for(work: Workspace, activity: Activity, now: datetime) -> Iterator[Alert]:
-    """Everything that holds after a turn that did not fail."""
-    state, schedule = work.read(), work.spec.schedule
-    if activity.state in ("paused", "finished"):
-        plate = max(state.held or state.on_plate, default=None)
-        yield Alert(activity.state, activity.detail, plate)
-    for stored in state.open_plates:
-        number = stored.number
-        if question := robots.question(work, number):
-            yield Alert("robot", question, number, f"{zlib.crc32(question.encode()):x}")
-        elif stored.state is PlateState.PROPOSED and work.lab.needs_approval:
-            yield Alert("approval", activity.detail, number)
-        elif stored.lab == "folder" and not work.lab.needs_approval:
-            yield Alert("ready", f"Plate {number} is ready to be run.", number)
-    for number in running_for(work, state, schedule.overdue, now):
-        late = f"Plate {number} is still not complete after {duration_text(schedule.overdue)}."
-        yield Alert("overdue", late, number)
+    """The `needs` after a turn that did not fail, and the news."""
+    if activity.state == "finished":
+        yield Alert(activity.state, activity.detail, max(work.read().on_plate, default=None))
+    yield from needs(work, now)
     for event in work.store.events():
         if now - event.at < NEWS_FOR and event.kind == ABORTED:
             yield Alert(ABORTED, f"Plate {event.plate} was aborted: {event.detail}", event.plate)
         elif now - event.at < NEWS_FOR and event.kind == "complete" and DEADLINE in event.detail:
             yield Alert("deadline", f"Plate {event.plate} was {event.detail}.", event.plate)
+
+
+def _paused(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
+    for number, why in state.held.items():
+        yield Alert("paused", f"Plate {number} is held, because {why}.", number)
+    if not (state.held or state.open_plates) and (why := stops.empty_plate(work, state)):
+        yield Alert("paused", why, max(state.on_plate))
+
+
+def _poor(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
+    undecided = (n for n, plate in state.ledger.plates.items() if plate.verdict is None)
+    for number, why in unjudged_plates(state.spec, state.trusted, undecided):
+        reject, accept = (work.command(x, f"--plate {number}") for x in ("reject", "accept"))
+        text = (
+            f"Every well of plate {number} is poor, though {why}. It is learnt from. If the plate"
+            f" went wrong, use {reject}; if the settings are to blame, {accept}."
+        )
+        yield Alert("poor", text, number)
+
+
+def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
+    for stored in state.open_plates:
+        number = stored.number
+        if question := robots.question(work, number):
+            yield Alert("robot", question, number, f"{zlib.crc32(question.encode()):x}")
+        elif any(experiment.results for experiment in state.on_plate[number]):
+            continue
+        elif stored.state is PlateState.PROPOSED and work.lab.needs_approval:
+            yield Alert("approval", f"Plate {number} waits for your approval.", number)
+            yield from _outdated(work, state, number)
+        elif (stored.lab or work.spec.lab.kind) == "folder" and not work.lab.needs_approval:
+            yield Alert("ready", f"Plate {number} is ready to be run.", number)
+            yield from _outdated(work, state, number)
+
+
+def _outdated(work: Workspace, state: Snapshot, number: int) -> Iterator[Alert]:
+    chosen = moved_at(work, PlateState.PROPOSED)[number]
+    newer = sum(experiment.well.results[0].source.at > chosen for experiment in state.trusted)
+    if newer > OUTDATED_BY * (len(state.trusted) - newer):
+        text = (
+            f"Plate {number} was chosen before {counted(newer, 'newer result')} came in. If it has"
+            f" not been started, {work.command('cancel', f'--plate {number}')} makes way for a"
+            " better one."
+        )
+        yield Alert("outdated", text, number)
+
+
+def _overdue(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
+    limit = work.spec.schedule.overdue
+    for number in running_for(work, state, limit, now):
+        late = f"Plate {number} is still not complete after {duration_text(limit)}."
+        yield Alert("overdue", late, number)
+
+
+def _refused_files(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
     if inbox := inbox_of(work):
         for file, reason in inbox.aside().items():
             yield Alert("set_aside", f"Set aside as {file}: {reason}", about=file.name)
+
+
+_NEEDS = (_paused, _poor, _to_run, _overdue, _refused_files)
