@@ -25,7 +25,7 @@ def _space(state: Snapshot, findings: Findings) -> Iterator[str]:
     goals = [
         (f"{'maximize' if goal.sign > 0 else 'minimize'} " if goal.optimize else "keep ")
         + goal.label(name)
-        + ("" if goal.threshold is None else f" at {_side(goal.sign)} {goal.text(goal.threshold)}")
+        + f" {goal.requirement}".rstrip()
         for name, goal in spec.goals.items()
     ]
     factors = [f"{name} ({_levels(factor)})" for name, factor in spec.factors.items()]
@@ -33,10 +33,6 @@ def _space(state: Snapshot, findings: Findings) -> Iterator[str]:
     rules = f" after {counted(len(spec.rules), 'exclusion rule')}" * bool(spec.rules)
     size = "about " * (not findings.exact) + counted(findings.size, "condition")
     yield f"The factors were {listed(factors, len(factors))}, which gave {size}{rules}."
-
-
-def _side(sign: int) -> str:
-    return "least" if sign > 0 else "most"
 
 
 def _levels(factor: FactorSpec) -> str:

@@ -114,7 +114,7 @@ class Report:
         """The leading target against each other goal. Cost is computed, so never simulated."""
         spec, every = self.state.spec, ranked(self.state)
         cost = [Measure(COST, spec.cost.goal, False)] if spec.cost else []
-        first, *others = [*self.measures.values(), *cost]
+        first, *others = [*(m for m in self.measures.values() if m.name in spec.goals), *cost]
         return [charts.front_chart(self.state, other, first, every, self.front) for other in others]
 
 

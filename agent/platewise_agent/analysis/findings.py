@@ -131,7 +131,7 @@ def _best_of(objective: Objective, rows: np.ndarray) -> list[Condition]:
     rows = rows[np.argsort(-objective.scores(rows).expected, kind="stable")[:PROMISING]]
     name, training = next(iter(objective.fitted.trainings.items()))
     expected = objective.fitted.models[name].predict(rows).predicted
-    order = np.argsort(-training.target.sign * expected, kind="stable")
+    order = np.argsort(-training.target.merit(expected), kind="stable")
     return objective.now.space.decode(rows[order])
 
 

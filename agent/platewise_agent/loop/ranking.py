@@ -48,7 +48,7 @@ def ranked(state: Snapshot, count: int | None = None) -> list[Ranked]:
 
     def merit(group: Sequence[Experiment]) -> tuple[bool, bool, float, int]:
         met = not limited or not _missed(spec, _means(spec, prices, group))
-        return met, _known(spec, name, group), target.sign * fmean(numbers(group, name)), len(group)
+        return met, _known(spec, name, group), target.merit(fmean(numbers(group, name))), len(group)
 
     best = sorted(_groups(state), key=merit, reverse=True)[:count]
     return [_describe(spec, prices, group) for group in best]
@@ -64,10 +64,10 @@ def front(state: Snapshot) -> list[Ranked]:
     groups, points = [], []
     for group in _groups(state):
         mean = _means(spec, prices, group)
-        known = mean.keys() == goals.keys() and all(_known(spec, t, group) for t in spec.targets)
+        known = mean.keys() >= goals.keys() and all(_known(spec, t, group) for t in spec.steering)
         if known and not _missed(spec, mean):
             groups.append(group)
-            points.append([goals[name].sign * mean[name] for name in traded])
+            points.append([goals[name].merit(mean[name]) for name in traded])
     return [_describe(spec, prices, groups[index]) for index in undominated(points)]
 
 
@@ -132,8 +132,8 @@ def _sign(name: str, group: Sequence[Experiment]) -> str:
 
 
 def _score(spec: Spec, name: str, mean: float, sign: str) -> str:
-    goal = spec.goals[name]
-    missed = "" if goal.met_by(mean) else f" (misses {goal.text(goal.threshold or 0)})"
+    goal = (spec.targets | spec.goals)[name]
+    missed = "" if goal.met_by(mean) else f" (misses {goal.text(goal.nearest_met(mean))})"
     return f"{goal.label(name)} {sign}{goal.text(mean)}{missed}"
 
 

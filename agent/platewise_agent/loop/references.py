@@ -31,7 +31,7 @@ def failed_references(
     """
     if not any(e.well.role is Role.REFERENCE for wells in plates.values() for e in wells):
         return {}
-    name, target = next(iter(spec.targets.items()))
+    name, target = next(iter(spec.steering.items()))
     earlier: dict[tuple, list[float]] = defaultdict(list)
 
     def remember(experiments: Sequence[Experiment]) -> None:
@@ -58,7 +58,7 @@ def unjudged_plates(
     """
     if not any(experiment.well.role is Role.REFERENCE for experiment in trusted):
         return
-    name, target = next(iter(spec.targets.items()))
+    name, target = next(iter(spec.steering.items()))
     per_well = [factor for factor in spec.factors if spec.scope(factor) != "plate"]
     earlier: dict[tuple, list[float]] = defaultdict(list)
     undecided = set(undecided)

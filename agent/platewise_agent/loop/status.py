@@ -109,7 +109,7 @@ def summary(state: Snapshot, plate: StoredPlate) -> PlateSummary:
         failed=sum(experiment.failed for experiment in wells),
         pending=sum(plate.open and not experiment.settled(state.spec) for experiment in wells),
         mean={name: fmean(found) for name, found in values.items()},
-        best={n: (max if targets[n].goal == "max" else min)(found) for n, found in values.items()},
+        best={n: max(found, key=targets[n].merit) for n, found in values.items()},
         set_aside=state.set_aside(plate.number),
         note=plate.note,
     )

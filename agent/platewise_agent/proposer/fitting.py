@@ -1,7 +1,7 @@
 """Fitting a surrogate to each target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,13 +20,14 @@ class Fit:
     """A model for each target that has results.
 
     `prior` is what the priors expect of the leading target. Once that has results, `standings`
-    say how far each is trusted.
+    say how far each is trusted. `recorded` has any models that predict, and steer nothing.
     """
 
     trainings: Mapping[str, Training]
     models: Mapping[str, Model]
     prior: PriorMean | None = None
     standings: Sequence[Standing] = ()
+    recorded: Mapping[str, Model] = field(default_factory=dict)
 
     @property
     def informed(self) -> bool:
@@ -34,12 +35,22 @@ class Fit:
         return bool(self.models or self.prior)
 
     def predict(self, rows: np.ndarray) -> dict[str, Prediction]:
-        return {name: model.predict(rows) for name, model in self.models.items()}
+        return {
+            name: model.predict(rows)
+            for name, model in (*self.models.items(), *self.recorded.items())
+        }
+
+    def steering(self) -> "Fit":
+        """The same, with the targets that are only recorded moved out of `models`."""
+        kept = {name: one for name, one in self.trainings.items() if one.target.goal != "none"}
+        aside = {name: model for name, model in self.models.items() if name not in kept}
+        models = {name: self.models[name] for name in kept}
+        return replace(self, trainings=kept, models=models, recorded={**self.recorded, **aside})
 
     def leaders(self, count: int) -> list[np.ndarray]:
         """The rows of each target's `count` best results."""
         return [
-            one.rows[np.argsort(-one.target.sign * one.values, kind="stable")[:count]]
+            one.rows[np.argsort(-one.target.merit(one.values), kind="stable")[:count]]
             for one in self.trainings.values()
         ]
 

@@ -7,6 +7,7 @@ import numpy as np
 from platewise_agent.core.conditions import level_text
 from platewise_agent.core.wording import counted
 from platewise_agent.proposer.fitting import Fit
+from platewise_agent.proposer.stopping import best_within
 from platewise_agent.space import EMPTY
 from platewise_agent.spec import TargetSpec
 from platewise_agent.surrogates import Prediction, Training
@@ -20,7 +21,7 @@ SAMPLED = 300
 def reasons(training: Training, rows: np.ndarray, prediction: Prediction) -> list[str]:
     """A sentence for each row, from its prediction and the results at its levels."""
     target, space = training.target, training.space
-    merit = target.sign * training.values
+    merit = target.merit(training.values)
     # A good bet is expected in the top quarter of the way from the median to the best.
     bar = merit.max() - (merit.max() - np.median(merit)) / 4 if np.ptp(merit) else np.inf
     records = {}
@@ -30,15 +31,15 @@ def reasons(training: Training, rows: np.ndarray, prediction: Prediction) -> lis
                 if level != EMPTY:
                     values = training.values[(training.rows[:, slots] == level).any(axis=1)]
                     records[f, level] = len(values), values.mean() if len(values) else 0.0
-    hopes = prediction.high if target.sign > 0 else prediction.low
+    hopes = best_within(target, prediction)
     sentences = []
     for row, expected, hope in zip(rows, prediction.predicted, hopes, strict=True):
         held = [(f, level) for f, slots in enumerate(space.layout.slots) for level in row[slots]]
         held = [key for key in held if key in records]
-        if target.sign * expected >= bar:
+        if target.merit(expected) >= bar:
             claim = f"Likely among the best: about {target.text(expected)} expected"
             key = max(
-                held, key=lambda k: (records[k][0] > 0, target.sign * records[k][1]), default=0
+                held, key=lambda k: (records[k][0] > 0, target.merit(records[k][1])), default=0
             )
         else:
             claim = f"Explores: uncertain, and could reach {target.text(hope)}"

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from platewise_agent.core.wording import counted
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.fitting import Fit
+from platewise_agent.spec import TargetSpec
 from platewise_agent.surrogates import Prediction, Training
 
 MARGIN = 0.03  # of the target's range: a smaller gain is not worth a plate
@@ -23,10 +25,26 @@ def for_best_well(fitted: Fit, untried: np.ndarray | None, targets: Sequence[str
     return max(each, key=lambda one: one.worthwhile)
 
 
+def best_within(target: TargetSpec, prediction: Prediction) -> np.ndarray:
+    """The best value in each 90% interval."""
+    if target.window:
+        return np.clip(sum(target.limits) / 2, prediction.low, prediction.high)
+    return prediction.high if target.sign > 0 else prediction.low
+
+
+def _for_window(name: str, target: TargetSpec, means: np.ndarray) -> Outlook:
+    if met := sum(map(target.met_by, means.tolist())):
+        found = f"{name} is {target.requirement} in {counted(met, 'condition')}"
+        return Outlook(False, f"More plates are unlikely to pay: {found}. Stop here.")
+    return Outlook(True, f"Another plate may pay: no {name} so far is {target.requirement}.")
+
+
 def _for_target(name: str, training: Training, prediction: Prediction) -> Outlook:
     target = training.target
     _, group, counts = np.unique(training.rows, axis=0, return_inverse=True, return_counts=True)
     means = np.bincount(group.ravel(), training.values) / counts
+    if target.window:
+        return _for_window(name, target, means)
     best = target.sign * (target.sign * means).max()
     hope = prediction.high.max() if target.sign > 0 else prediction.low.min()
     low, high = target.bounds or (training.values.min(), training.values.max())

@@ -86,13 +86,19 @@ class Spec(Section):
 
     @property
     def goals(self) -> dict[str, TargetSpec]:
-        """The targets, and then the cost if the file has prices."""
-        return {**self.targets, COST: self.cost.goal} if self.cost else self.targets
+        """The targets that steer the search, and then the cost if the file has prices."""
+        return {**self.steering, COST: self.cost.goal} if self.cost else self.steering
+
+    @property
+    def steering(self) -> dict[str, TargetSpec]:
+        """The targets, less those that are only recorded."""
+        return {name: target for name, target in self.targets.items() if target.goal != "none"}
 
     @property
     def leading(self) -> str:
         """The target that ranks conditions: the first that is more than a threshold."""
-        return min(self.targets, key=lambda name: not self.targets[name].optimize)
+        targets = self.steering
+        return min(targets, key=lambda name: (not targets[name].optimize, targets[name].window))
 
     def scope(self, name: str) -> Per:
         """The part of a plate that has one level of a factor.
@@ -109,3 +115,10 @@ class Spec(Section):
         if not isinstance(targets, dict):
             return targets
         return {name: with_usual_unit(name, target) for name, target in targets.items()}
+
+    @field_validator("targets")
+    @classmethod
+    def _one_steers(cls, targets: dict[str, TargetSpec]) -> dict[str, TargetSpec]:
+        if all(target.goal == "none" for target in targets.values()):
+            raise ValueError('every goal is "none", so nothing is sought; give one target a goal')
+        return targets

@@ -52,5 +52,7 @@ class ScheduleSpec(Section):
         for name, value in self.goal.items():
             if name not in targets:
                 yield f"schedule.goal: {name!r} is not a target; {nearest(name, targets)}"
+            elif not targets[name].directed:
+                yield f"schedule.goal.{name}: this target has no direction to reach; remove it"
             elif (bounds := targets[name].bounds) and not bounds[0] <= value <= bounds[1]:
                 yield f"schedule.goal.{name}: write a number from {bounds[0]:g} to {bounds[1]:g}"

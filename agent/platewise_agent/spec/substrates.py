@@ -53,5 +53,7 @@ class SubstratesSpec(Section):
             yield f"{place}: no factor is left to optimize; add one, such as a ligand"
         if (count := prod(len(factor.levels) for factor in marked)) > MAX_SUBSTRATES:
             yield f"{place}: {count:,} substrates, and the limit is {MAX_SUBSTRATES:,}; drop some"
-        if len(spec.targets) > 1 or (spec.cost and spec.cost.optimize):
+        if any(target.window for target in spec.targets.values()):
+            yield "substrates: a scope ranks conditions, which a window cannot; give a goal"
+        if len(spec.steering) > 1 or (spec.cost and spec.cost.optimize):
             yield "substrates: a scope has one goal; keep one target, and limit cost with at_most"

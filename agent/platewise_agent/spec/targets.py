@@ -1,5 +1,6 @@
 """`[targets.NAME]`: something measured."""
 
+import math
 import re
 from typing import Any, Literal, Self
 
@@ -17,10 +18,11 @@ class TargetSpec(OldFactor):
     """A goal, a unit, and the `bounds` of what is physically possible, if there are any.
 
     `at_least` or `at_most` is a threshold to meet. Past it, better counts only if the target is to
-    be `optimize`d, as it is whenever the file states its `goal`.
+    be `optimize`d, as it is whenever the file states its `goal`. Both together are a window.
+    A target whose goal is "none" is recorded and shown, and steers nothing.
     """
 
-    goal: Literal["max", "min"] = "max"
+    goal: Literal["max", "min", "none"] = "max"
     unit: str = ""
     bounds: tuple[Number, Number] | None = None
     measure: Measure | None = None
@@ -32,9 +34,42 @@ class TargetSpec(OldFactor):
     def threshold(self) -> float | None:
         return self.at_most if self.at_least is None else self.at_least
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The values that meet the thresholds. An end that has none is infinite."""
+        low, high = self.at_least, self.at_most
+        return -math.inf if low is None else low, math.inf if high is None else high
+
+    @property
+    def window(self) -> bool:
+        return self.at_least is not None and self.at_most is not None
+
+    @property
+    def directed(self) -> bool:
+        """Whether one direction is better, as `sign` says."""
+        return self.goal != "none" and not self.window
+
+    @property
+    def requirement(self) -> str:
+        """`at least 90%`, `between 6 and 8`, or the empty text."""
+        low, high = self.limits
+        if self.window:
+            return f"between {low:g} and {self.text(high)}"
+        if self.threshold is None:
+            return ""
+        return f"at {'most' if self.at_least is None else 'least'} {self.text(self.threshold)}"
+
     def met_by(self, value: float) -> bool:
-        """Whether a value reaches the threshold, if there is one."""
-        return self.threshold is None or self.sign * value >= self.sign * self.threshold
+        """Whether a value meets the thresholds, if there are any."""
+        return self.limits[0] <= value <= self.limits[1]
+
+    def nearest_met(self, value: float) -> float:
+        """The threshold that a value misses, or else the value."""
+        return min(max(value, self.limits[0]), self.limits[1])
+
+    def merit(self, values: Any) -> Any:
+        """Higher is better, for a number or an array. In a window, the middle is best."""
+        return -abs(values - sum(self.limits) / 2) if self.window else self.sign * values
 
     def label(self, name: str) -> str:
         """The target as people are shown it: `yield (area %)`, or `assay yield`."""
@@ -50,7 +85,7 @@ class TargetSpec(OldFactor):
     @property
     def sign(self) -> int:
         """Multiply by this, and more is better."""
-        return 1 if self.goal == "max" else -1
+        return -1 if self.goal == "min" else 1
 
     @property
     def accepted(self) -> tuple[float, float]:
@@ -82,6 +117,8 @@ class TargetSpec(OldFactor):
     @model_validator(mode="before")
     @classmethod
     def _threshold_alone(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("goal") == "none":
+            return {**data, "optimize": False}
         if isinstance(data, dict) and "goal" not in data:
             for key, goal in (("at_least", "max"), ("at_most", "min")):
                 if data.get(key) is not None:
@@ -92,12 +129,20 @@ class TargetSpec(OldFactor):
     def _check(self) -> Self:
         if self.bounds is not None and self.bounds[0] >= self.bounds[1]:
             raise ValueError("write bounds as [lowest, highest]")
-        if (self.at_most if self.goal == "max" else self.at_least) is not None:
+        if self.goal == "none":
+            if self.threshold is not None:
+                raise ValueError('a threshold steers the search; remove it, or goal = "none"')
+        elif self.window:
+            if self.optimize:
+                raise ValueError("at_least with at_most is a window, which has no goal; remove it")
+            if self.limits[0] >= self.limits[1]:
+                raise ValueError("no value is within this window; put at_least below at_most")
+        elif (self.at_most if self.goal == "max" else self.at_least) is not None:
             raise ValueError('at_least goes with goal = "max", and at_most with "min"; keep one')
-        if self.threshold is None and not self.optimize:
+        elif self.threshold is None and not self.optimize:
             raise ValueError("optimize = false needs at_least or at_most; add one")
         low, high = self.bounds or (-1e15, 1e15)
-        if self.threshold is not None and not low <= self.threshold <= high:
+        if any(x is not None and not low <= x <= high for x in (self.at_least, self.at_most)):
             raise ValueError(f"the threshold is outside the bounds; use {low:g} to {high:g}")
         return self
 

@@ -17,6 +17,7 @@ def objective_of(now: Situation, fitted: Fit) -> Objective:
 
 def unscoped(now: Situation, fitted: Fit) -> Objective:
     """The goals, less any charge for pairs that may react."""
+    fitted = fitted.steering()
     objective, options = _of_goals(now, fitted), now.spec.reactivity
     if now.space.clashes and options:
         return Penalized(now, fitted, objective, now.space.clashes, options.penalty)
@@ -30,4 +31,6 @@ def _of_goals(now: Situation, fitted: Fit) -> Objective:
     costs = now.costs if now.spec.cost and now.spec.cost.optimize else None
     if costs is not None:
         goals[COST] = now.spec.goals[COST]
-    return Tradeoff(now, fitted, goals, costs) if len(goals) > 1 else Objective(now, fitted)
+    if len(goals) > 1 or any(goal.window for goal in goals.values()):
+        return Tradeoff(now, fitted, goals, costs)
+    return Objective(now, fitted)

@@ -37,7 +37,8 @@ SHORTFALL = 3.0  # the charge for missing a threshold by one spread of the resul
 class Tradeoff(Objective):
     """`goals` are the targets that have results, and last the cost if it is traded.
 
-    Points have a column for each, in spreads of its values, and higher is better.
+    Points have a column for each, in spreads of its values, and higher is better. For a window,
+    that is nearer to its middle.
     """
 
     goals: Mapping[str, TargetSpec]
@@ -60,9 +61,12 @@ class Tradeoff(Objective):
         """Each draw weighs the goals in its own way, so that their minima span the front."""
         weights = rng.dirichlet(np.ones(len(self.goals)), count).astype(np.float32).T
         linear, quadratic = np.float32(0), np.float32(0)
-        for weight, (name, goal) in zip(weights, self.goals.items(), strict=True):
+        for weight, name in zip(weights, self.goals, strict=True):
             if name in self.fitted.models:
-                part, weight = self.fitted.models[name].draws(count, rng), -goal.sign * weight
+                part, weight = (
+                    self.fitted.models[name].draws(count, rng),
+                    -self._pull(name) * weight,
+                )
             elif self.costs is not None:
                 part, weight = self.costs.qubo(), weight / np.float32(self._scales[name].spread)
             linear = linear + weight[:, None] * part.linear
@@ -75,7 +79,7 @@ class Tradeoff(Objective):
     def reasons(self, rows: np.ndarray) -> list[str]:
         why, predictions, costs = super().reasons(rows), self.fitted.predict(rows), self.now.costs
         for n in np.flatnonzero(self.extends(rows)).tolist():
-            expected = {name: found.predicted[n] for name, found in predictions.items()}
+            expected = {name: predictions[name].predicted[n] for name in self.fitted.models}
             expected |= {COST: costs(rows[[n]])[0]} if costs else {}
             why[n] = extending(self.now.spec.goals, expected)
         return why
@@ -101,7 +105,19 @@ class Tradeoff(Objective):
             # A retired level without a price counts as dear.
             costs = np.nan_to_num(self.costs(rows), nan=self._typical_costs.max())
             columns.append(self._scales[COST].forward(costs))
-        return np.column_stack(columns) * [goal.sign for goal in self.goals.values()]
+        return np.column_stack([*map(self._merit, self.goals, columns)])
+
+    def _middle(self, name: str) -> float:
+        return float(self._scales[name].forward(np.array(self.goals[name].limits)).mean())
+
+    def _merit(self, name: str, scaled: np.ndarray) -> np.ndarray:
+        goal = self.goals[name]
+        return -np.abs(scaled - self._middle(name)) if goal.window else goal.sign * scaled
+
+    def _pull(self, name: str) -> np.float32:
+        """A QUBO cannot fold, so a window pulls from the usual result towards its middle."""
+        goal = self.goals[name]
+        return np.float32(np.tanh(self._middle(name)) or 1 if goal.window else goal.sign)
 
     @cached_property
     def _measured(self) -> np.ndarray:
@@ -122,7 +138,7 @@ class Tradeoff(Objective):
         return scales
 
     def _scaled(self, name: str, values: list[float] | np.ndarray) -> np.ndarray:
-        return self.goals[name].sign * self._scales[name].forward(np.array(values, dtype=float))
+        return self._merit(name, self._scales[name].forward(np.array(values, dtype=float)))
 
     @cached_property
     def _thresholds(self) -> np.ndarray:
@@ -151,7 +167,8 @@ class Tradeoff(Objective):
             )
             worst.append(self._scaled(name, seen).min() - 0.1)
             bounds = self._scales[name].bounds
-            best.append(self._scaled(name, list(bounds)).max() if bounds else np.inf)
+            reach = self._scaled(name, list(bounds)).max() if bounds else np.inf
+            best.append(0.0 if self.goals[name].window else reach)
         return np.array(worst)[self._traded], np.array(best)[self._traded]
 
     @cached_property

@@ -28,7 +28,7 @@ def leaders(now: Situation) -> np.ndarray:
 
 def hits(now: Situation) -> np.ndarray:
     """The rows, best first, whose result on the first target a dead plate would visibly lose."""
-    name, target = next(iter(now.spec.targets.items()))
+    name, target = next(iter(now.spec.steering.items()))
     means = _means(now, name)
     if target.percent and target.goal == "max":
         return _rows(now, [row for row, mean in means.items() if mean >= HIT])
@@ -51,9 +51,9 @@ def hopefuls(now: Situation) -> np.ndarray:
 
 def _means(now: Situation, name: str) -> dict[Row, float]:
     """By row as it was planned, best first."""
-    sign = now.spec.targets[name].sign
+    merit = now.spec.targets[name].merit
     means = {row: fmean(each) for row, each in _values(now, name).items()}
-    return dict(sorted(means.items(), key=lambda item: (-sign * item[1], item[0])))
+    return dict(sorted(means.items(), key=lambda item: (-merit(item[1]), item[0])))
 
 
 def _values(now: Situation, name: str) -> dict[Row, list[float]]:
