@@ -14,6 +14,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet opentrons==9.0.0 || { rm -rf $@; false; }
 
+# The Flex's current software, which needs Python 3.12. PYENV_VERSION lets pyenv find that.
+.venv-opentrons10:
+	PYENV_VERSION=3.12 python3.12 -m venv $@
+	$@/bin/python -m pip install --quiet opentrons==10.1.0 || { rm -rf $@; false; }
+
 # The checker of .eln exports needs an older rich.
 .venv-roc:
 	$(PYTHON) -m venv $@

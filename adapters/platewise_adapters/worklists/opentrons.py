@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.dosing.equipment import OPENTRONS, Labware
+from platewise_agent.dosing.equipment import CHUTE, OPENTRONS, Labware
 from platewise_agent.dosing.plan import Plan
 
 API_LEVEL = "2.20"
@@ -55,8 +55,10 @@ def _indented(lines: Iterator[str]) -> list[str]:
 
 def _setup(plan: Plan) -> Iterator[str]:
     equipment, slots = plan.equipment, plan.slots
-    if equipment.robot == "flex":
-        yield "protocol.load_trash_bin('A3')"
+    if equipment.trash == CHUTE:
+        yield "protocol.load_waste_chute()"
+    elif equipment.robot == "flex":
+        yield f"protocol.load_trash_bin({equipment.trash!a})"
     yield "deck = {}"
     for labware in (equipment.plate, *equipment.racks):
         for slot in filter(slots.__contains__, labware.slots):

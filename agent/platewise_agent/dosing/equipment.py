@@ -5,17 +5,20 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from platewise_agent.core.errors import InputError, nearest
 from platewise_agent.core.formats import FORMATS, well_name
+from platewise_agent.dosing.slots import rearranged
 from platewise_agent.spec import Section, Spec
 from platewise_agent.spec.campaign import FILE_NAME
+from platewise_agent.spec.dosing import DosingSpec
 
 OPENTRONS = ("flex", "ot-2")
+CHUTE, CHUTE_SLOT, USUAL_TRASH = "chute", "D3", "A3"
 TIPS_IN_A_RACK = 96
 TOLERANCE = 0.05
 """The share by which rounding to whole drops, or a top-up too small to pipette, may be off."""
@@ -77,13 +80,17 @@ class Pipette:
 
 @dataclass(frozen=True)
 class Equipment:
-    """Plain solvents go in `solvents`, or among the `stocks` if there is no such labware."""
+    """Plain solvents go in `solvents`, or among the `stocks` if there is no such labware.
+
+    A Flex drops its tips in the `trash`: the waste chute, or the bin in that slot.
+    """
 
     robot: str
     plate: Labware
     stocks: Labware | None = None
     solvents: Labware | None = None
     pipettes: tuple[Pipette, ...] = ()
+    trash: str = USUAL_TRASH
 
     @property
     def racks(self) -> list[Labware]:
@@ -130,7 +137,9 @@ def equipment_of(spec: Spec) -> Equipment:
         equipment = Equipment(dosing.robot, pipettes=pipettes, **parts)
         if (equipment.plate.rows, equipment.plate.columns) != (rows, columns):
             faults.append(f"dosing.plate: is not of format {spec.plate.format}; change one of them")
-        faults += _slot_faults(equipment, usual.get("deck"))
+        free = _free_slots(dosing, usual.get("deck"), faults)
+        equipment = _on_deck(equipment, dosing, free) if free else equipment
+        faults += _slot_faults(equipment, free)
     if faults:
         raise InputError(FILE_NAME, faults)
     return equipment
@@ -212,12 +221,42 @@ def _pipettes(
         yield Pipette(**{**keys, "slots": tuple(keys.get("slots", ()))})
 
 
+def _free_slots(dosing: DosingSpec, deck: list[str] | None, faults: list[str]) -> list[str] | None:
+    """An Opentrons' slots, less those of its trash and its modules."""
+    trash = dosing.trash or USUAL_TRASH
+    if dosing.trash and dosing.robot != "flex":
+        faults.append("dosing.trash: only a Flex has a choice of trash; remove it")
+    if deck is None:
+        faults += ["dosing.occupied: is for an Opentrons; remove it"] * bool(dosing.occupied)
+        return None
+    for slot in dosing.occupied:
+        if slot not in deck:
+            faults.append(f"dosing.occupied: there is no slot {slot}; {nearest('', deck)}")
+    taken = (CHUTE_SLOT if trash == CHUTE else trash, *dosing.occupied)
+    return [slot for slot in deck if slot not in taken]
+
+
+def _on_deck(equipment: Equipment, dosing: DosingSpec, free: list[str]) -> Equipment:
+    """Slots that the file names stay. Racks keep their number, which the proposer counts on."""
+    holders: dict[Any, Any] = dict(enumerate(equipment.pipettes))
+    given: dict[Any, Any] = dict(enumerate(dosing.pipettes or ()))
+    for key in ("plate", "stocks", "solvents"):
+        if labware := getattr(equipment, key):
+            holders[key], given[key] = labware, getattr(dosing, key)
+    movable = [key for key in holders if "slots" not in _given(given.get(key))]
+    before = {key: holder.slots for key, holder in holders.items()}
+    after = rearranged(before, free, movable, whole=("stocks", "solvents"))
+    moved = {key: replace(holder, slots=after[key]) for key, holder in holders.items()}
+    pipettes = tuple(moved.pop(index) for index in range(len(equipment.pipettes)))
+    return replace(equipment, pipettes=pipettes, trash=dosing.trash or USUAL_TRASH, **moved)
+
+
 def _slot_faults(equipment: Equipment, deck: list[str] | None) -> Iterator[str]:
     for slot, count in Counter(equipment.slots).items():
         if count > 1:
             remedy = "set slots for the plate, stocks, solvents and pipettes so that none is shared"
             yield f"dosing: slot {slot} is used {count} times, the usual slots included; {remedy}"
-        if deck and slot not in deck:
+        if deck is not None and slot not in deck:
             yield f"dosing: the {equipment.robot} has no free slot {slot}; {nearest('', deck)}"
     mounts = [pipette.mount for pipette in equipment.pipettes if pipette.mount]
     if len(set(mounts)) < len(mounts):

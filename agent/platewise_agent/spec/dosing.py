@@ -159,7 +159,8 @@ class CsvSpec(Section):
 class DosingSpec(Section):
     """`scale` is µmol of the limiting reagent in a well, `volume` µL and `concentration` mol/L.
 
-    `excess` is the percent of each stock to allow on top of what is drawn.
+    `excess` is the percent of each stock to allow on top of what is drawn. `trash` is a Flex's
+    waste chute or the slot of its bin, and the `occupied` slots hold modules.
     """
 
     robot: Literal["none", "flex", "ot-2", "tecan", "echo", "hamilton", "other"] = "none"
@@ -176,6 +177,8 @@ class DosingSpec(Section):
     stocks: LabwareSpec | None = None
     solvents: LabwareSpec | None = None
     pipettes: tuple[PipetteSpec, ...] | None = Field(default=None, min_length=1, max_length=8)
+    trash: Literal["chute", "A1", "B1", "C1", "D1", "A3", "B3", "C3", "D3"] | None = None
+    occupied: Slots = ()
     csv: CsvSpec = Field(default_factory=CsvSpec)
 
     @model_validator(mode="after")
