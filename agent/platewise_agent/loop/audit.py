@@ -6,7 +6,7 @@ from datetime import datetime
 
 from platewise_agent.loop.comparing import result_text
 from platewise_agent.loop.experiments import Experiment
-from platewise_agent.loop.wells import find_well
+from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import Action, Result
 
@@ -35,7 +35,7 @@ def log(work: Workspace, plate: int | None, well: str | None) -> list[LogEntry]:
     state, events = work.read(), work.store.events()
     people = {e.at: e.person for e in events if e.person}  # a transaction's rows share their time
     if well is not None:
-        return _well_log(find_well(state, plate, well), people)
+        return [entry for e in find_wells(state, plate, [well]) for entry in _well_log(e, people)]
     if plate is not None:
         state.ledger.find(plate)
     entries = [LogEntry(e.at, e.plate, None, e.kind, e.detail, person=e.person) for e in events]

@@ -9,7 +9,7 @@ from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop.comparing import NOT_DOSED
 from platewise_agent.loop.recording import advance_plates
 from platewise_agent.loop.state import Snapshot
-from platewise_agent.loop.wells import find_well
+from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import Action, NewResult
 
@@ -26,7 +26,7 @@ def abort(
     """Fail the unfinished wells of an aborted run: those named, or else all without a result."""
     chosen = [experiment for experiment in state.wells(number) if not experiment.results]
     if wells is not None:
-        chosen = [find_well(state, number, name) for name in wells]
+        chosen = find_wells(state, number, wells)
     if state.ledger.plates[number].state is PlateState.PROPOSED and work.lab.needs_approval:
         raise PlatewiseError(f"plate {number} was never approved, so it did not run; cancel it")
     fail_wells(work, number, {experiment.well.name for experiment in chosen}, note or ABORTED)

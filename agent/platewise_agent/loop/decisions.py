@@ -12,7 +12,7 @@ from platewise_agent.loop.comparing import result_text
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.recording import advance_plates
 from platewise_agent.loop.state import Snapshot
-from platewise_agent.loop.wells import find_well, wells_from_file
+from platewise_agent.loop.wells import find_wells, wells_from_file
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import Action, NewResult, Verdict
 
@@ -81,18 +81,24 @@ def correct(
     target: str | None,
     note: str,
 ) -> str:
-    """Replace one result with `text`, read as a file's cell is. Returns the change, if any."""
-    experiment = find_well(state, plate, well)
+    """Replace the result of a well or a range with `text`, read as a cell is. Says what changed."""
+    experiments = find_wells(state, plate, [well])
     if target is None and len(work.spec.targets) > 1:
         raise PlatewiseError(f"say which result with --target: {', '.join(work.spec.targets)}")
     name = _targets(work, target)[0]
     outcome, value = _read_cell(work, name, text)
-    past = experiment.results.get(name)
-    if past and (past[-1].outcome, past[-1].value) == (outcome, value):
+    changes = []
+    for e in experiments:
+        past = e.results.get(name)
+        if not past or (past[-1].outcome, past[-1].value) != (outcome, value):
+            action = Action.CORRECTED if past else Action.RECORDED
+            changes.append((e, NewResult(e.well.row, name, action, outcome, value, text)))
+    if not changes:
         return ""
-    action = Action.CORRECTED if past else Action.RECORDED
-    result = NewResult(experiment.well.row, name, action, outcome, value, text)
-    _append(work, state, [(experiment, result)], action, note)
+    _append(work, state, changes, changes[0][1].action, note)
+    if len(changes) > 1:
+        return f"The {name} of {len(changes)} wells is now {result_text(outcome, value)}."
+    experiment = changes[0][0]
     old = experiment.values.get(name)
     was = f", and was {result_text(old.outcome, old.value)}" if old else ""
     return f"The {name} of {experiment.place} is now {result_text(outcome, value)}{was}."
@@ -112,10 +118,10 @@ def retract(
     if bool(wells) == (file is not None):
         raise PlatewiseError("name the wells to retract, or else the --file that they came from")
     source = Path(file).name if file else None
-    found = [find_well(state, plate, well) for well in wells]
-    for experiment in found:
-        if not any(name in experiment.results for name in names):
-            raise PlatewiseError(f"{experiment.place} has no result to retract; check the well")
+    found = find_wells(state, plate, wells)
+    for area in (find_wells(state, plate, [well]) for well in wells):
+        if area and not any(name in experiment.results for experiment in area for name in names):
+            raise PlatewiseError(f"{area[0].place} has no result to retract; check the well")
     if source is not None:
         found = wells_from_file(state, plate, source)
     changes = [

@@ -19,13 +19,25 @@ def load_spec(folder: Path) -> Spec:
 def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
     """Check the tables of a campaign file. The files that it names are looked for in `folder`."""
     faults: list[str] = []
-    spec = validate_spec(_with_map(raw, folder, faults), folder, faults)
+    spec = _validated(_with_map(raw, folder, faults), folder, faults)
     if spec.dosing:
         from platewise_agent.dosing.procedure import dosing_faults
 
         if faults := list(dosing_faults(spec)):
             raise InputError(str(folder / FILE_NAME), faults)
     return spec
+
+
+def _validated(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Spec:
+    """A table of levels is read by the factors, so the file is first checked without it."""
+    reaction = raw.get("reaction")
+    if isinstance(reaction, dict) and isinstance(source := reaction.get("products"), str):
+        from platewise_agent.loop.named_tables import read_products
+
+        bare = _validated({**raw, "reaction": {**reaction, "products": ()}}, folder, faults)
+        products = read_products(folder / source.replace("\\", "/"), bare)
+        return _validated({**raw, "reaction": {**reaction, "products": products}}, folder, faults)
+    return validate_spec(raw, folder, faults)
 
 
 def _with_map(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Mapping[str, Any]:

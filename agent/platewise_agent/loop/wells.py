@@ -1,9 +1,13 @@
 """Finding the wells that a person names."""
 
+import re
+from collections.abc import Iterable
+
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_agent.intake import parse_well
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec.plate import wells_in
 from platewise_agent.store.writer import IMPORTED
 
 
@@ -18,15 +22,43 @@ def find_well(state: Snapshot, plate: int | None, name: str) -> Experiment:
                 return experiment
         count = len(state.imported)
         raise PlatewiseError(f"there is no {name}; {count} experiments have been imported")
+    first, *others = _on_plate(state, plate, name)
+    if others:
+        raise PlatewiseError(f"{name} is {1 + len(others)} wells; name one")
+    return first
+
+
+def find_wells(state: Snapshot, plate: int | None, names: Iterable[str]) -> list[Experiment]:
+    """Each once: wells, lists such as `A1,B2`, and the filled wells of ranges such as `A6:H6`."""
+    found: list[Experiment] = []
+    for text in [names] if isinstance(names, str) else names:
+        for name in [text] if parse_well(text) else filter(None, re.split(r"\s*[,;]\s*", text)):
+            imported = name.casefold().startswith(IMPORTED)
+            found += [find_well(state, plate, name)] if imported else _on_plate(state, plate, name)
+    return list({experiment.well.row: experiment for experiment in found}.values())
+
+
+def wells_named(name: str) -> list[str]:
+    """The wells of a range, or the one well. Empty if the text is neither."""
+    # To an autosampler, P1-A1 and P1:A1 are one well in tray 1.
+    if well := parse_well(name):
+        return [well]
+    try:
+        return wells_in([name])
+    except ValueError:
+        return []
+
+
+def _on_plate(state: Snapshot, plate: int | None, name: str) -> list[Experiment]:
     if plate is None:
         if len(state.on_plate) != 1:
             raise PlatewiseError(f"say which plate {name} is on, with --plate")
         (plate,) = state.on_plate
     wells = {experiment.well.name: experiment for experiment in state.wells(plate)}
-    if (well := parse_well(name)) not in wells:
+    if not (found := [wells[well] for well in wells_named(name) if well in wells]):
         filled = f"its wells run from {next(iter(wells))} to {next(reversed(wells))}"
         raise PlatewiseError(f"{name!r} is not a filled well of plate {plate}; {filled}")
-    return wells[well]
+    return found
 
 
 def wells_from_file(state: Snapshot, plate: int | None, name: str) -> list[Experiment]:

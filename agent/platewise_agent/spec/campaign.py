@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from platewise_agent.core.conditions import Condition
 from platewise_agent.core.errors import InputError
 from platewise_agent.spec.cost import COST, CostSpec
 from platewise_agent.spec.database import DatabaseUrl
@@ -13,7 +14,7 @@ from platewise_agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_ou
 from platewise_agent.spec.memory import MemorySpec
 from platewise_agent.spec.notebook import NotebookSpec
 from platewise_agent.spec.plate import PlateSpec
-from platewise_agent.spec.reaction import ReactionSpec
+from platewise_agent.spec.reaction import Reaction, ReactionSpec, reaction_in, substrate_factors
 from platewise_agent.spec.reactivity import ReactivitySpec
 from platewise_agent.spec.results import ResultsSpec
 from platewise_agent.spec.schedule import ScheduleSpec
@@ -99,6 +100,15 @@ class Spec(Section):
         """The target that ranks conditions: the first that is more than a threshold."""
         targets = self.steering
         return min(targets, key=lambda name: (not targets[name].optimize, targets[name].window))
+
+    @property
+    def substrate_factors(self) -> tuple[str, ...]:
+        """The factors whose levels are substrates: those of a scope, or that decide the product."""
+        return substrate_factors(self)
+
+    def reaction_in(self, condition: Condition) -> Reaction:
+        """A well's substrates and product. An empty condition gives what all wells share."""
+        return reaction_in(self, condition)
 
     def scope(self, name: str) -> Per:
         """The part of a plate that has one level of a factor.

@@ -92,6 +92,7 @@ def validate_spec(raw: Mapping[str, Any], folder: Path, known: Sequence[str] = (
         faults += declaration_faults(spec)
         faults += spec.schedule.faults(spec.targets)
         faults += plate_faults(spec)
+        faults += spec.reaction.faults(spec)
         faults += spec.reactivity.faults(spec) if spec.reactivity else ()
         faults += spec.memory.faults(spec) if spec.memory else ()
         faults += spec.substrates.faults(spec) if spec.substrates else ()

@@ -40,7 +40,7 @@ def plate_faults(spec: "Spec") -> Iterator[str]:
     for key, pins in (("controls", plate.controls), ("pinned", plate.pinned)):
         for number, pin in enumerate(pins, start=1):
             for name, level in pin.condition.items():
-                if fault := _level_fault(spec, name, level):
+                if fault := level_fault(spec, name, level):
                     yield f"plate.{key} (item {number}): {fault}"
 
 
@@ -68,7 +68,8 @@ def _factor_faults(spec: "Spec", name: str) -> Iterator[str]:
         yield from (f"factors.{name}.only_with: {fault}" for fault in faults)
 
 
-def _level_fault(spec: "Spec", name: str, written: Level) -> str:
+def level_fault(spec: "Spec", name: str, written: Level) -> str:
+    """Why a factor does not offer this level, or the empty text."""
     if (factor := spec.factors.get(name)) is None:
         return f"{name!r} is not a factor; {nearest(name, spec.factors)}"
     try:

@@ -13,7 +13,7 @@ Target = Annotated[str | None, typer.Option(metavar="NAME", help="Which of the t
 
 def correct(
     folder: Folder,
-    well: Annotated[str, typer.Argument(metavar="WELL", help="Such as B7, or earlier-12.")],
+    well: Annotated[str, typer.Argument(metavar="WELL", help="B7, A6:H6 or earlier-12.")],
     value: Annotated[
         str, typer.Argument(metavar="VALUE", help="A number, a bound such as '<5', or failed.")
     ],
@@ -37,7 +37,7 @@ vars(correct)["context_settings"] = {"ignore_unknown_options": True}
 def retract(
     folder: Folder,
     wells: Annotated[
-        list[str] | None, typer.Argument(metavar="[WELL]...", help="Such as B7, or earlier-12.")
+        list[str] | None, typer.Argument(metavar="[WELL]...", help="B7, A6:H6 or earlier-12.")
     ] = None,
     plate: AnyPlate = None,
     target: Target = None,
