@@ -81,7 +81,13 @@ def replay(
     spec = replay_spec(screen, plate_size, seed, surrogate)
     lab = ReplayLab.of(replace(screen, spec=spec), noise, failures)
     campaign = Campaign.in_memory(spec, lab, proposer=timed)
-    campaign.run(plates)
+    campaign.refits = False
+    for _ in range(plates):
+        if campaign.run(1)[-1].finished:
+            break
+        for number in campaign.state().held:  # a table has no leaks, and nobody to ask
+            campaign.accept(number)
+    campaign.refits = True
     results = campaign.results()
     replayed = []
     for plate, taken in zip(campaign.plates(), seconds, strict=True):

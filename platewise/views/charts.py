@@ -10,7 +10,8 @@ from platewise.views.svg import Axis, Figure
 from platewise.views.words import Measure, condition_lines
 from platewise_agent.analysis.checks import Forecast
 from platewise_agent.core.wording import counted
-from platewise_agent.loop.ranking import Ranked, numbers
+from platewise_agent.loop.experiments import numbers
+from platewise_agent.loop.ranking import Ranked
 from platewise_agent.loop.state import Snapshot
 
 MOST_POINTS = 600

@@ -9,7 +9,7 @@ from platewise.views.charts import forecast_chart
 from platewise.views.svg import Figure
 from platewise.views.words import Measure
 from platewise_agent.analysis import checks
-from platewise_agent.analysis.checks import Accuracy, Forecast, Repeat
+from platewise_agent.analysis.checks import Accuracy, Forecast, Replicates
 from platewise_agent.core.wording import counted
 from platewise_agent.loop.state import Snapshot
 
@@ -24,7 +24,7 @@ class Trust:
     overall: Accuracy | None
     by_plate: dict[int, Accuracy]
     verdict: str
-    repeats: Sequence[Repeat]
+    repeats: Sequence[Replicates]
     noise: float | None
 
 

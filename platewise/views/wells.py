@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from platewise.views.palette import Shades
 from platewise.views.words import Measure, condition_lines, level_words
-from platewise_agent.analysis.checks import estimate_before
 from platewise_agent.core.conditions import Condition
+from platewise_agent.domain.doubts import DoubtKind
 from platewise_agent.domain.plates import Estimate, Plate, Role
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
@@ -65,16 +65,20 @@ def view(
     ]
     if measure.name in experiment.values and len(experiment.results[measure.name]) > 1:
         remarks.append("corrected")
+    doubt = state.account.of(experiment)
+    if doubt and doubt.kind is DoubtKind.HELD:  # said of the whole plate
+        doubt = None
+    remarks += [doubt.text] if doubt else ["far from its prediction"] * suspect
     return WellView(
         name=well.name,
         condition=experiment.condition,
         role=well.role,
         reason=well.reason,
-        estimate=estimate_before(state, experiment, measure.name),
+        estimate=state.estimate(experiment, measure.name),
         result=measure.result(experiment),
         value=experiment.number(measure.name),
-        remarks=(*remarks, *["far from its prediction"] * suspect),
-        suspect=suspect,
+        remarks=tuple(remarks),
+        suspect=suspect or doubt is not None,
     )
 
 

@@ -65,7 +65,7 @@ class Measure:
         """`72.5%`, `<5%`, `failed`, `withdrawn`, or the empty text."""
         if self.name not in experiment.results:
             return FAILED if experiment.failed else ""
-        last = experiment.results[self.name][-1]
+        last = experiment.values.get(self.name) or experiment.results[self.name][-1]
         if last.value is None:
             return WITHDRAWN if last.action is Action.RETRACTED else FAILED
         return SIGNS.get(last.outcome, "") + self.target.text(last.value)

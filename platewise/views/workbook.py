@@ -9,8 +9,7 @@ from platewise.views.wells import shades_of
 from platewise.views.words import Measure, measures
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name
 from platewise_agent.loop import frames
-from platewise_agent.loop.experiments import Experiment
-from platewise_agent.loop.ranking import numbers
+from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.tables.write import Row, Styled, frame_rows, headings, workbook_bytes
 

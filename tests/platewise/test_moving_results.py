@@ -134,17 +134,17 @@ def test_another_campaigns_numbers_are_not_taken_for_logged_settings(start):
     assert ours.status().measured == 0
 
 
-def test_a_dead_plate_at_new_settings_trains_and_is_pointed_out(start):
+def test_a_dead_plate_at_new_settings_is_doubted_and_pointed_out(start):
     spec = "plate.reference = 2\n" + SPEC + "factors.heat = {{ values = [{}], unit = '°C' }}"
     campaign = start("new", spec.format("80, 90"))
     measure(campaign, [10, 20, 30, 40, 50, 80])
     (campaign.folder / "campaign.toml").write_text(spec.format("40, 50"), encoding="utf-8")
     measure(campaign, [0, 1, 0, 2, 0, 0])
     status = campaign.status()
-    assert status.measured == 12
-    assert "Every well of plate 2 is poor" in status.notes[0]
+    assert status.measured == 6
+    assert "Plate 2 is doubted" in status.notes[0]
     campaign.accept(2)
-    assert not any("plate 2" in note for note in campaign.status().notes)
+    assert (campaign.status().measured, campaign.doubts(2)) == (12, [])
 
 
 @pytest.mark.parametrize("kind", ["labels", "substances"])

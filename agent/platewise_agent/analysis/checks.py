@@ -43,7 +43,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Repeat:
+class Replicates:
     """The wells that ran one condition."""
 
     condition: Condition
@@ -53,13 +53,6 @@ class Repeat:
     @property
     def gap(self) -> float:
         return max(self.values) - min(self.values)
-
-
-def estimate_before(state: Snapshot, experiment: Experiment, target: str) -> Estimate | None:
-    """The estimate that a well was proposed with, under the target's name of today."""
-    names = state.names[experiment.well.version].targets
-    found = (parts for old, parts in experiment.well.estimates.items() if names[old] == target)
-    return next((Estimate(*parts) for parts in found), None)
 
 
 def exact(experiments: Iterable[Experiment], target: str) -> list[tuple[Experiment, float]]:
@@ -72,12 +65,23 @@ def exact(experiments: Iterable[Experiment], target: str) -> list[tuple[Experime
     ]
 
 
+def standing(state: Snapshot) -> list[Experiment]:
+    """The wells that are learnt from, and those whose doubt is still open."""
+    account = state.account
+    return [
+        e
+        for e in state.experiments
+        if not (why := account.set_aside(e))
+        or (why == "doubted" and (doubt := account.of(e)) and not doubt.settled)
+    ]
+
+
 def forecasts(state: Snapshot, target: str) -> list[Forecast]:
-    """Of the wells that are learnt from and were run as planned."""
+    """Of the wells that were run as planned. A miss counts even while the well is doubted."""
     return [
         Forecast(experiment, estimate, value)
-        for experiment, value in exact(state.trusted, target)
-        if (estimate := estimate_before(state, experiment, target))
+        for experiment, value in exact(standing(state), target)
+        if (estimate := state.estimate(experiment, target))
         and experiment.nominal == experiment.condition
     ]
 
@@ -86,7 +90,7 @@ def naive_guesses(state: Snapshot, target: str) -> dict[int | None, float]:
     """For each plate with results, the mean of those before it, or its own if there are none."""
     guesses: dict[int | None, float] = {}
     total, count = 0.0, 0
-    for plate, group in groupby(exact(state.trusted, target), lambda pair: pair[0].well.plate):
+    for plate, group in groupby(exact(standing(state), target), lambda pair: pair[0].well.plate):
         values = [value for _, value in group]
         guesses[plate] = total / count if count else fmean(values)
         total, count = total + sum(values), count + len(values)
@@ -104,20 +108,20 @@ def accuracy(found: Sequence[Forecast], guesses: Mapping[int | None, float]) -> 
     )
 
 
-def replicates(state: Snapshot, target: str) -> list[Repeat]:
+def replicates(state: Snapshot, target: str) -> list[Replicates]:
     """The conditions with several results, those that agree least first."""
     groups: dict[tuple, list[tuple[Experiment, float]]] = defaultdict(list)
     for experiment, value in exact(state.trusted, target):
         groups[condition_key(experiment.nominal)].append((experiment, value))
     found = [
-        Repeat(group[0][0].nominal, tuple(e for e, _ in group), tuple(x for _, x in group))
+        Replicates(group[0][0].nominal, tuple(e for e, _ in group), tuple(x for _, x in group))
         for group in groups.values()
         if len(group) > 1
     ]
     return sorted(found, key=lambda repeat: -repeat.gap)
 
 
-def noise(repeats: Sequence[Repeat]) -> float:
+def noise(repeats: Sequence[Replicates]) -> float:
     """The pooled standard deviation of at least one set of replicates."""
     freedom = [len(repeat.values) - 1 for repeat in repeats]
     return math.sqrt(fmean([variance(repeat.values) for repeat in repeats], freedom))

@@ -6,7 +6,7 @@ from statistics import NormalDist, median
 
 import numpy as np
 
-from platewise_agent.analysis.checks import estimate_before, exact
+from platewise_agent.analysis.checks import exact
 from platewise_agent.analysis.shifts import divides, shifted
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_position
 from platewise_agent.domain.plates import Estimate
@@ -64,7 +64,7 @@ def odd_wells(state: Snapshot, target: str, today: Mapping[int, Estimate]) -> li
         then = [
             OddWell(e, value, estimate, True)
             for e, value in known
-            if (estimate := estimate_before(state, e, target)) and e.nominal == e.condition
+            if (estimate := state.estimate(e, target)) and e.nominal == e.condition
         ]
         now = [OddWell(e, x, today[e.well.row], False) for e, x in known if e.well.row in today]
         for group in filter(None, (now, then)):
@@ -91,7 +91,7 @@ def odd_areas(state: Snapshot, target: str) -> list[OddArea]:
         if not areas[number]:
             continue
         values = np.array([value for _, value in known[number]])
-        before = list(filter(None, (estimate_before(state, e, target) for e, _ in known[number])))
+        before = list(filter(None, (state.estimate(e, target) for e, _ in known[number])))
         if len(before) == len(values):
             values -= [estimate.predicted for estimate in before]
         conditions = [experiment.nominal for experiment, _ in known[number]]

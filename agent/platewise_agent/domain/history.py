@@ -32,7 +32,7 @@ def training_value(outcome: Outcome, value: float, target: TargetSpec) -> float:
 class Observation:
     """A current result that may train a surrogate. A failed well is never one.
 
-    `plate` is 0 for a result from before the campaign.
+    `plate` is 0 for a result from before the campaign. An `unconfirmed` one is surprisingly good.
     """
 
     condition: Condition
@@ -40,6 +40,17 @@ class Observation:
     value: float
     outcome: Outcome = Outcome.MEASURED
     plate: int = 0
+    unconfirmed: bool = False
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A condition to run again in so many `wells`. If `urgent`, it sets the plate-wide factors."""
+
+    condition: Condition
+    reason: str
+    wells: int = 1
+    urgent: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,7 @@ class History:
     `next_plate` is the number of the plate to propose. `plates_used` counts against the budget.
     `dosed` has the condition of every well on a plate so far, whatever became of it.
     `cache` is a folder where a surrogate may keep what it could always work out again.
+    `repeats` would settle doubts, and `failures` has the condition of each well that failed.
     `memory` has what each source of earlier experiments predicts for the leading target.
     """
 
@@ -62,3 +74,5 @@ class History:
     dosed: Sequence[Condition] = ()
     cache: Path | None = None
     memory: Sequence[Summary] = ()
+    repeats: Sequence[Repeat] = ()
+    failures: Sequence[Condition] = ()

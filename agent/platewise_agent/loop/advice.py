@@ -7,7 +7,9 @@ from dataclasses import asdict
 
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.wording import counted
 from platewise_agent.domain.answer import Answer
+from platewise_agent.domain.doubts import WHOLE_PLATE, Doubt, DoubtKind
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.domain.precedent import Standing
@@ -19,6 +21,10 @@ from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import StoredPlate
 from platewise_agent.store.writer import spec_body
 
+METHOD = 2
+"""Rises when advice is worked out differently, so that none that is stored passes for current."""
+
+DOUBTS_SHOWN = 6
 JUDGED_AT_ONCE = 1000
 """With more wells than this the outlook takes seconds, which recording a result does not spend."""
 
@@ -70,12 +76,14 @@ def outlook_notes(work: Workspace, state: Snapshot, outlook: Outlook | None) -> 
 def _finished(state: Snapshot) -> tuple[object, ...]:
     plates = [plate for plate in state.ledger.plates.values() if not plate.open]
     wells = [*state.ledger.imported, *(well for plate in plates for well in plate.wells)]
-    return [plate.verdict for plate in plates], sum(len(well.results) for well in wells)
+    verdicts = [plate.verdict for plate in plates], state.ledger.rulings
+    return verdicts, sum(len(well.results) for well in wells)
 
 
 def _basis(state: Snapshot) -> str:
     results = [result.id for experiment in state.trusted for result in experiment.values.values()]
-    basis = f"{spec_body(state.spec)}{results}{len(state.on_plate)}{len(state.open_plates)}"
+    basis = f"{METHOD}{spec_body(state.spec)}{results}{len(state.on_plate)}{len(state.open_plates)}"
+    basis += f"{state.account.doubts}{len(state.account.failures)}"
     return hashlib.sha256(basis.encode()).hexdigest()
 
 
@@ -84,6 +92,27 @@ def can_collect(work: Workspace, plate: StoredPlate) -> bool:
     if plate.state is not PlateState.SUBMITTED:
         return False
     return plate.lab == work.spec.lab.kind if plate.lab else not work.lab.needs_approval
+
+
+def overruling(work: Workspace, doubt: Doubt) -> str:
+    """How a person settles a doubt."""
+    wells = "" if doubt.area == WHOLE_PLATE else ",".join(doubt.wells)
+    where = f"{wells} --plate {doubt.plate}".strip() if doubt.plate else wells
+    accept, reject = (work.command(name, where) for name in ("accept", "reject"))
+    return f"If you know it to be right, use {accept}. If you know it to be wrong, use {reject}."
+
+
+def doubt_notes(work: Workspace, state: Snapshot) -> Iterator[str]:
+    """The open doubts in words, but for held plates, which the next move is about."""
+    doubts = [d for d in state.account.doubts if not d.settled and d.kind is not DoubtKind.HELD]
+    doubts.sort(key=lambda doubt: (-len(doubt.wells), doubt.set_aside, -(doubt.plate or 0)))
+    yield from (doubt.text for doubt in doubts[:DOUBTS_SHOWN])
+    if (more := len(doubts) - DOUBTS_SHOWN) > 0:
+        yield f"The report lists {counted(more, 'more doubt')}."
+    if doubts:
+        which = "the first of these" if len(doubts) > 1 else "it"
+        repeats = "Repeats on later plates will settle doubts. " * bool(state.account.repeats)
+        yield repeats + overruling(work, doubts[0]).replace("know it", f"know {which}", 1)
 
 
 def awaited(work: Workspace, state: Snapshot) -> Iterator[str]:

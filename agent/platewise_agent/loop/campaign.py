@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     import dimod
     import pandas as pd
 
+    from platewise_agent.domain.doubts import Doubt
     from platewise_agent.domain.history import History
     from platewise_agent.domain.plates import Plate
     from platewise_agent.dosing.plan import Plan
@@ -219,15 +220,19 @@ class Campaign:
         with self._changing() as (work, state):
             decisions.close(work, state, plate, note)
 
-    def accept(self, plate: int, note: str = "") -> None:
-        """Learn from a plate that was held or rejected."""
-        with self._changing() as (work, state):
-            decisions.judge(work, state, plate, Verdict.ACCEPTED, note)
+    def doubts(self, plate: int | None = None) -> list[Doubt]:
+        """The plates, lines and wells that disagree with everything else, each with the reason."""
+        return [doubt for doubt in self.state().account.doubts if plate in (None, doubt.plate)]
 
-    def reject(self, plate: int, note: str = "") -> None:
-        """Set a whole plate's results aside, and free its conditions."""
+    def accept(self, plate: int | None = None, note: str = "", wells: Sequence[str] = ()) -> None:
+        """Learn from a plate, or from some `wells`, though they were held, doubted or rejected."""
         with self._changing() as (work, state):
-            decisions.judge(work, state, plate, Verdict.REJECTED, note)
+            decisions.judge(work, state, plate, Verdict.ACCEPTED, note, wells)
+
+    def reject(self, plate: int | None = None, note: str = "", wells: Sequence[str] = ()) -> None:
+        """Set the results of a plate, or of some `wells`, aside, and free their conditions."""
+        with self._changing() as (work, state):
+            decisions.judge(work, state, plate, Verdict.REJECTED, note, wells)
 
     def correct(
         self,

@@ -60,8 +60,21 @@ def close(work: Workspace, state: Snapshot, number: int, note: str) -> None:
             writer.move(plate, PlateState.COMPLETE, f"closed early; {note}".removesuffix("; "))
 
 
-def judge(work: Workspace, state: Snapshot, number: int, verdict: Verdict, note: str) -> None:
-    """Accept a plate's results, or reject them all. Either can be undone by the other."""
+def judge(
+    work: Workspace,
+    state: Snapshot,
+    number: int | None,
+    verdict: Verdict,
+    note: str,
+    wells: Sequence[str] = (),
+) -> None:
+    """Accept or reject the results of a plate, or of some wells. Either undoes the other."""
+    if wells:
+        return _judge_wells(
+            work, state, number, [wells] if isinstance(wells, str) else wells, verdict, note
+        )
+    if number is None:
+        raise PlatewiseError("say which plate, with --plate, and any wells of it")
     if not any(experiment.results for experiment in state.wells(number)):
         remedy = f"to give it up, use {work.command('cancel', f'--plate {number}')}"
         raise PlatewiseError(f"plate {number} has no results to judge; {remedy}")
@@ -70,6 +83,28 @@ def judge(work: Workspace, state: Snapshot, number: int, verdict: Verdict, note:
             writer.judge(plate, verdict, note)
             if verdict is Verdict.REJECTED and plate.open:
                 writer.move(plate, PlateState.COMPLETE, "closed early")
+
+
+def _judge_wells(
+    work: Workspace,
+    state: Snapshot,
+    number: int | None,
+    names: Sequence[str],
+    verdict: Verdict,
+    note: str,
+) -> None:
+    wells = [e for e in find_wells(state, number, names) if e.results]
+    if not wells:
+        raise PlatewiseError(f"{', '.join(names)}: there is no result to judge; check the wells")
+    if (number := wells[0].well.plate) in state.rejected:
+        first = work.command("accept", f"--plate {number}")
+        raise PlatewiseError(f"plate {number} is rejected as a whole; first use {first}")
+    if changed := [e.well for e in wells if state.ledger.rulings.get(e.well.row) is not verdict]:
+        which = ", ".join(well.name for well in changed)
+        with work.write(state) as writer:
+            writer.rule(changed, verdict)
+            plate = state.ledger.plates[number] if number else None
+            writer.log(plate, f"{verdict} wells", f"{which}; {note}".removesuffix("; "))
 
 
 def correct(

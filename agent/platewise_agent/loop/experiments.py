@@ -1,6 +1,6 @@
 """A stored well in today's names, with what is now known about it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -85,8 +85,15 @@ class Experiment:
 
     def number(self, target: str) -> float | None:
         """The current value of a target, or its bound."""
+        if target in self.values:
+            return self.values[target].value
         return self.results[target][-1].value if target in self.results else None
 
     def settled(self, spec: Spec) -> bool:
         """Whether nothing more is expected: every target was reported, or the well failed."""
         return self.failed or all(target in self.results for target in spec.targets)
+
+
+def numbers(experiments: Iterable[Experiment], target: str) -> list[float]:
+    """The current values of a target in those of some wells that have one."""
+    return [value for e in experiments if (value := e.number(target)) is not None]

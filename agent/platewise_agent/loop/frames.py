@@ -82,7 +82,7 @@ def _remarks(
             yield f"{name}_source", [result.source.name if result else "" for result in current]
     if any(experiment.well.role is not Role.EXPERIMENT for experiment in rows):
         yield "role", [str(experiment.well.role) for experiment in rows]
-    yield "set_aside", [state.set_aside(experiment.well.plate) for experiment in rows]
+    yield "set_aside", [state.account.set_aside(experiment) for experiment in rows]
     if state.simulated:
         yield "origin", [_origin(experiment) for experiment in rows]
 

@@ -10,7 +10,7 @@ from platewise_agent.core.conditions import Condition, condition_key, level_text
 from platewise_agent.core.pareto import undominated
 from platewise_agent.domain.history import Outcome
 from platewise_agent.loop.comparing import SIGNS
-from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import Spec
 from platewise_agent.spec.cost import COST
@@ -95,11 +95,6 @@ def _means(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) -> di
 
 def _missed(spec: Spec, mean: Mapping[str, float]) -> bool:
     return any(not goal.met_by(mean[name]) for name, goal in spec.goals.items() if name in mean)
-
-
-def numbers(experiments: Sequence[Experiment], target: str) -> list[float]:
-    """The current values of a target in those of some wells that have one."""
-    return [value for e in experiments if (value := e.number(target)) is not None]
 
 
 def condition_text(condition: Condition, spec: Spec) -> str:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from platewise_agent.core.conditions import Condition, condition_key
 from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.domain.history import History, Observation
-from platewise_agent.domain.plates import Plate, PlateState
+from platewise_agent.domain.doubts import DoubtKind
+from platewise_agent.domain.history import History, Observation, Repeat
+from platewise_agent.domain.plates import Estimate, Plate, PlateState
+from platewise_agent.loop.account.account import Account
+from platewise_agent.loop.account.bounds import unstated_limits, within_limits
 from platewise_agent.loop.experiments import Experiment
-from platewise_agent.loop.references import failed_references
 from platewise_agent.loop.translation import Translation
 from platewise_agent.spec import Spec, Substance
 from platewise_agent.store import Ledger, StoredPlate, StoredWell, Verdict
@@ -43,11 +45,13 @@ class Snapshot:
         }
         known: dict[int, list[Experiment]] = {}
         if last and last.spec is spec and last.names.keys() == self.names.keys():
-            known = {id(last.ledger.plates[n].wells): found for n, found in last.on_plate.items()}
-            known[id(last.ledger.imported)] = last.imported
+            known = last._as_stored
+        self._as_stored: dict[int, list[Experiment]] = {}
 
         def translated(wells: list[StoredWell]) -> list[Experiment]:
-            return known.get(id(wells)) or [Experiment.of(w, spec, self.names) for w in wells]
+            found = known.get(id(wells)) or [Experiment.of(w, spec, self.names) for w in wells]
+            self._as_stored[id(wells)] = found
+            return found
 
         self.imported: list[Experiment] = translated(ledger.imported)
         self.on_plate: dict[int, list[Experiment]] = {
@@ -55,6 +59,9 @@ class Snapshot:
             for number, plate in ledger.plates.items()
             if plate.state is not PlateState.CANCELLED
         }
+        if limits := unstated_limits(spec, [e for some in self._as_stored.values() for e in some]):
+            self.imported = within_limits(self.imported, limits)
+            self.on_plate = {n: within_limits(wells, limits) for n, wells in self.on_plate.items()}
 
     @cached_property
     def experiments(self) -> list[Experiment]:
@@ -81,26 +88,55 @@ class Snapshot:
     def rejected(self) -> set[int]:
         return {n for n, plate in self.ledger.plates.items() if plate.verdict is Verdict.REJECTED}
 
+    def verdict(self, experiment: Experiment) -> Verdict | None:
+        """A person's word on a well, or else on its plate. A rejected plate is rejected whole."""
+        well = experiment.well
+        plate = None if well.plate is None else self.ledger.plates[well.plate].verdict
+        return plate if plate is Verdict.REJECTED else self.ledger.rulings.get(well.row, plate)
+
+    def estimate(self, experiment: Experiment, target: str) -> Estimate | None:
+        """The estimate that a well was proposed with, under the target's name of today."""
+        names = self.names[experiment.well.version].targets
+        found = (parts for old, parts in experiment.well.estimates.items() if names[old] == target)
+        return next((Estimate(*parts) for parts in found), None)
+
+    @cached_property
+    def account(self) -> Account:
+        """Which wells are doubted, and why."""
+        return Account(self)
+
     @cached_property
     def held(self) -> dict[int, str]:
         """The plates that wait for a person's verdict, each with the reason."""
-        verdicts = {number: plate.verdict for number, plate in self.ledger.plates.items()}
-        return failed_references(self.spec, self.imported, self.on_plate, verdicts)
+        return {
+            d.plate: d.reason for d in self.account.doubts if d.plate and d.kind is DoubtKind.HELD
+        }
 
     @cached_property
     def trusted(self) -> list[Experiment]:
         """The experiments with a result to learn from."""
-        aside = self.rejected | self.held.keys()
-        return [e for e in self.experiments if e.values and e.well.plate not in aside]
+        return [e for e in self.experiments if e.values and not self.account.set_aside(e)]
 
     @cached_property
     def observations(self) -> list[Observation]:
+        account = self.account
         return [
-            Observation(one.as_run, target, result.value, result.outcome, one.well.plate or 0)
+            Observation(
+                one.as_run,
+                target,
+                account.value(one, target),
+                result.outcome,
+                one.well.plate or 0,
+                account.of(one) is not None,
+            )
             for one in self.trusted
             for target, result in one.values.items()
-            if result.value is not None
         ]
+
+    @property
+    def repeats(self) -> list[Repeat]:
+        """The conditions that the next plate should run again."""
+        return [*self.account.repeats]
 
     @property
     def next_plate(self) -> int:
@@ -130,6 +166,8 @@ class Snapshot:
             len(self.on_plate),
             dosed,
             self.cache,
+            repeats=self.repeats,
+            failures=self.account.failures,
         )
 
     @cached_property
@@ -191,6 +229,12 @@ class Snapshot:
         ]
         return replace(plate, wells=tuple(wells))
 
+    def _disowned(self, experiment: Experiment) -> bool:
+        """Whether a person or a repeat has shown that a well says nothing about its condition."""
+        doubt = self.account.of(experiment)
+        lost = doubt is not None and (doubt.settled or experiment.failed)
+        return lost or self.verdict(experiment) is Verdict.REJECTED
+
     def _taken(self) -> list[Condition]:
         # A blank on an open plate may only be a result that has yet to come.
         pending = {plate.number for plate in self.open_plates}
@@ -199,7 +243,7 @@ class Snapshot:
         for experiment in self.experiments:
             plate, condition = experiment.well.plate, experiment.nominal
             key = condition_key(condition)
-            if plate not in pending and plate in self.rejected:
+            if plate not in pending and self._disowned(experiment):
                 continue
             failures[key] += experiment.failed
             if experiment.values or plate in pending or failures[key] >= MOST_FAILURES:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.domain.doubts import Doubt
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop import advice
 from platewise_agent.loop.arrivals import inbox_notes
 from platewise_agent.loop.edits import likely_renames
-from platewise_agent.loop.ranking import Ranked, front, numbers, ranked
+from platewise_agent.loop.experiments import numbers
+from platewise_agent.loop.ranking import Ranked, front, ranked
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.unattended.alerts import Alert, needs
 from platewise_agent.loop.workspace import Workspace
@@ -43,6 +45,7 @@ class Status:
 
     `front` is the Pareto front, if there are several goals.
     `outlook` is None until it has been worked out for today's results and campaign file.
+    `doubts` and `failing`, which says where wells fail, are also among the `notes`.
     `needs` is all that waits for a person.
     """
 
@@ -57,6 +60,8 @@ class Status:
     best: list[Ranked]
     front: list[Ranked]
     outlook: advice.Outlook | None
+    doubts: list[Doubt]
+    failing: list[str]
     notes: list[str]
     next: str
     needs: list[Alert]
@@ -86,8 +91,11 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         best=ranked(state, best),
         front=front(state),
         outlook=outlook,
+        doubts=state.account.doubts,
+        failing=state.account.failing,
         notes=[
-            *(need.text for need in waiting if need.event == "poor"),
+            *advice.doubt_notes(work, state),
+            *state.account.remarks,
             *likely_renames(state),
             *inbox_notes(work),
             *advice.outlook_notes(work, state, outlook),

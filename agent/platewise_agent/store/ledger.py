@@ -22,7 +22,7 @@ class Action(StrEnum):
 
 
 class Verdict(StrEnum):
-    """A person's word on whether a plate's results are to be learnt from."""
+    """A person's word on whether a plate's or a well's results are to be learnt from."""
 
     ACCEPTED = "accepted"
     REJECTED = "rejected"
@@ -114,6 +114,7 @@ class Ledger:
 
     `wells` holds them all by row, and `last_result` is the id of the newest result.
     `key` is what the campaign is known by in any database.
+    `rulings` are people's verdicts on single wells, by row. A correction ends one.
     """
 
     revision: int = 0
@@ -124,6 +125,7 @@ class Ledger:
     wells: Mapping[int, StoredWell] = field(default_factory=dict)
     last_result: int = 0
     key: str | None = None
+    rulings: Mapping[int, Verdict] = field(default_factory=dict)
 
     def find(self, number: int) -> StoredPlate:
         """The plate that a user named."""

@@ -162,6 +162,17 @@ class ChromatogramRow(Base):
     body: Mapped[Json]
 
 
+class RulingRow(Base):
+    """A person's verdict on one well, given when it had so many `results`. The last one stands."""
+
+    __tablename__ = "rulings"
+
+    campaign_id: Mapped[OfCampaign]
+    well_id: Mapped[int] = mapped_column(ForeignKey("wells.id"))
+    verdict: Mapped[str]
+    results: Mapped[int]
+
+
 class EventRow(Base):
     """Something that happened to a plate, or to the campaign as a whole."""
 

@@ -20,7 +20,15 @@ from platewise_agent.store.ledger import (
     Verdict,
     Version,
 )
-from platewise_agent.store.models import Base, PlateRow, ResultRow, SourceRow, SpecRow, WellRow
+from platewise_agent.store.models import (
+    Base,
+    PlateRow,
+    ResultRow,
+    RulingRow,
+    SourceRow,
+    SpecRow,
+    WellRow,
+)
 
 _PLATE_COLUMNS = "id number key state seed note release lab delivered verdict spec_id"
 _WELL_COLUMNS = "id plate_id name condition role reason estimates spec_id"
@@ -81,7 +89,13 @@ def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledg
         if well.plate in changed:
             groups[well.plate].append(well)
     stored = {plate.number: _plate(plate, groups.get(plate.number, [])) for plate in plates}
-    return Ledger(revision, versions, stored, groups[None], tuple(sources.values()), wells, latest)
+    rulings = {
+        row: Verdict(verdict)
+        for row, verdict, count in rows(RulingRow, "well_id verdict results")
+        if all(result.action is not Action.CORRECTED for result in wells[row].results[count:])
+    }
+    known = groups[None], tuple(sources.values()), wells, latest
+    return Ledger(revision, versions, stored, *known, rulings=rulings)
 
 
 @cache

@@ -15,13 +15,14 @@ from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.domain.plates import Plate, PlateState, Well
 from platewise_agent.spec import Spec
-from platewise_agent.store.ledger import Action, Ledger, StoredPlate, Verdict
+from platewise_agent.store.ledger import Action, Ledger, StoredPlate, StoredWell, Verdict
 from platewise_agent.store.models import (
     Base,
     ChromatogramRow,
     EventRow,
     PlateRow,
     ResultRow,
+    RulingRow,
     SourceRow,
     SpecRow,
     WellRow,
@@ -170,6 +171,13 @@ class Writer:
     def judge(self, plate: StoredPlate, verdict: Verdict, detail: str = "") -> None:
         self._update(plate, verdict=verdict)
         self._log(plate.row, verdict, detail)
+
+    def rule(self, wells: Sequence[StoredWell], verdict: Verdict) -> None:
+        """Give a verdict on single wells."""
+        said = {"campaign_id": self._campaign, "verdict": verdict}
+        self._add_many(
+            RulingRow, [{**said, "well_id": w.row, "results": len(w.results)} for w in wells]
+        )
 
     def log(self, plate: StoredPlate | None, kind: str, detail: str = "") -> None:
         """Add a line to the history of a plate, or of the whole campaign."""

@@ -61,21 +61,29 @@ def close(folder: Folder, plate: PlateNumber, note: Note = "") -> None:
     show_done(campaign, f"Plate {plate} is closed. Conditions without a result are free again.")
 
 
-def accept(folder: Folder, plate: PlateNumber, note: Note = "") -> None:
-    """Learn from a plate that was held or rejected."""
+Wells = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[WELL]...", help="Such as B7 or A6:H6. By default, the whole plate."),
+]
+
+
+def accept(folder: Folder, wells: Wells = None, plate: AnyPlate = None, note: Note = "") -> None:
+    """Learn from a plate or from wells that were held, doubted or rejected."""
     from platewise.cli.terminal.campaign import show_done
     from platewise_agent.loop import Campaign
 
     campaign = Campaign.open(folder)
-    campaign.accept(plate, note)
-    show_done(campaign, f"Plate {plate} is accepted, and its results are learnt from.")
+    campaign.accept(plate, note, wells or ())
+    what = f"Accepted {', '.join(wells)}, whose" if wells else f"Plate {plate} is accepted, and its"
+    show_done(campaign, f"{what} results are learnt from.")
 
 
-def reject(folder: Folder, plate: PlateNumber, note: Note = "") -> None:
-    """Set a whole plate's results aside, and free its conditions."""
+def reject(folder: Folder, wells: Wells = None, plate: AnyPlate = None, note: Note = "") -> None:
+    """Set the results of a plate or of wells aside, and free their conditions."""
     from platewise.cli.terminal.campaign import show_done
     from platewise_agent.loop import Campaign
 
     campaign = Campaign.open(folder)
-    campaign.reject(plate, note)
-    show_done(campaign, f"Plate {plate} is rejected. Its results are kept, but not learnt from.")
+    campaign.reject(plate, note, wells or ())
+    what = f"Rejected {', '.join(wells)}. The" if wells else f"Plate {plate} is rejected. Its"
+    show_done(campaign, f"{what} results are kept, but not learnt from.")

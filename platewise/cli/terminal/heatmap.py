@@ -7,8 +7,7 @@ from rich.text import Text
 from platewise.views.palette import VIRIDIS
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name
 from platewise_agent.loop.comparing import SIGNS
-from platewise_agent.loop.experiments import Experiment
-from platewise_agent.loop.ranking import numbers
+from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.loop.state import Snapshot
 
 _FAILED, _PENDING = "x", "."

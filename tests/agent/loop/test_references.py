@@ -43,7 +43,7 @@ def after_a_hit(folder, hit=80, text=SMALL, **changed):
 def test_a_plate_is_held_only_if_its_reference_collapses(tmp_path, hit, references, held):
     campaign = after_a_hit(tmp_path, hit)
     run_plate(campaign, [*references, *OTHERS])
-    assert len(learnt(campaign)) == (8 if held else 16)
+    assert len(learnt(campaign)) == (8 if held else 16 - (references == [3, 75]))
     assert campaign.status().plates[1].set_aside == ("held" if held else "")
 
 
@@ -70,14 +70,18 @@ def test_the_loop_pauses_on_a_held_plate_until_the_user_decides(tmp_path):
     assert (len(learnt(campaign)), len(taken(campaign))) == (8, 8)
     assert set(campaign.results().set_aside[8:]) == {"rejected"}
     campaign.accept(2)
-    assert (len(learnt(campaign)), campaign.status().best[0].values) == (16, (99,))
+    assert (len(learnt(campaign)), campaign.status().best[0].values) == (15, (99,))
+    assert (
+        campaign.doubts()[0].text
+        == "Plate 1 A1 is set aside: it gave yield 80%, and repeats 5% and 3%."
+    )
 
 
 def test_correcting_the_reference_lifts_the_hold(tmp_path):
     campaign = after_a_hit(tmp_path)
     run_plate(campaign, [7.8, 5, *OTHERS])
     campaign.correct("A1", 78, plate=2)
-    assert len(learnt(campaign)) == 16
+    assert (len(learnt(campaign)), [doubt.area for doubt in campaign.doubts(2)]) == (15, ["A2"])
 
 
 def test_a_best_result_is_unconfirmed_until_it_is_repeated(tmp_path):

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from platewise_agent.core.wording import counted
+from platewise_agent.domain.doubts import DoubtKind
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop import robots
+from platewise_agent.loop.advice import overruling
 from platewise_agent.loop.arrivals import inbox_of
 from platewise_agent.loop.closing import ABORTED, moved_at
-from platewise_agent.loop.references import unjudged_plates
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.unattended import stops
 from platewise_agent.loop.unattended.turns import DEADLINE, Activity, running_for
@@ -61,15 +62,11 @@ def _paused(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
         yield Alert("paused", why, max(state.on_plate))
 
 
-def _poor(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
-    undecided = (n for n, plate in state.ledger.plates.items() if plate.verdict is None)
-    for number, why in unjudged_plates(state.spec, state.trusted, undecided):
-        reject, accept = (work.command(x, f"--plate {number}") for x in ("reject", "accept"))
-        text = (
-            f"Every well of plate {number} is poor, though {why}. It is learnt from. If the plate"
-            f" went wrong, use {reject}; if the settings are to blame, {accept}."
-        )
-        yield Alert("poor", text, number)
+def _doubted(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
+    """Plates and lines, which may show a fault that goes on. Repeats see to single wells."""
+    for doubt in state.account.doubts:
+        if doubt.kind is DoubtKind.LOW and len(doubt.wells) > 1 and not doubt.settled:
+            yield Alert("doubt", f"{doubt.text} {overruling(work, doubt)}", doubt.plate, doubt.key)
 
 
 def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
@@ -112,4 +109,4 @@ def _refused_files(work: Workspace, state: Snapshot, now: datetime) -> Iterator[
             yield Alert("set_aside", f"Set aside as {file}: {reason}", about=file.name)
 
 
-_NEEDS = (_paused, _poor, _to_run, _overdue, _refused_files)
+_NEEDS = (_paused, _doubted, _to_run, _overdue, _refused_files)

@@ -1,0 +1,93 @@
+"""Single wells that disagree with their estimate, their replicates or every other result."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import nlargest
+from statistics import median
+
+from platewise_agent.domain.doubts import DoubtKind
+from platewise_agent.domain.history import Outcome
+from platewise_agent.loop.account.evidence import Assay, Measurement, Suspicion
+
+FAR = 2.0  # times as far from the estimate as the end of its 90% interval: 3.3 deviations
+USUAL_SURPRISE = 0.41  # the median for normal errors
+WIDE = 3.0  # steps: a smaller shortfall is not worth a well to settle
+APART = 2.0  # steps between results that do not confirm each other
+LEAD = 1.2  # steps by which an unconfirmed best beats all the others
+IMPOSSIBLE = 1.0  # steps beyond a bound
+FEWEST_OTHERS = 7
+
+Groups = Mapping[tuple, Sequence[Measurement]]
+"""The sound results of each condition."""
+
+
+def low_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> Iterator[Suspicion]:
+    """Of one plate. Where the model misjudged it all, a well must stand out from its misses."""
+    surprises = {well: assay.surprise(well) for well in wells if well.estimate}
+    if not surprises:
+        return
+    bar = FAR * max(1.0, median(map(abs, surprises.values())) / USUAL_SURPRISE)
+    steps, text = assay.gauge.steps, assay.gauge.target.text
+    for well, surprise in surprises.items():
+        assert well.estimate is not None
+        if surprise > -bar or steps(well.estimate.predicted) - steps(well.value) < WIDE:
+            continue
+        twins = (other for other in groups[well.key] if other is not well)
+        if not any(steps(other.value) - steps(well.value) < APART for other in twins):
+            expected = f"{text(well.estimate.low)} to {text(well.estimate.high)} was expected"
+            reason = f"it gave {assay.name} {assay.text([well])}, where {expected}"
+            yield Suspicion.of(DoubtKind.LOW, well, reason, assay)
+
+
+def outvoted(groups: Iterable[Sequence[Measurement]], assay: Assay) -> Iterator[Suspicion]:
+    """Results that the others of their condition contradict: two that agree, or else one where the
+    reading is impossible.
+    """
+    steps = assay.gauge.steps
+    for group in groups:
+        if len(group) < 2:
+            continue
+        ordered = sorted(group, key=lambda well: steps(well.value))
+        for kind, odd, rest in (
+            (DoubtKind.HIGH, ordered[-1], ordered[-2::-1]),
+            (DoubtKind.LOW, ordered[0], ordered[1:]),
+        ):
+            gap, spread = (abs(steps(w.value) - steps(rest[0].value)) for w in (odd, rest[-1]))
+            enough = len(rest) > 1 or (_impossible(odd, assay) and not _impossible(rest[0], assay))
+            if enough and gap >= max(APART, 2 * spread):
+                reason = f"it gave {assay.name} {assay.text([odd])}, and repeats {assay.text(rest)}"
+                found = Suspicion.of(kind, odd, reason, assay)
+                found.settled = True
+                yield found
+                break
+
+
+def high_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> Iterator[Suspicion]:
+    """Readings that are impossible, and then the best, if it stands alone far above the rest."""
+    steps, text = assay.gauge.steps, assay.gauge.target.text
+
+    def confirmed(well: Measurement) -> bool:
+        twins = (other for other in groups[well.key] if other is not well)
+        return any(steps(well.value) - steps(other.value) < APART for other in twins)
+
+    impossible = [well for well in wells if _impossible(well, assay)]
+    # Where many read too high the calibration is off, and a repeat would read as high.
+    if len(impossible) <= max(2, len(wells) // 50):
+        for well in impossible:
+            if not confirmed(well):
+                reason = f"it gave {assay.name} {assay.text([well])}, which is not possible"
+                yield Suspicion.of(DoubtKind.HIGH, well, reason, assay)
+        wells = [well for well in wells if well not in impossible or confirmed(well)]
+    if len(wells) <= FEWEST_OTHERS:
+        return
+    best, second = nlargest(2, wells, key=lambda well: steps(well.value))
+    measured = best.experiment.values[assay.name].outcome is Outcome.MEASURED
+    if measured and steps(best.value) - steps(second.value) >= LEAD and not confirmed(best):
+        reason = (
+            f"it gave {assay.name} {text(best.value)}, and the next best {assay.text([second])}"
+        )
+        yield Suspicion.of(DoubtKind.HIGH, best, reason, assay)
+
+
+def _impossible(well: Measurement, assay: Assay) -> bool:
+    gauge = assay.gauge
+    return gauge.product and well.value >= gauge.high + IMPOSSIBLE * gauge.span / 10
