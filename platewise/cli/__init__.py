@@ -21,6 +21,8 @@ COMMANDS: list[str] = [
     "init:init",
     "check:check",
     "propose:propose",
+    "propose:swap",
+    "propose:rerun",
     "ingest:ingest",
     "run:run",
     "serve:serve",

@@ -61,6 +61,7 @@ class History:
     `retired` gives, by factor and name, the substances that left the campaign file.
     `next_plate` is the number of the plate to propose. `plates_used` counts against the budget.
     `dosed` has the condition of every well on a plate so far, whatever became of it.
+    `kit_plates` has the same for each plate of each kit, by the kit's name.
     `cache` is a folder where a surrogate may keep what it could always work out again.
     `repeats` would settle doubts, and `failures` has the condition of each well that failed.
     `memory` has what each source of earlier experiments predicts for the leading target.
@@ -74,5 +75,6 @@ class History:
     dosed: Sequence[Condition] = ()
     cache: Path | None = None
     memory: Sequence[Summary] = ()
+    kit_plates: Mapping[str, Sequence[Sequence[Condition]]] = field(default_factory=dict)
     repeats: Sequence[Repeat] = ()
     failures: Sequence[Condition] = ()

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name
+from platewise_agent.spec.plate import wells_in
 
 _ROW, _COLUMN = r"(?P<row>[A-Z]{1,2})", r"(?P<column>\d{1,3})"
 _TRAY = r"(?:(?P<tray>(?:P|PLATE|TRAY|D\d[FB])? ?\d{0,3}) ?[-:_] ?)?"
@@ -33,6 +34,17 @@ def parse_well(text: str) -> str | None:
     """`A1` for `A1`, `a01`, `1:A` or `P1-A1`. None if it is no well of any format."""
     position = parse_position(text)
     return position[1] if position else None
+
+
+def wells_named(name: str) -> list[str]:
+    """The wells of a range, or the one well. Empty if the text is neither."""
+    # To an autosampler, P1-A1 and P1:A1 are one well in tray 1.
+    if well := parse_well(name):
+        return [well]
+    try:
+        return wells_in([name])
+    except ValueError:
+        return []
 
 
 def well_at(row: str, column: str) -> str | None:

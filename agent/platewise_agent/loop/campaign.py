@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +18,8 @@ from platewise_agent.loop import (
     decisions,
     files,
     frames,
-    proposing,
+    given,
+    reruns,
     robots,
     stepping,
 )
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 
     from platewise_agent.domain.doubts import Doubt
     from platewise_agent.domain.history import History
-    from platewise_agent.domain.plates import Plate
+    from platewise_agent.domain.plates import Plate, Well
     from platewise_agent.dosing.plan import Plan
     from platewise_agent.intake.inbox import Inbox
     from platewise_agent.loop.checking import Checked
@@ -110,18 +111,52 @@ class Campaign:
 
         return check(self._workspace(), reactivity)
 
-    def propose(self, preview: bool = False, number: int | None = None) -> Plate:
+    def propose(
+        self,
+        preview: bool = False,
+        number: int | None = None,
+        table: TableSource | None = None,
+        replace: int | None = None,
+        max_actions: int | None = None,
+    ) -> Plate:
         """Store the next plate and write its files. A `preview` is the same plate, unstored.
 
         With a `number` the call can be repeated: it proposes only if that plate is the next.
+        A `table` gives your own wells. An unrun plate that you `replace` is cancelled.
         """
         work = self._workspace()
         if preview:
-            return proposing.preview(work)
+            return given.next_plate(work, work.read(), table, replace, max_actions, preview)
         with work.locked() as state:
             if number not in (None, state.next_plate):
                 return state.ledger.plate(number)
-            return proposing.propose(work, state)
+            return given.next_plate(work, state, table, replace, max_actions, preview)
+
+    def propose_wells(self, wells: Sequence[Well], note: str = "", preview: bool = False) -> Plate:
+        """Store these wells as the next plate, with predictions. A name may be left empty."""
+        work = self._workspace()
+        with work.locked() as state:
+            return given.store_given(work, state, wells, note, preview)
+
+    def swap(
+        self, plate: int, well: str | Sequence[str], condition: Mapping[str, Any] | None = None
+    ) -> Plate:
+        """Replace an unrun plate with one whose wells have these levels, or the next best."""
+        work = self._workspace()
+        with work.locked() as state:
+            return given.swap(work, state, plate, well, condition)
+
+    def redo(self, plate: int, max_actions: int | None = None) -> Plate:
+        """Replace an unrun plate with one that is chosen again, within so many actions."""
+        return self.propose(replace=plate, max_actions=max_actions)
+
+    def rerun(
+        self, wells: str | Sequence[str], plate: int | None = None, times: int = 1, note: str = ""
+    ) -> int:
+        """Put these wells' conditions on the next plate, 0 or more times. Returns their number."""
+        work = self._workspace()
+        with work.locked() as state:
+            return reruns.rerun(work, state, wells, plate, times, note)
 
     def ingest(
         self, source: TableSource, plate: int | None = None, correct: bool = False, **options: Any

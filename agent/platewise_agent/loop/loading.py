@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from platewise_agent.core.errors import InputError, PlatewiseError
+from platewise_agent.loop.named_tables import read_kit, read_products
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
 from platewise_agent.spec.load import read_file, validate_spec
@@ -30,14 +31,28 @@ def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:
 
 def _validated(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Spec:
     """A table of levels is read by the factors, so the file is first checked without it."""
-    reaction = raw.get("reaction")
+    reaction, plate = raw.get("reaction"), raw.get("plate")
     if isinstance(reaction, dict) and isinstance(source := reaction.get("products"), str):
-        from platewise_agent.loop.named_tables import read_products
-
         bare = _validated({**raw, "reaction": {**reaction, "products": ()}}, folder, faults)
         products = read_products(folder / source.replace("\\", "/"), bare)
-        return _validated({**raw, "reaction": {**reaction, "products": products}}, folder, faults)
+        raw = {**raw, "reaction": {**reaction, "products": products}}
+    if isinstance(plate, dict) and (kits := plate.get("kit")):
+        # Without its kit, a plate may be too small for the wells that its controls name.
+        bare = validate_spec({**raw, "plate": {}}, folder, faults)
+        kits = kits if isinstance(kits, list | tuple) else [kits]
+        raw = {**raw, "plate": {**plate, "kit": [_with_vials(k, folder, bare) for k in kits]}}
     return validate_spec(raw, folder, faults)
+
+
+def _with_vials(kit: Any, folder: Path, spec: Spec) -> Any:
+    kit = {"file": kit} if isinstance(kit, str) else kit
+    if not isinstance(kit, dict) or "vials" in kit:
+        return kit
+    if not isinstance(source := kit.get("file"), str):
+        raise InputError(str(folder / FILE_NAME), ['plate.kit: give each kit a file = "kit.csv"'])
+    path = folder / source.replace("\\", "/")
+    others = {key: x for key, x in kit.items() if key != "file"}
+    return {"name": path.stem.strip(), **others, "vials": read_kit(path, spec)}
 
 
 def _with_map(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Mapping[str, Any]:

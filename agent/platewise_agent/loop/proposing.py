@@ -1,11 +1,14 @@
 """Choosing the next plate, and storing it."""
 
 import secrets
+from dataclasses import replace
+from typing import Any
 
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.domain.plates import Plate, PlateState
 from platewise_agent.loop import files
+from platewise_agent.loop.reruns import dropped_pins
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Proposer, Workspace
 
@@ -17,25 +20,36 @@ class BudgetSpentError(PlatewiseError):
     """The campaign has had all the plates that its file allows."""
 
 
-def preview(work: Workspace) -> Plate:
-    """The plate that would come next. Nothing is stored."""
-    state = work.read()
-    work.check_lab(state)
-    return _draft(work, state, "preview")
+def propose(work: Workspace, state: Snapshot) -> Plate:
+    """Choose the next plate, and store it. The caller holds the lock."""
+    return store(work, state, draft(work, state))
 
 
-def _draft(work: Workspace, state: Snapshot, prefix: str) -> Plate:
+def check_budget(work: Workspace, state: Snapshot) -> None:
     if state.plates_left == 0:
         spent = f"the budget of {work.spec.plates} plates is spent"
         raise BudgetSpentError(f"{spent}; raise `plates` in {work.file} to go on")
-    number = state.next_plate
-    with progress.task(f"Choosing plate {number}"):
+
+
+def draft(
+    work: Workspace, state: Snapshot, preview: bool = False, max_actions: int | None = None
+) -> Plate:
+    """The optimizer's next plate. `max_actions` replaces the campaign file's, for this one."""
+    check_budget(work, state)
+    spec = work.spec if max_actions is None else work.spec.within_actions(max_actions)
+    with progress.task(f"Choosing plate {state.next_plate}"):
         proposal = (work.proposer or _usual_proposer())(
-            work.spec, state.latest_history(), work.lab.offered()
+            spec, state.latest_history(), work.lab.offered()
         )
+    plate = plate_of(work, state, proposal, preview)
+    return replace(plate, note=" ".join([plate.note, *dropped_pins(state)]).strip())
+
+
+def plate_of(work: Workspace, state: Snapshot, proposal: Any, preview: bool) -> Plate:
+    prefix = "preview" if preview else "".join(secrets.choice(_ID_LETTERS) for _ in range(6))
     return Plate(
-        number=number,
-        id=f"{prefix}-P{number:03}",
+        number=state.next_plate,
+        id=f"{prefix}-P{state.next_plate:03}",
         state=PlateState.PROPOSED,
         spec=work.spec,
         seed=proposal.seed,
@@ -45,9 +59,8 @@ def _draft(work: Workspace, state: Snapshot, prefix: str) -> Plate:
     )
 
 
-def propose(work: Workspace, state: Snapshot) -> Plate:
-    """Store the next plate, then write its files. The caller holds the lock."""
-    plate = _draft(work, state, "".join(secrets.choice(_ID_LETTERS) for _ in range(6)))
+def store(work: Workspace, state: Snapshot, plate: Plate) -> Plate:
+    """Store a plate, then write its files. The caller holds the lock."""
     if work.folder:
         files.make_room(work.folder, plate)
         files.restore_files(work.folder, state.ledger)

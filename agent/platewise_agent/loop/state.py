@@ -13,6 +13,7 @@ from platewise_agent.domain.plates import Estimate, Plate, PlateState
 from platewise_agent.loop.account.account import Account
 from platewise_agent.loop.account.bounds import unstated_limits, within_limits
 from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.tallies import kit_plates, reruns_due
 from platewise_agent.loop.translation import Translation
 from platewise_agent.spec import Spec, Substance
 from platewise_agent.store import Ledger, StoredPlate, StoredWell, Verdict
@@ -136,7 +137,9 @@ class Snapshot:
     @property
     def repeats(self) -> list[Repeat]:
         """The conditions that the next plate should run again."""
-        return [*self.account.repeats]
+        asked = reruns_due(self)
+        conditions = [repeat.condition for repeat in asked]
+        return [*asked, *(r for r in self.account.repeats if r.condition not in conditions)]
 
     @property
     def next_plate(self) -> int:
@@ -166,6 +169,7 @@ class Snapshot:
             len(self.on_plate),
             dosed,
             self.cache,
+            kit_plates=kit_plates(self),
             repeats=self.repeats,
             failures=self.account.failures,
         )

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 
 from platewise_agent.core.errors import PlatewiseError, nearest
-from platewise_agent.intake import parse_well
+from platewise_agent.intake.wells import parse_well, wells_named
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
-from platewise_agent.spec.plate import wells_in
 from platewise_agent.store.writer import IMPORTED
 
 
@@ -36,17 +35,6 @@ def find_wells(state: Snapshot, plate: int | None, names: Iterable[str]) -> list
             imported = name.casefold().startswith(IMPORTED)
             found += [find_well(state, plate, name)] if imported else _on_plate(state, plate, name)
     return list({experiment.well.row: experiment for experiment in found}.values())
-
-
-def wells_named(name: str) -> list[str]:
-    """The wells of a range, or the one well. Empty if the text is neither."""
-    # To an autosampler, P1-A1 and P1:A1 are one well in tray 1.
-    if well := parse_well(name):
-        return [well]
-    try:
-        return wells_in([name])
-    except ValueError:
-        return []
 
 
 def _on_plate(state: Snapshot, plate: int | None, name: str) -> list[Experiment]:

@@ -15,10 +15,12 @@ from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.constraints.arrangement import arranged
 from platewise_agent.proposer.constraints.draft import ChosenWell
 from platewise_agent.proposer.constraints.filling import Filled, fill_plate
-from platewise_agent.proposer.fitting import fit
+from platewise_agent.proposer.constraints.kits import in_each_kit
+from platewise_agent.proposer.fitting import Fit, fit
 from platewise_agent.proposer.reasons import with_evidence
-from platewise_agent.proposer.situation import situation
+from platewise_agent.proposer.situation import Situation, situation
 from platewise_agent.spec import Spec
+from platewise_agent.spec.kits import kit_note
 from platewise_agent.surrogates import Prediction
 
 FAULTS_NOTED = 5
@@ -38,13 +40,36 @@ class Proposal:
 def propose(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Proposal:
     """Fit, pool, select and arrange the next plate, among `offered` if the lab has a list."""
     with situation(spec, history, offered) as now:
-        objective = objective_of(now, fit(now))
-        filled = fill_plate(objective)  # pools and selects, within the rules
+        objective, filled = _in_best_kit(now, fit(now))  # pools and selects, within the rules
         if not filled.worth_running:
             raise SpaceExhaustedError(_why_none(filled))
+        now = objective.now
         wells = _wells(objective, arranged(now.rules, filled.entries))
-    notes = [f"Left off this plate: {fault}." for fault in filled.faults[:FAULTS_NOTED]]
-    return Proposal(wells, now.seed, " ".join([*_why_short(spec, filled), *notes]))
+    notes = [kit_note(now.rules.kit)] if now.rules.kit and len(spec.plate.kit) > 1 else []
+    notes += _why_short(now.spec, filled)
+    notes += [f"Left off this plate: {fault}." for fault in filled.faults[:FAULTS_NOTED]]
+    if (more := len(filled.faults) - FAULTS_NOTED) > 0:
+        notes.append(f"Left off too: {more} more.")
+    return Proposal(wells, now.seed, " ".join(notes))
+
+
+def _in_best_kit(now: Situation, fitted: Fit) -> tuple[Objective, Filled]:
+    """The plate with the fewest fixed wells left out, and then the best quarter of wells."""
+    objectives = [objective_of(one, fitted) for one in in_each_kit(now)]
+    plates = [(objective, fill_plate(objective)) for objective in objectives]
+
+    def merit(plate: tuple[Objective, Filled]) -> tuple[bool, int, float]:
+        objective, filled = plate
+        rows = [entry.row for entry in filled.entries if entry.role is Role.EXPERIMENT]
+        score = 0.0
+        if rows and fitted.informed and len(plates) > 1:
+            best = np.sort(objective.scores(np.array(rows)).value)[
+                -(1 + now.spec.plate.size // 4) :
+            ]
+            score = float(best.mean())
+        return filled.worth_running, -len(filled.faults), score
+
+    return max(plates, key=merit)
 
 
 def _why_none(filled: Filled) -> str:
@@ -69,7 +94,7 @@ def _why_short(spec: Spec, filled: Filled) -> list[str]:
 
 def _wells(objective: Objective, entries: Mapping[str, ChosenWell]) -> tuple[Well, ...]:
     now, rows = objective.now, np.array([entry.row for entry in entries.values()])
-    predictions, sign = objective.fitted.predict(rows), now.spec.targets[now.spec.leading].sign
+    found, sign = estimates(objective.fitted, rows), now.spec.targets[now.spec.leading].sign
     why = with_evidence(objective.reasons(rows), rows, objective.fitted, sign)
     originals = {e.row.tobytes(): well for well, e in entries.items() if e.role is Role.EXPERIMENT}
     wells = []
@@ -78,9 +103,14 @@ def _wells(objective: Objective, entries: Mapping[str, ChosenWell]) -> tuple[Wel
         reason = entry.reason or why[n]
         if entry.role is Role.REPLICATE and not entry.reason:
             reason = f"Replicate of {originals[entry.row.tobytes()]}."
-        estimates = {target: _estimate(found, n) for target, found in predictions.items()}
-        wells.append(Well(name, condition, reason, estimates, entry.role))
+        wells.append(Well(name, condition, reason, found[n], entry.role))
     return tuple(wells)
+
+
+def estimates(fitted: Fit, rows: np.ndarray) -> list[dict[str, Estimate]]:
+    """Each row's, by target."""
+    predictions = fitted.predict(rows).items()
+    return [{name: _estimate(found, n) for name, found in predictions} for n in range(len(rows))]
 
 
 def _estimate(prediction: Prediction, index: int) -> Estimate:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from platewise_agent.core.conditions import Condition
-from platewise_agent.core.errors import InputError
+from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.spec.cost import COST, CostSpec
 from platewise_agent.spec.database import DatabaseUrl
 from platewise_agent.spec.dosing import DosingSpec
@@ -110,12 +110,23 @@ class Spec(Section):
         """A well's substrates and product. An empty condition gives what all wells share."""
         return reaction_in(self, condition)
 
+    def within_actions(self, most: int) -> "Spec":
+        """The same with another `max_actions`."""
+        if self.dosing is None:
+            raise InputError(FILE_NAME, ["has no [dosing] to count actions by; add it"])
+        if most < 1:
+            raise PlatewiseError(f"no plate takes {most} actions; ask for 1 or more")
+        dosing = self.dosing.model_copy(update={"max_actions": most})
+        return self.model_copy(update={"dosing": dosing})
+
     def scope(self, name: str) -> Per:
         """The part of a plate that has one level of a factor.
 
         A plate is heated and stopped as a whole, unless the file says how else.
         """
         factor, plate = self.factors[name], self.plate
+        if any(kit.at and name in kit.factors for kit in plate.kit):
+            return "well"
         whole = name in plate.same or (factor.heats_or_times and name not in plate.max_levels)
         return factor.per or ("plate" if whole else "well")
 

@@ -171,6 +171,8 @@ class DosingSpec(Section):
     excess: Number = Field(default=10, ge=0, le=100)
     least_mass: NotNegative = 1
     least_by_hand: NotNegative = 1
+    channels: Literal[1, 8, 12] | None = None
+    max_actions: Count | None = Field(default=None, ge=1, le=1_000_000)
     new_tip: Literal["well", "stock"] = "well"
     steps: tuple[StepSpec, ...] = Field(min_length=1, max_length=MAX_STEPS)
     plate: LabwareSpec | None = None

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name, well_names
+from platewise_agent.spec.kits import MAX_KITS, Kit
 from platewise_agent.spec.section import Count, Name, Number, Section
 
 DEFAULT_SIZE = 50
@@ -48,6 +49,13 @@ Areas = Annotated[tuple[str, ...], AfterValidator(_areas)]
 Positive = Annotated[int, Field(strict=True, ge=1, le=MOST_WELLS * 8)]
 
 
+def _largest_map(kits: Any) -> set[str]:
+    """The wells of the largest map among kits that have yet to be checked."""
+    with suppress(ValidationError, TypeError):
+        return max((set(Kit.model_validate(kit).at) for kit in kits), key=len, default=set())
+    return set()
+
+
 class Pin(Section):
     """A condition that the chemist wants run once. Factors that it leaves out are chosen."""
 
@@ -79,7 +87,8 @@ class PlateSpec(Section):
 
     `stocks` names the factors that count towards `max_stocks`. The first `replicated` new
     conditions, or all, get `replicates` wells each. The best hit so far gets `reference` wells,
-    and on the last plate of a budget the `confirm` best get two each.
+    and on the last plate of a budget the `confirm` best get two each. Each plate is set up in one
+    `kit`, if there are any.
     """
 
     size: Count = Field(default=DEFAULT_SIZE, ge=1, le=MOST_WELLS)
@@ -96,13 +105,20 @@ class PlateSpec(Section):
     replicated: Positive | None = None
     reference: Count = 0
     confirm: Count = 3
+    kit: tuple[Kit, ...] = Field(default=(), max_length=MAX_KITS)
 
     @property
     def usable(self) -> list[str]:
         """The wells that may be filled, row by row."""
         empty, blocks = set(wells_in(self.empty)), set(wells_in(self.blocks))
         wells = (well for well in well_names(self.format) if well not in empty)
-        return [well for well in wells if well in blocks or not blocks]
+        wells = (well for well in wells if well in blocks or not blocks)
+        return [w for w in wells if not self.kit or any(w in k.at or not k.at for k in self.kit)]
+
+    def in_kit(self, kit: Kit) -> Self:
+        """The plate that is set up in this one of its kits."""
+        plate = self.model_copy(update={"kit": (kit,)})
+        return plate.model_copy(update={"size": min(self.size, len(plate.usable))})
 
     @model_validator(mode="before")
     @classmethod
@@ -115,6 +131,10 @@ class PlateSpec(Section):
             empty, blocks = (set(wells_in(data.get(key, ()))) for key in ("empty", "blocks"))
         except (ValueError, TypeError, AttributeError):  # reported with the key, later
             empty = blocks = set()
+
+        if mapped := _largest_map(data.get("kit")):
+            blocks = blocks & mapped if blocks else mapped
+            data = {"size": len(blocks - empty) or 1, **data}
 
         def room(wells: int) -> int:
             names = set(well_names(wells))
@@ -133,20 +153,29 @@ class PlateSpec(Section):
         placed = [well for control in self.controls for well in control.places if well]
         names = set(well_names(self.format))
         listed = {"empty": wells_in(self.empty), "blocks": wells_in(self.blocks)}
-        for key, wells in {**listed, "controls": placed}.items():
+        mapped = [well for kit in self.kit for well in kit.at]
+        if len({kit.name for kit in self.kit}) < len(self.kit):
+            raise ValueError("kit: two have the same name; give each its own")
+        if len({frozenset(kit.factors) for kit in self.kit}) > 1:
+            raise ValueError("kit: they fix different factors; give each the same columns")
+        for key, wells in {**listed, "controls": placed, "kit": mapped}.items():
             if outside := [well for well in wells if well not in names]:
                 raise ValueError(f"{key}: format {self.format} has no {outside[0]}; change one")
         if sum(len(wells_in([block])) for block in self.blocks) > len(listed["blocks"]):
             raise ValueError("blocks overlap; give each well to one block")
         free = set(self.usable)
         if self.size > len(free):
-            cause = " and ".join(key for key, wells in listed.items() if wells)
+            cause = " and ".join(
+                key for key, wells in {**listed, "the kit": mapped}.items() if wells
+            )
             raise ValueError(
                 f"size is {self.size}, and {len(free)} wells are left by {cause}; change one"
             )
         for well in placed:
             if well not in free:
-                raise ValueError(f"controls: {well} is empty, in no block or taken; use another")
+                raise ValueError(
+                    f"controls: {well} is empty, in no block or kit, or taken; use another"
+                )
             free.remove(well)
         if (kept := sum(len(one.places) for one in self.controls) + self.reference) >= self.size:
             raise ValueError(

@@ -100,6 +100,13 @@ class StoredPlate(NamedTuple):
         return self.state not in (PlateState.COMPLETE, PlateState.CANCELLED)
 
 
+class Rerun(NamedTuple):
+    """A request to repeat a well so many `times`, on plate `from_plate` or later."""
+
+    times: int
+    from_plate: int
+
+
 class Event(NamedTuple):
     at: datetime
     plate: int | None
@@ -125,6 +132,7 @@ class Ledger:
     wells: Mapping[int, StoredWell] = field(default_factory=dict)
     last_result: int = 0
     key: str | None = None
+    reruns: Mapping[int, Rerun] = field(default_factory=dict)
     rulings: Mapping[int, Verdict] = field(default_factory=dict)
 
     def find(self, number: int) -> StoredPlate:

@@ -173,6 +173,17 @@ class RulingRow(Base):
     results: Mapped[int]
 
 
+class RerunRow(Base):
+    """A request to repeat a well so many `times`, from plate `from_plate` on. The last stands."""
+
+    __tablename__ = "reruns"
+
+    campaign_id: Mapped[OfCampaign]
+    well_id: Mapped[int] = mapped_column(ForeignKey("wells.id"))
+    times: Mapped[int]
+    from_plate: Mapped[int]
+
+
 class EventRow(Base):
     """Something that happened to a plate, or to the campaign as a whole."""
 

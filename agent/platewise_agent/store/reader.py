@@ -13,6 +13,7 @@ from platewise_agent.spec import Spec
 from platewise_agent.store.ledger import (
     Action,
     Ledger,
+    Rerun,
     Result,
     StoredPlate,
     StoredSource,
@@ -23,6 +24,7 @@ from platewise_agent.store.ledger import (
 from platewise_agent.store.models import (
     Base,
     PlateRow,
+    RerunRow,
     ResultRow,
     RulingRow,
     SourceRow,
@@ -95,7 +97,8 @@ def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledg
         if all(result.action is not Action.CORRECTED for result in wells[row].results[count:])
     }
     known = groups[None], tuple(sources.values()), wells, latest
-    return Ledger(revision, versions, stored, *known, rulings=rulings)
+    reruns = {row: Rerun(*rest) for row, *rest in rows(RerunRow, "well_id times from_plate")}
+    return Ledger(revision, versions, stored, *known, rulings=rulings, reruns=reruns)
 
 
 @cache

@@ -21,6 +21,7 @@ from platewise_agent.store.models import (
     ChromatogramRow,
     EventRow,
     PlateRow,
+    RerunRow,
     ResultRow,
     RulingRow,
     SourceRow,
@@ -157,6 +158,10 @@ class Writer:
             ChromatogramRow,
             [{**links, "well_id": well, "body": found.to_json()} for well, found in shared],
         )
+
+    def add_reruns(self, wells: Sequence[int], times: int, from_plate: int) -> None:
+        asked = {"campaign_id": self._campaign, "times": times, "from_plate": from_plate}
+        self._add_many(RerunRow, [{**asked, "well_id": well} for well in wells])
 
     def move(
         self, plate: StoredPlate, state: PlateState, detail: str = "", lab: str | None = None

@@ -8,10 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from platewise_agent.domain.plates import Role
+from platewise_agent.proposer.constraints.grid import FREE, Grid
 from platewise_agent.proposer.constraints.rules import Item, Needs, Rules
 
-FREE = -1
-"""A zone without a level yet, or a well that is exempt from its zone's."""
+
+def exempt(needs: Needs, grid: Grid) -> Needs:
+    """Those of a control, which is dosed by itself, whatever its row and column hold."""
+    pairs = zip(needs.levels, grid.scopes, strict=True)
+    return needs._replace(levels=tuple(FREE if per in ("row", "column") else x for x, per in pairs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class PartialPlate:
         self.entries: list[ChosenWell] = []
         self.fixed = 0
         self.room = self.grid.room(None if wide else rules.plate.size)
-        self.levels = np.full(self.grid.zone_count, FREE)
+        self.levels = self.grid.given.copy()
         self.items: set[Item] = set()
         self._counts: Counter[str] = Counter()
         self._taken: dict[str, float] = defaultdict(float)
@@ -65,11 +69,11 @@ class PartialPlate:
         extra = (plate.replicated - self._replicated) * (plate.replicates - 1)
         return max(groups, self.free - extra)
 
-    def broken(self, needs: Needs) -> Iterator[str]:
-        """The names of the rules that one more well would break."""
+    def broken(self, needs: Needs, well: str | None = None) -> Iterator[str]:
+        """The names of the rules that one more well would break, anywhere or in this place."""
         yield from self._beyond_limits(needs)
-        if self._cell(needs, None) is None:
-            clashes = self._clashes(needs)[self.room > 0].any(axis=0)
+        if self._cell(needs, only := self.grid.cell_of[well] if well else None) is None:
+            clashes = self._clashes(needs)[self.room > 0 if only is None else [only]].any(axis=0)
             yield from map(self.rules.zone_rule, np.flatnonzero(clashes).tolist())
 
     def fits(self, rows: np.ndarray) -> list[bool]:
@@ -102,7 +106,8 @@ class PartialPlate:
             setattr(trial, name, copy(getattr(self, name)))
         for entry in entries:
             if not trial.add(entry):
-                return [*dict.fromkeys(trial.broken(entry.needs))] or ["the plate's other wells"]
+                broken = trial.broken(entry.needs, entry.well)
+                return [*dict.fromkeys(broken)] or ["the plate's other wells"]
         vars(self).update(vars(trial))
         return []
 

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from platewise_agent.core.conditions import Condition
+from platewise_agent.core.wording import listed
 from platewise_agent.domain.history import History
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.constraints.filling import fill_plate
 from platewise_agent.proposer.constraints.fixed import PINNED
+from platewise_agent.proposer.constraints.kits import in_kit
 from platewise_agent.proposer.constraints.rules import Rules
 from platewise_agent.proposer.fitting import Fit
 from platewise_agent.proposer.situation import Situation, situation
@@ -19,11 +21,23 @@ def feasibility_faults(
 ) -> tuple[list[str], list[str]]:
     """The rules that can never all hold, and warnings."""
     with situation(spec, History(), offered) as now:
-        filled = fill_plate(Objective(now, Fit({}, {})))
-        # Pins may wait for a later plate, so each must only fit on one by itself.
-        faults = [fault for fault in filled.faults if not fault.startswith(PINNED)]
-        waiting = [fault for fault in filled.faults if fault.startswith(PINNED)]
-        faults += _lone_pin_faults(now, waiting)
+        found = [_faults(in_kit(now, kit)) for kit in spec.plate.kit] or [_faults(now)]
+    # What one kit has no vial for can wait for another.
+    faults, warnings = min(found, key=lambda one: len(one[0]))
+    kits = spec.plate.kit
+    for name in kits[0].factors if kits else ():
+        held = {vials.levels[name] for kit in kits for vials in kit.vials}
+        if lost := [x for x in spec.factors[name].names if x not in held and (x,) not in held]:
+            warnings.append(f"no kit has a vial of {name} {listed(lost, 8)}, so no plate will")
+    return faults, warnings
+
+
+def _faults(now: Situation) -> tuple[list[str], list[str]]:
+    spec, filled = now.spec, fill_plate(Objective(now, Fit({}, {})))
+    # Pins may wait for a later plate, so each must only fit on one by itself.
+    faults = [fault for fault in filled.faults if not fault.startswith(PINNED)]
+    waiting = [fault for fault in filled.faults if fault.startswith(PINNED)]
+    faults += _lone_pin_faults(now, waiting)
     if not filled.worth_running and not faults:
         together = filled.culprits or "max_wells, cost.at_most, dosing and the lab"
         faults.append(f"plate: no condition keeps to {together}")

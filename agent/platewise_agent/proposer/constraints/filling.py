@@ -65,7 +65,7 @@ def _best_plate(objective: Objective) -> Filled:
     now = objective.now
     rules, fixed = now.rules, Fixed(now, now.rules)
     selector = selector_of(objective, sorted({*rules.zoned, *rules.capped}))
-    limited = rules.zoned or rules.caps or rules.left or rules.supplies
+    limited = rules.kit or rules.zoned or rules.caps or rules.left or rules.supplies
     if not limited and not fixed.wanted and rules.plate.replicates == 1:
         rows = selector.plate(now.feasible, rules.plate.size)
         return Filled([ChosenWell(row, cell=0) for row in rows], [], [])

@@ -1,4 +1,4 @@
-"""The wells that the optimizer does not choose: controls, pins, references and reruns."""
+"""The wells that the optimizer does not choose: controls, pins, repeats and references."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from platewise_agent.domain.history import Repeat
 from platewise_agent.domain.plates import Role
 from platewise_agent.proposer.constraints.candidates import (
     Levels,
@@ -13,8 +14,9 @@ from platewise_agent.proposer.constraints.candidates import (
     levels_in,
     with_levels,
 )
-from platewise_agent.proposer.constraints.draft import FREE, ChosenWell, PartialPlate
+from platewise_agent.proposer.constraints.draft import ChosenWell, PartialPlate, exempt
 from platewise_agent.proposer.constraints.leaders import hits, hopefuls, leaders
+from platewise_agent.proposer.constraints.refusals import Refusals
 from platewise_agent.proposer.constraints.rules import Rules
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.space import row_keys
@@ -38,7 +40,8 @@ class Fixed:
     @property
     def wanted(self) -> bool:
         plate = self.rules.plate
-        return bool(plate.controls or self.pins or plate.reference or self.reruns)
+        due = self.pins or self.now.history.repeats or self.reruns
+        return bool(plate.controls or plate.reference or due)
 
     @cached_property
     def pins(self) -> list[tuple[str, Pin]]:
@@ -59,16 +62,13 @@ class Fixed:
         return min(plate.confirm if due else min(len(self._hopefuls), MOST_HOPEFULS), most)
 
     def levels(self, pin: Pin) -> Levels:
-        space, index = self.now.space, self.rules.names.index
-        stated = {index(name): level for name, level in stated_levels(self.now.spec, pin).items()}
-        return {
-            f: tuple(space.factors[f].encode(x, space.layout.widths[f])) for f, x in stated.items()
-        }
+        return self.rules.encoded(stated_levels(self.now.spec, pin))
 
     def demands(self) -> list[tuple[Levels, bool]]:
         """The levels that fixed wells ask for, and whether they are to be new wells."""
         stated = [(self.levels(control), False) for control in self.rules.plate.controls]
         stated += [(self.levels(pin), True) for _, pin in self.pins]
+        stated += [(self.rules.encoded(r.condition), False) for r in self._repeats if r.urgent]
         if self.reruns:
             best = self._runnable.keep(self._to_confirm)[:1]
             stated += [(levels_in(self.now.space.layout, r, self.rules.wide), False) for r in best]
@@ -82,21 +82,24 @@ class Fixed:
         draft, faults = PartialPlate(self.rules), []
         controls = list(enumerate(self.rules.plate.controls, start=1))
         templates = np.vstack([self._leaders[:LEADERS], open_rows])
-        # A level that one line forbids outright, such as no catalyst, is there for controls.
-        layout = self.now.space.layout
-        relaxed = replace(layout, forbidden=tuple(r for r in layout.forbidden if len(r) > 1))
+        layout, kit = self.now.space.layout, self.rules.kit
         for number, control in sorted(controls, key=lambda one: isinstance(one[1].wells, int)):
             rows = self._completed(templates, setting, control)
+            if kit and (vials := kit.at.get(control.places[0] or "")):
+                levels = {**self.rules.encoded(vials.levels), **self.levels(control)}
+                rows = with_levels(layout, rows, levels)
             reason = f"Control: {control.name}." if control.name else "Control, on every plate."
-            allowed = replace(self._runnable, layout=relaxed).keep(rows)
-            if why := self._place(draft, allowed, Role.CONTROL, reason, control.places):
+            allowed = self._for_controls.keep(rows)
+            if why := self._place(draft, allowed, Role.CONTROL, reason, control.places, rows):
                 faults.append(f"plate.controls (item {number}) {why}")
         for place, pin in self.pins:
             if not have_levels(layout, draft.rows, self.levels(pin)).any():
-                rows = self.now.feasible.keep(self._completed(open_rows, setting, pin))
+                rows = self._completed(open_rows, setting, pin)
+                allowed = self.now.feasible.keep(rows)
                 reason = f"Pinned: {pin.name}." if pin.name else "Pinned in the campaign file."
-                if why := self._place(draft, rows, Role.PINNED, reason, [None]):
+                if why := self._place(draft, allowed, Role.PINNED, reason, [None], rows):
                     faults.append(f"{place} {why}")
+        faults += self._add_repeats(draft)
         self._add_reference(draft, setting)
         self._add_reruns(draft, setting)
         draft.fixed = len(draft)
@@ -112,22 +115,41 @@ class Fixed:
         role: Role,
         reason: str,
         wells: Sequence[str | None],
+        asked: np.ndarray | None = None,
     ) -> str:
-        """Put the first row that fits in all these wells, or else say why none does."""
-        why = "is ruled out by forbid, only_with, max_wells, cost, dosing or the lab"
+        """Put the first row that fits in all these wells, or else say why none does.
+
+        `asked` are the rows before those that cannot be run were taken out.
+        """
+        why = ""
         for row, needs in zip(rows[:LEADERS], self.rules.needs(rows[:LEADERS]), strict=True):
             if needs is None:
                 continue
-            if role is Role.CONTROL:  # dosed by itself, whatever its row and column hold
-                pairs = zip(needs.levels, draft.grid.scopes, strict=True)
-                exempt = (FREE if per in ("row", "column") else level for level, per in pairs)
-                needs = needs._replace(levels=tuple(exempt))
+            needs = exempt(needs, draft.grid) if role is Role.CONTROL else needs
             entries = [ChosenWell(row, needs, role, reason, well=well) for well in wells]
             if broken := draft.add_all(entries):
                 why = f"cannot hold together with {' and '.join(broken)}"
             else:
                 return ""
-        return why
+        if not why and asked is not None and len(asked):
+            why = self._refusals.of(self.now.space.decode(asked[:1])[0])
+        return why or "is ruled out by max_wells, the vials left, cost, reactivity or the lab"
+
+    def _add_repeats(self, draft: PartialPlate) -> list[str]:
+        """As many as fit. The rest wait, and the urgent ones are named together by their cause."""
+        waiting: dict[str, list[str]] = {}
+        for repeat in self.now.history.repeats:
+            asked = self.now.space.encode([repeat.condition])
+            rows = self._for_controls.keep(asked) if repeat in self._repeats else asked[:0]
+            for _ in range(repeat.wells):
+                if why := self._place(draft, rows, Role.REPLICATE, repeat.reason, [None], asked):
+                    if repeat.urgent:
+                        waiting.setdefault(why, []).append(repeat.reason.rstrip("."))
+                    break
+        return [
+            f'"{first}"{f" and {len(more)} more" * bool(more)}, which {why}'
+            for why, (first, *more) in waiting.items()
+        ]
 
     def _add_reference(self, draft: PartialPlate, setting: Levels) -> None:
         """The best hit at this plate's settings, or else the best hit moved to them."""
@@ -157,6 +179,31 @@ class Fixed:
     @cached_property
     def _runnable(self) -> FeasibleSet:
         return replace(self.now.feasible, taken=self.now.feasible.taken[:0])
+
+    @cached_property
+    def _for_controls(self) -> FeasibleSet:
+        """A level that one line forbids outright, such as no catalyst, is there for controls."""
+        layout = self.now.space.layout
+        relaxed = replace(layout, forbidden=tuple(r for r in layout.forbidden if len(r) > 1))
+        return replace(self._runnable, layout=relaxed)
+
+    @cached_property
+    def _refusals(self) -> Refusals:
+        return Refusals(self.now.spec)
+
+    @cached_property
+    def _repeats(self) -> list[Repeat]:
+        """Those that can be run."""
+        return [
+            repeat
+            for repeat in self.now.history.repeats
+            for among in [
+                self._for_controls
+                if self._refusals.is_control(repeat.condition)
+                else self._runnable
+            ]
+            if len(among.keep(self.now.space.encode([repeat.condition])))
+        ]
 
     @cached_property
     def _leaders(self) -> np.ndarray:

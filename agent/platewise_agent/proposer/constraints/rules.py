@@ -15,6 +15,7 @@ from platewise_agent.proposer.constraints.grid import Grid
 from platewise_agent.space import Space, row_keys
 from platewise_agent.space.feasible import FeasibleSet
 from platewise_agent.spec import Spec
+from platewise_agent.spec.kits import Kit
 
 Item = tuple[str, str]
 """One of the things that a cap counts: the cap's name, and a level or a stock."""
@@ -36,14 +37,24 @@ class Rules:
     def __init__(self, spec: Spec, space: Space, history: History) -> None:
         self.spec, self.plate, self.space = spec, spec.plate, space
         self.names = list(spec.factors)
-        scopes = {
+        self._numbers: dict[Level, int] = {}
+        self.kit = kit = self.plate.kit[0] if len(self.plate.kit) == 1 else None
+        mapped = kit.factors if kit and kit.at else ()
+        scopes: dict[int, str] = {self.names.index(name): "kit" for name in mapped}
+        scopes |= {
             f: per
             for f, name in enumerate(self.names)
             if (per := spec.scope(name)) != "well" and self._choices(f, None) > 1
         }
         self.zoned = list(scopes)
         self.wide = [f for f, per in scopes.items() if per == "plate"]
-        self.grid = Grid(spec.plate, list(scopes.values()))
+        numbers = {
+            n: {well: self._number(vials.levels[name]) for well, vials in kit.at.items()}
+            for n, name in enumerate(mapped)
+            if kit
+        }
+        self.grid = Grid(spec.plate, list(scopes.values()), numbers)
+        self._vials_left = _vials_left(kit, history) if kit and not kit.at else {}
         self.supplies = supplies_of(spec)
         self._level_caps = {
             name: f"max_levels ({name} = {most})" for name, most in self.plate.max_levels.items()
@@ -58,7 +69,6 @@ class Rules:
         self._rack_caps = {rack: f"the {most} places in {rack}" for rack, most in racks.items()}
         self.caps |= {cap: racks[rack] for rack, cap in self._rack_caps.items()}
         self.left = {name: _wells_left(spec, name, history) for name in self._limited}
-        self._numbers: dict[Level, int] = {}
         self._needs: dict[bytes, Needs | None] = {}
 
     @property
@@ -75,6 +85,17 @@ class Rules:
         stocked = self._named if self.supplies and self.caps else self._stocked
         return [f for f, name in enumerate(self.names) if name in (*self._level_caps, *stocked)]
 
+    def encoded(self, levels: Condition) -> dict[int, tuple[int, ...]]:
+        """The slots of some factors' levels."""
+        stated = {self.names.index(name): level for name, level in levels.items()}
+        widths = self.space.layout.widths
+        return {f: tuple(self.space.factors[f].encode(x, widths[f])) for f, x in stated.items()}
+
+    @cached_property
+    def vials(self) -> list[dict[int, tuple[int, ...]]]:
+        """The slots that each kind of vial in the kits fixes."""
+        return [self.encoded(vials.levels) for kit in self.plate.kit for vials in kit.vials]
+
     def within(self, feasible: FeasibleSet) -> FeasibleSet:
         """A feasible without the reagents that are used up and what cannot be dosed."""
         keep = {}
@@ -82,7 +103,10 @@ class Rules:
             factor = self.space.factors[self.names.index(name)]
             parts = map(factor.spec.parts, factor.levels[: factor.offered])
             keep[self.names.index(name)] = np.array([all(left.get(x, 1) for x in p) for p in parts])
-        if self.supplies is None:
+        for f in self.vials[0] if self.vials else ():
+            held = np.isin(np.arange(feasible.layout.sizes[f]), [v[f] for v in self.vials])
+            keep[f] = held & keep.get(f, True)
+        if self.supplies is None and not self.vials:
             return feasible.narrowed(keep)
         return feasible.narrowed(keep, lambda rows: [n is not None for n in self.needs(rows)])
 
@@ -106,6 +130,12 @@ class Rules:
             for part in self.spec.factors[name].parts(condition[name])
             if part in left
         ]
+        if self.plate.kit:
+            vials = next(filter(None, (kit.vials_for(condition) for kit in self.plate.kit)), None)
+            if vials is None or not (left_over := self._vials_left.get(vials.name, 1)):
+                return None
+            if self._vials_left:
+                amounts.append((f"the kit's vials of {vials.name}", 1.0, float(left_over)))
         if self.supplies is None:
             items += [(self._stock_cap, stock) for stock in self._stocks(condition)]
         elif (draws := self.supplies.draws(condition)) is None:
@@ -119,9 +149,11 @@ class Rules:
                 items += [(self._stock_cap, stock)] * (self._stock_cap in self.caps)
                 if draw.rack in self._rack_caps:
                     items.append((self._rack_caps[draw.rack], stock))
-        levels = (condition[self.names[f]] for f in self.zoned)
-        numbers = tuple(self._numbers.setdefault(level, len(self._numbers)) for level in levels)
+        numbers = tuple(self._number(condition[self.names[f]]) for f in self.zoned)
         return Needs(numbers, tuple(items), tuple(amounts))
+
+    def _number(self, level: Level) -> int:
+        return self._numbers.setdefault(level, len(self._numbers))
 
     def _counted(self, name: str, level: Level) -> list[str]:
         factor = self.spec.factors[name]
@@ -135,6 +167,8 @@ class Rules:
     def zone_rule(self, index: int) -> str:
         """The name of the rule for the `index`th zoned factor."""
         name, per = self.names[self.zoned[index]], self.grid.scopes[index]
+        if per == "kit":
+            return "the kit's map"
         return f"same ({name})" if name in self.plate.same else f"one {name} per {per}"
 
     @cached_property
@@ -156,3 +190,10 @@ def _wells_left(spec: Spec, name: str, history: History) -> dict[str, int]:
     factor = spec.factors[name]
     used = Counter(part for one in history.dosed for part in factor.parts(one.get(name, ())))
     return {part: max(0, most - used[part]) for part, most in factor.max_wells.items()}
+
+
+def _vials_left(kit: Kit, history: History) -> dict[str, int]:
+    found = (kit.vials_for(one) for plate in history.kit_plates.get(kit.name, ()) for one in plate)
+    used = Counter(vials.name for vials in found if vials)
+    copies = 1 if kit.copies is None else kit.copies
+    return {vials.name: max(0, copies * vials.count - used[vials.name]) for vials in kit.vials}

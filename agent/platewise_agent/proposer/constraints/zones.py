@@ -12,7 +12,8 @@ from platewise_agent.proposer.constraints.candidates import (
     levels_in,
     with_levels,
 )
-from platewise_agent.proposer.constraints.draft import FREE, PartialPlate
+from platewise_agent.proposer.constraints.draft import PartialPlate
+from platewise_agent.proposer.constraints.grid import FREE
 from platewise_agent.proposer.constraints.rules import Rules
 from platewise_agent.proposer.selector import Selector
 from platewise_agent.space import distinct
@@ -78,7 +79,8 @@ def _crossings(draft: PartialPlate, feasible: FeasibleSet, ideal: np.ndarray) ->
         groups = sorted(groups_of(layout, ideal, [f]), key=len, reverse=True)
         zones = len(set(draft.grid.zones[:, index].tolist()))
         rows = [*draft.rows, *(ideal[group[0]] for group in groups[: zones + 2])]
-        options.append([*dict.fromkeys(levels_in(layout, row, [f])[f] for row in rows)])
+        levels = [vials[f] for vials in draft.rules.vials if f in vials]
+        options.append([*dict.fromkeys(levels or (levels_in(layout, row, [f])[f] for row in rows))])
     templates = ideal[: max(2, CROSSED // prod(map(len, options)))]
     crossed = [
         with_levels(layout, templates, dict(zip(draft.rules.zoned, levels, strict=True)))
