@@ -15,7 +15,7 @@ def stream(*key: object) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(key).encode()).digest()))
 
 
-def answers(plate: Plate, values: Mapping[str, Sequence[float]], source: str) -> Table:
+def answers(plate: Plate, values: Mapping[str, Sequence[float | str]], source: str) -> Table:
     """A plate's results, given a value for each target and well. NaN is a failed well."""
     import pandas as pd
 

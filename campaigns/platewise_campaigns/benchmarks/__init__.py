@@ -15,6 +15,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
         ".annealer_paper.command:annealer_paper",
         "The digital annealer paper's tests.",
     ),
+    "hard-labs": (".hard_labs.command:hard_labs", "Hits, regret and wrong stops in faulty labs."),
     "large-space": (".large_space:large_space", "Campaigns on 10^12 conditions."),
     "memory": (".memory.command:memory", "What earlier wells are worth, and general conditions."),
     "pareto": (".pareto:pareto", "Yield against cost: hypervolume by wells."),
