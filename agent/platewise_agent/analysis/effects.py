@@ -12,6 +12,7 @@ from platewise_agent.core.conditions import Level
 from platewise_agent.domain.plates import Estimate
 from platewise_agent.space import Factor
 from platewise_agent.surrogates import Model, Training
+from platewise_agent.surrogates.scale import Scale
 
 BACKGROUND, PAIR_BACKGROUND, SCREEN_BACKGROUND = 32, 12, 4
 MOST_LEVELS, WORST_SHOWN, MOST_NUMBERS = 30, 5, 13
@@ -138,9 +139,12 @@ def _factor(training: Training, model: Model, f: int) -> FactorEffect | None:
 
 
 def _within(estimate: Estimate, training: Training) -> Estimate:
-    low, high = training.target.bounds or (-np.inf, np.inf)
-    high = max(high, training.values.max())
-    return Estimate(*np.clip([estimate.predicted, estimate.low, estimate.high], low, high).tolist())
+    parts = [estimate.predicted, estimate.low, estimate.high]
+    return Estimate(*np.clip(parts, *_possible(training)).tolist())
+
+
+def _possible(training: Training) -> tuple[float, float]:
+    return Scale.of(training.target, training.values).bounds or (-np.inf, np.inf)
 
 
 def _pair(
@@ -165,7 +169,7 @@ def _pair(
     if strength.max() < 1e-9:
         return None
     best, shape = int(strength.argmax()), (len(down), len(across))
-    expected = np.clip(swaps.means, *(training.target.bounds or (-np.inf, np.inf)))
+    expected = np.clip(swaps.means, *_possible(training))
     return Pair(
         names=(one.name, other.name),
         rows=down,

@@ -13,7 +13,10 @@ NOTHING = 0.1  # of the best result: a well with less made next to no product
 EXCESS_MARGIN = 0.005  # of the range beyond either end, since an assay does read 100% ee
 DECADES_BELOW = 30  # how far under the median an amount is still told from none
 
-_SIGNED_UNIT = re.compile(r"°|deg|(k?j|k?cal) ?/? ?mol|^(m?v|ev|db|c|f)$|log", re.I)
+SIGNED = "deviations"
+"""The unit of a made-up target that is no amount, whatever its values."""
+
+_SIGNED_UNIT = re.compile(rf"{SIGNED}|°|\bdeg|k?(j|cal) ?/? ?mol|^(m?v|ev|db|c|f)$|log", re.I)
 
 
 class Shape(Enum):

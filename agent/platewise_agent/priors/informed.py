@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit, log_ndtr
 
 from platewise_agent.annealer import Qubos
+from platewise_agent.domain.gauge import SIGNED
 from platewise_agent.domain.precedent import Standing
 from platewise_agent.priors.protocol import Expectation
 from platewise_agent.space import Space
@@ -111,7 +112,7 @@ def informed(
             sources, trust.tolist(), (weights / prior).tolist(), strict=True
         )
     ]
-    free = TargetSpec(goal=training.target.goal)
+    free = TargetSpec(goal=training.target.goal, unit=SIGNED)
     rest = replace(training, target=free, values=scaled - (features - centres) @ weights)
     prior_mean = PriorMean(training.space, sources, weights, float(centres @ weights))
     return Informed(prior_mean, standings, scale, surrogate(rest, rng), Scale.of(free, rest.values))

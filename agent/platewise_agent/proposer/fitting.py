@@ -7,12 +7,16 @@ import numpy as np
 
 from platewise_agent.core import plugins
 from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.domain.history import training_value
+from platewise_agent.domain.history import Outcome, training_value
 from platewise_agent.domain.precedent import Standing
 from platewise_agent.priors.informed import PriorMean, informed
 from platewise_agent.priors.protocol import expectations
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.surrogates import Model, Prediction, Training
+from platewise_agent.surrogates.censoring import imputed
+from platewise_agent.surrogates.failure import FailureModel
+
+_SIDES = {Outcome.BELOW: -1, Outcome.ABOVE: 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,7 @@ class Fit:
 
     `prior` is what the priors expect of the leading target. Once that has results, `standings`
     say how far each is trusted. `recorded` has any models that predict, and steer nothing.
+    There is a `failure` model if wells fail more under some conditions than under others.
     """
 
     trainings: Mapping[str, Training]
@@ -28,6 +33,7 @@ class Fit:
     prior: PriorMean | None = None
     standings: Sequence[Standing] = ()
     recorded: Mapping[str, Model] = field(default_factory=dict)
+    failure: FailureModel | None = None
 
     @property
     def informed(self) -> bool:
@@ -39,6 +45,10 @@ class Fit:
             name: model.predict(rows)
             for name, model in (*self.models.items(), *self.recorded.items())
         }
+
+    def chance_of_failure(self, rows: np.ndarray) -> np.ndarray:
+        """As far as it follows from the conditions."""
+        return self.failure.chance(rows) if self.failure else np.zeros(len(rows))
 
     def steering(self) -> "Fit":
         """The same, with the targets that are only recorded moved out of `models`."""
@@ -72,7 +82,7 @@ def fit(now: Situation) -> Fit:
             prior, standings = model.prior_mean, [*model.standings]
         else:
             models[name] = surrogate(training, rng)
-    return Fit(trainings, models, prior, standings)
+    return Fit(trainings, models, prior, standings, failure=_failure(now, trainings))
 
 
 def _trainings(now: Situation) -> dict[str, Training]:
@@ -81,9 +91,23 @@ def _trainings(now: Situation) -> dict[str, Training]:
         if found := [seen for seen in now.history.observations if seen.target == name]:
             rows = space.encode([seen.condition for seen in found])
             values = np.array([training_value(one.outcome, one.value, target) for one in found])
+            if target.bounds:  # an impossible reading must not stretch the scale for all others
+                values = np.where(
+                    [one.unconfirmed for one in found], values.clip(*target.bounds), values
+                )
             plates = np.array([seen.plate for seen in found])
-            order = np.lexsort((plates, values, *rows.T))  # not the order of arrival
-            trainings[name] = Training(
-                space, target, rows[order], values[order], options, plates[order], now.history.cache
-            )
+            sides = np.array([_SIDES.get(seen.outcome, 0) for seen in found])
+            order = np.lexsort((sides, plates, values, *rows.T))  # not the order of arrival
+            known = rows[order], values[order], options, plates[order], now.history.cache
+            limits = np.array([seen.value for seen in found])[order]
+            training = Training(space, target, *known, sides[order], limits)
+            trainings[name] = imputed(training, np.random.default_rng(now.spec.seed))
     return trainings
+
+
+def _failure(now: Situation, trainings: Mapping[str, Training]) -> FailureModel | None:
+    if not (trainings and now.history.failures):
+        return None
+    worked = max((training.rows for training in trainings.values()), key=len)
+    failed, rng = now.space.encode(now.history.failures), np.random.default_rng(now.spec.seed)
+    return FailureModel.of(now.space, failed, worked, rng)

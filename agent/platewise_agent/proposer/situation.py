@@ -62,7 +62,7 @@ def situation(
 ) -> Iterator[Situation]:
     """The situation before the next plate, in a space that can also encode the `asked`."""
     measured = [seen.condition for seen in history.observations]
-    asked = [*asked, *(repeat.condition for repeat in history.repeats)]
+    asked = [*asked, *history.failures, *(repeat.condition for repeat in history.repeats)]
     space = Space.of(spec, [*measured, *history.taken, *(offered or ()), *asked], history.retired)
     space = with_clashes(space, spec)
     seed = int(np.random.SeedSequence([spec.seed, history.next_plate]).generate_state(1)[0] >> 1)

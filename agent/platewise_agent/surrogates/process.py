@@ -12,7 +12,7 @@ from platewise_agent.surrogates.gaussian import Cholesky
 from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.kernel import Kernel
 from platewise_agent.surrogates.protocol import Belief, Prediction, Training
-from platewise_agent.surrogates.scale import Scale
+from platewise_agent.surrogates.scale import Scale, scale_of
 from platewise_agent.surrogates.state import State
 
 MAX_FOR_WEIGHTS = 700
@@ -22,14 +22,14 @@ MANY_RESULTS = 1500  # past this, solving against the results is most of any que
 
 
 def fit(training: Training, rng: np.random.Generator, state: State | None = None) -> "Process":
-    scale = Scale.of(training.target, training.values)
+    scale = scale_of(training.target, training.values, state)
     rows, scaled = training.rows, scale.forward(training.values)
     family = KernelFamily(training.space)
     if state is None:
         some = subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
         weights = family.fit(rows[some], scaled[some])
         kept = subset(scaled * training.target.sign, MAX_RESULTS, rng)
-        state = State({"weights": weights, "kept": kept})
+        state = State({"weights": weights, "kept": kept}, scale.notes)
     kernel, kept = family.kernel(state.arrays["weights"]), state.arrays["kept"]
     return Process(training.space.layout, scale, kernel, rows[kept], scaled[kept], learnt=state)
 

@@ -18,7 +18,8 @@ class Training:
     """At least one result: `rows` of shape (results, slots), and `values` in the target's unit.
 
     `options` is the campaign file's `surrogate_options`. `plates` numbers each result's plate, and
-    `cache` is a folder for work that can be done again, if the campaign has one.
+    `cache` is a folder for work that can be done again, if the campaign has one. `censored` is -1
+    for a result below its entry in `limits`, 1 for one above, and else 0. Its value is a guess.
     """
 
     space: Space
@@ -28,6 +29,8 @@ class Training:
     options: Mapping[str, Any] = field(default_factory=dict)
     plates: np.ndarray | None = None
     cache: Path | None = None
+    censored: np.ndarray | None = None
+    limits: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from platewise_agent.models.qubo.options import AnnealedOptions, QuboOptions
 from platewise_agent.space import EMPTY
 from platewise_agent.surrogates import Belief, Prediction, State, Training
 from platewise_agent.surrogates.calibration import conformal_or_largest
-from platewise_agent.surrogates.scale import Z_90, Scale
+from platewise_agent.surrogates.scale import Z_90, Scale, scale_of
 
 CAMPAIGN_MEMBERS = 32
 FOLDS = 5
@@ -110,13 +110,14 @@ class Qubo:
         return (forms or self.forms.mean()).reduced(fixed, np.vstack(levels))
 
     def state(self) -> State:
-        return State(asdict(self.forms), {"spread": self.spread})
+        return State(asdict(self.forms), {"spread": self.spread, **self.scale.notes})
 
 
-def _scale(examples: Examples, options: QuboOptions) -> Scale:
+def _scale(examples: Examples, options: QuboOptions, state: State | None = None) -> Scale:
     target = examples.target
-    plain = target.model_copy(update={"bounds": None})
-    return Scale.of(plain if options.recipe == "paper" else target, examples.values)
+    if options.recipe == "paper":
+        return Scale.by_bounds(target.model_copy(update={"bounds": None}), examples.values)
+    return scale_of(target, examples.values, state)
 
 
 def _doubt(values: np.ndarray) -> np.ndarray:
@@ -134,7 +135,7 @@ class QuboLearner:
             rng = np.random.default_rng(settings.seed)
             with task("Fitting the QUBO and its intervals"):
                 return Qubo.fit(examples, options, rng).calibrated(examples, rng)
-        encoding, scale = Encoding.of(examples.cases, options), _scale(examples, options)
+        encoding, scale = Encoding.of(examples.cases, options), _scale(examples, options, state)
         return Qubo(encoding, scale, Forms(**state.arrays), state.notes["spread"])
 
 

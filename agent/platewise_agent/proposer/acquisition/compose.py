@@ -1,5 +1,6 @@
 """The objective that a campaign file asks for, built from its parts."""
 
+from platewise_agent.proposer.acquisition.caution import Cautious
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.acquisition.penalty import Penalized
 from platewise_agent.proposer.acquisition.prior import PriorOnly
@@ -16,9 +17,11 @@ def objective_of(now: Situation, fitted: Fit) -> Objective:
 
 
 def unscoped(now: Situation, fitted: Fit) -> Objective:
-    """The goals, less any charge for pairs that may react."""
+    """The goals, less any charges for wells that may fail and pairs that may react."""
     fitted = fitted.steering()
     objective, options = _of_goals(now, fitted), now.spec.reactivity
+    if fitted.failure:
+        objective = Cautious(now, fitted, objective, fitted.failure)
     if now.space.clashes and options:
         return Penalized(now, fitted, objective, now.space.clashes, options.penalty)
     return objective

@@ -134,7 +134,7 @@ class Tradeoff(Objective):
             name: Scale.of(one.target, one.values) for name, one in self.fitted.trainings.items()
         }
         if self.costs is not None:
-            scales[COST] = Scale.of(self.goals[COST], self._typical_costs)
+            scales[COST] = Scale.by_bounds(self.goals[COST], self._typical_costs)
         return scales
 
     def _scaled(self, name: str, values: list[float] | np.ndarray) -> np.ndarray:

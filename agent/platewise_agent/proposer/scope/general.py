@@ -11,6 +11,7 @@ import numpy as np
 
 from platewise_agent.annealer import Qubos
 from platewise_agent.domain.answer import Answer
+from platewise_agent.domain.gauge import Gauge
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.acquisition.batch import SHORTLIST, Scores
 from platewise_agent.proposer.pool import Pool, scored
@@ -112,6 +113,7 @@ class General(Scoped):
         rows = self.now.space.as_planned(self._training.rows)
         run = row_keys(self.split.conditions_of(rows[self.split.numbers(rows) >= 0]))
         low, high = target.bounds or (self._training.values.min(), self._training.values.max())
+        gauge = Gauge.of(target, self._training.values.tolist())
         order, answers = np.argsort(-scores.mean, kind="stable")[:SHOWN], []
         for n in order.tolist():
             conditions, mean = (
@@ -119,7 +121,7 @@ class General(Scoped):
                 target.sign * scores.mean[n],
             )
             ends = mean + Z_90 * self.generality.samples[:, n].std() * np.array([0, -1, 1])
-            ends = ends.clip(min(low, mean), max(high, mean)) if target.bounds else ends
+            ends = ends.clip(min(gauge.low, mean), max(gauge.high, mean))
             mean, lowest, highest = (float(f"{x:.4g}") for x in ends)
             wells = run.count(row_keys(scores.conditions[[n]])[0])
             text = (
