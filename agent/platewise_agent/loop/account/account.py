@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from platewise_agent.core.conditions import Condition, condition_key
@@ -92,7 +93,8 @@ class Account:
         waiting = (e for plate in state.open_plates for e in state.on_plate[plate.number])
         pending = {keys[e.well.row] for e in waiting if not e.results}
         runs, size = Counter(keys.values()), state.spec.plate.size
-        return list(repeats.wanted(self._suspicions, self._groups, runs, pending, size))
+        wanted = repeats.wanted(self._suspicions, self._groups, runs, pending, size)
+        return list(islice(wanted, max(1, int(repeats.OF_A_PLATE * size))))
 
     @cached_property
     def failures(self) -> list[Condition]:

@@ -10,6 +10,7 @@ from platewise_agent.loop.account.evidence import Measurement, Suspicion
 from platewise_agent.loop.account.singles import APART, Groups
 
 FOR_A_LINE, FOR_A_PLATE = 2, 3
+OF_A_PLATE = 0.25  # at most
 MOST_RUNS = 4  # of one condition, after which only a person can settle it
 RECOVERED = 0.4  # of the way from a low reading to its estimate
 WELLS_FOR_A_SINGLE = 48  # a plate repeats one low well for so many of its own
