@@ -97,6 +97,9 @@ def _results(state: Snapshot) -> Iterator[str]:
         yield f"It leaves out {counted(failed, 'failed well')}, which did not count as zero."
     if aside := sorted(state.rejected | state.held.keys()):
         yield f"The results of plate{'s' * (len(aside) > 1)} {listed(aside)} were set aside."
+    for change in state.changes:
+        fate = "set aside" if change.earlier == "set aside" else "pooled with the later ones"
+        yield f"During the campaign, {change.text}; the results from before were {fate}."
     last = Counter(past[-1].action for e in state.experiments for past in e.results.values())
     changed = {"corrected": last[Action.CORRECTED], "withdrawn": last[Action.RETRACTED]}
     if changes := [f"{counted(n, 'result')} {what}" for what, n in changed.items() if n]:

@@ -20,7 +20,10 @@ _TICKS = {
 }
 """By heading of a column of yes and no: the answers that spoil a row, and their status."""
 _FLAGGED = re.compile(r".+, marked '.+'")
-_EXPORTED = {"origin": {"simulated", "entered"}, "set_aside": {"held", "rejected", "doubted"}}
+_EXPORTED = {
+    "origin": {"simulated", "entered"},
+    "set_aside": {"held", "rejected", "doubted", "changed"},
+}
 _LABELS = ("measure", "unit", "units")
 _SEVERAL = 5
 

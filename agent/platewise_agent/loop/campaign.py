@@ -44,9 +44,11 @@ if TYPE_CHECKING:
     from platewise_agent.domain.plates import Plate, Well
     from platewise_agent.dosing.plan import Plan
     from platewise_agent.intake.inbox import Inbox
+    from platewise_agent.loop.changes import Change
     from platewise_agent.loop.checking import Checked
     from platewise_agent.loop.writeup import WrittenUp
     from platewise_agent.spec import Spec
+    from platewise_agent.spec.edits import Earlier
 
 
 class Campaign:
@@ -119,6 +121,19 @@ class Campaign:
         replace: int | None = None,
         max_actions: int | None = None,
     ) -> Plate:
+    def undeclared(self, text: str) -> list[Change]:
+        """The changes that the text of an edited campaign file would have to declare."""
+        from platewise_agent.loop import declaring
+
+        return declaring.undeclared(self._workspace(), text)
+
+    def declared(self, text: str, earlier: Earlier, note: str = "") -> str:
+        """That text with those declared: the `earlier` results are "pooled" or "set aside"."""
+        from platewise_agent.loop import declaring
+
+        return declaring.declared(self._workspace(), text, earlier, note)
+
+    def propose(self, preview: bool = False, number: int | None = None) -> Plate:
         """Store the next plate and write its files. A `preview` is the same plate, unstored.
 
         With a `number` the call can be repeated: it proposes only if that plate is the next.

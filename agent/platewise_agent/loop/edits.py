@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping
 
 from platewise_agent.core.conditions import Level, level_text
 from platewise_agent.core.errors import nearest
+from platewise_agent.loop.changes import Change
+from platewise_agent.loop.recipe import NOTHING
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.translation import Translation
 from platewise_agent.spec import FactorSpec
-from platewise_agent.spec.edits import OldFactor
+from platewise_agent.spec.edits import SET_ASIDE
 
 Used = Mapping[str, set[Level]]
 """By factor, the levels of the experiments that have a result or await one."""
@@ -34,8 +36,33 @@ def edit_faults(state: Snapshot) -> list[str]:
         if version in versions:
             faults += _additions(state, names, used)
         if version >= min(versions):
-            faults += _changed_meanings(state, names, used, measured)
-    return list(dict.fromkeys(faults))
+            faults += _changed_meanings(state, names, used)
+    return [*dict.fromkeys(faults), *map(_how_to_declare, undeclared(state))]
+
+
+def undeclared(state: Snapshot) -> list[Change]:
+    return [change for change in state.changes if not change.stored and change.earlier is None]
+
+
+def _how_to_declare(change: Change) -> str:
+    place, _, key = change.what.rpartition(".")
+    keys = change.declaration(SET_ASIDE).items()
+    table = "".join(f"\n      {key} = {_quoted(text)}" for key, text in keys)
+    if change.of_a_label:
+        slip = _quoted("" if change.was == NOTHING else change.was)
+        fault = f"{place}: the {key} of the stored wells is {change.was!r}, not {change.now!r}"
+        remedy = f"add `mended = [{slip}]` if only the label was wrong"
+        apart = ", give the new measurement a target of its own" * place.startswith("targets.")
+        return f"{fault}, and the two are never pooled; put it back{apart}, or {remedy}"
+    if place.startswith("results."):
+        remedy = "stored results keep their numbers until their file is read again with --correct"
+        table = table.replace(SET_ASIDE, "pooled")
+        return f"{change.text}; {remedy}. Put it back, or add:\n      [[changed]]{table}"
+    return (
+        f"{change.text}, so the stored wells are another experiment. Put it back, make it a factor"
+        ' with `earlier = ...`, or add this, with "pooled" if it was a slip or makes no'
+        f" difference:\n      [[changed]]{table}"
+    )
 
 
 def likely_renames(state: Snapshot) -> Iterator[str]:
@@ -99,9 +126,7 @@ def _departures(state: Snapshot, used: Used, measured: set[str]) -> Iterator[str
             )
 
 
-def _changed_meanings(
-    state: Snapshot, names: Translation, used: Used, measured: set[str]
-) -> Iterator[str]:
+def _changed_meanings(state: Snapshot, names: Translation, used: Used) -> Iterator[str]:
     spec, old = state.spec, names.old
     for kind, mapping in (("factors", names.factors), ("targets", names.targets)):
         merged = list(mapping.values())
@@ -113,26 +138,7 @@ def _changed_meanings(
         if factor.numeric != old.factors[was].numeric:
             yield f"factors.{name} changed between names and numbers; change it back, or start anew"
             continue
-        remedy = "keep the old unit"
-        yield from _relabelled(f"factors.{name}", "unit", old.factors[was], factor, names, remedy)
         yield from _new_structures(was, name, factor, names, used[name])
-    for was, name in names.targets.items():
-        if name in spec.targets and name in measured:
-            remedy = "give the new measurement a target of its own"
-            for key in ("unit", "measure"):
-                then, now = old.targets[was], spec.targets[name]
-                yield from _relabelled(f"targets.{name}", key, then, now, names, remedy)
-
-
-def _relabelled(
-    place: str, key: str, then: OldFactor, now: OldFactor, names: Translation, remedy: str
-) -> Iterator[str]:
-    old, new = getattr(then, key), getattr(now, key)
-    if old and new and old != new and old not in names.mended:
-        yield (
-            f"{place}: the {key} of the stored wells is {old!r}, not {new!r}, and the two are never"
-            f" pooled; {remedy}, or add `mended = [{_quoted(old)}]` if only the label was wrong"
-        )
 
 
 def _new_structures(

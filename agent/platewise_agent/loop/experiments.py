@@ -17,7 +17,8 @@ class Experiment:
 
     `former` holds the levels of factors that have left the campaign file.
     `results` holds each target's whole history, oldest first.
-    `values` holds the current results of today's targets, where they are numbers.
+    `values` holds the current results of today's targets, where they are numbers. It is empty
+    for a well that is `outdated`: set aside by a declared change, such as of the substrate.
     """
 
     well: StoredWell
@@ -26,9 +27,12 @@ class Experiment:
     actuals: Condition
     results: dict[str, list[Result]]
     values: dict[str, Result]
+    outdated: bool = False
 
     @classmethod
-    def of(cls, well: StoredWell, spec: Spec, names: Mapping[int, Translation]) -> "Experiment":
+    def of(
+        cls, well: StoredWell, spec: Spec, names: Mapping[int, Translation], outdated: bool = False
+    ) -> "Experiment":
         """`names` translates from each version of the campaign file to `spec`."""
         condition, former = names[well.version].condition(well.condition)
         results: dict[str, list[Result]] = {}
@@ -45,7 +49,7 @@ class Experiment:
             for target, past in results.items()
             if target in spec.targets and past[-1].value is not None
         }
-        return cls(well, condition, former, actuals, results, values)
+        return cls(well, condition, former, actuals, results, {} if outdated else values, outdated)
 
     @property
     def place(self) -> str:
@@ -78,7 +82,7 @@ class Experiment:
     @property
     def failed(self) -> bool:
         """Whether it was tried and gave no number. A retraction is not a failure."""
-        return not self.values and any(
+        return not (self.values or self.outdated) and any(
             past[-1].outcome is Outcome.FAILED and past[-1].action is not Action.RETRACTED
             for past in self.results.values()
         )
@@ -91,7 +95,8 @@ class Experiment:
 
     def settled(self, spec: Spec) -> bool:
         """Whether nothing more is expected: every target was reported, or the well failed."""
-        return self.failed or all(target in self.results for target in spec.targets)
+        lost = self.failed or (self.outdated and bool(self.results))
+        return lost or all(target in self.results for target in spec.targets)
 
 
 def numbers(experiments: Iterable[Experiment], target: str) -> list[float]:

@@ -9,6 +9,7 @@ from platewise_agent.core.conditions import Level, level_text
 from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.plates import Role
 from platewise_agent.intake import read_conditions
+from platewise_agent.loop.changes import as_then
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec.cost import COST
@@ -70,6 +71,8 @@ def _remarks(
 ) -> Iterable[tuple[str, list[Any]]]:
     for name in dict.fromkeys(name for e in rows for name in e.former):
         yield name, _cells(experiment.former.get(name) for experiment in rows)
+    for what in dict.fromkeys(c.what for c in state.changes if not c.of_a_label):
+        yield what, [as_then(state.changes, what, _version(e, what)) for e in rows]
     for name in dict.fromkeys(name for e in rows for name in e.actuals):
         yield f"{name}_actual", _cells(experiment.actuals.get(name) for experiment in rows)
     for name, target in state.spec.targets.items():
@@ -82,12 +85,18 @@ def _remarks(
             yield f"{name}_source", [result.source.name if result else "" for result in current]
     if any(experiment.well.role is not Role.EXPERIMENT for experiment in rows):
         yield "role", [str(experiment.well.role) for experiment in rows]
-    yield "set_aside", [state.account.set_aside(experiment) for experiment in rows]
+    yield "set_aside", ["changed" if e.outdated else state.account.set_aside(e) for e in rows]
     if state.simulated:
         yield "origin", [_origin(experiment) for experiment in rows]
 
 
 _BOUNDS = {Outcome.BELOW: "below", Outcome.ABOVE: "above"}
+
+
+def _version(experiment: Experiment, what: str) -> int:
+    """A calibration is that of the day on which the result was read, not the well proposed."""
+    read = [past[-1].source.version for past in experiment.results.values()]
+    return max(read) if read and what.startswith("results.") else experiment.well.version
 
 
 def _status(result: Result | None) -> str:

@@ -12,6 +12,7 @@ from platewise_agent.domain.history import History, Observation, Repeat
 from platewise_agent.domain.plates import Estimate, Plate, PlateState
 from platewise_agent.loop.account.account import Account
 from platewise_agent.loop.account.bounds import unstated_limits, within_limits
+from platewise_agent.loop.changes import Change, changes_in, set_aside
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.tallies import kit_plates, reruns_due
 from platewise_agent.loop.translation import Translation
@@ -47,10 +48,16 @@ class Snapshot:
         known: dict[int, list[Experiment]] = {}
         if last and last.spec is spec and last.names.keys() == self.names.keys():
             known = last._as_stored
+            self._changes: list[Change] = last._changes
+        else:
+            self._changes = changes_in({row: v.spec for row, v in ledger.versions.items()}, spec)
+        aside = {row for row in ledger.versions if set_aside(self._changes, row)}
         self._as_stored: dict[int, list[Experiment]] = {}
 
         def translated(wells: list[StoredWell]) -> list[Experiment]:
-            found = known.get(id(wells)) or [Experiment.of(w, spec, self.names) for w in wells]
+            found = known.get(id(wells)) or [
+                Experiment.of(w, spec, self.names, w.version in aside) for w in wells
+            ]
             self._as_stored[id(wells)] = found
             return found
 
@@ -68,6 +75,22 @@ class Snapshot:
     def experiments(self) -> list[Experiment]:
         """The imported ones, then plate by plate."""
         return [*self.imported, *(e for wells in self.on_plate.values() for e in wells)]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """The changes of reaction, recipe, unit or calibration that had experiments before them."""
+        if not self._changes:
+            return []
+        pending = {plate.number for plate in self.open_plates}
+        live = [e for e in self.experiments if e.results or e.well.plate in pending]
+
+        def follows_one(change: Change) -> bool:
+            if change.what.startswith(("targets.", "results.")):  # those bear on numbers only
+                read = (past[-1] for e in live for past in e.results.values())
+                return any(r.value is not None and r.source.version <= change.after for r in read)
+            return any(experiment.well.version <= change.after for experiment in live)
+
+        return list(filter(follows_one, self._changes))
 
     @property
     def open_plates(self) -> list[StoredPlate]:

@@ -9,6 +9,7 @@ from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.spec.cost import COST, CostSpec
 from platewise_agent.spec.database import DatabaseUrl
 from platewise_agent.spec.dosing import DosingSpec
+from platewise_agent.spec.edits import ChangeSpec
 from platewise_agent.spec.factors import FactorSpec, Per
 from platewise_agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_out
 from platewise_agent.spec.memory import MemorySpec
@@ -63,6 +64,7 @@ class Spec(Section):
     plates: Count | None = Field(default=None, ge=1)
     database: DatabaseUrl | None = None
     dropped: tuple[Name, ...] = ()
+    changed: tuple[ChangeSpec, ...] = Field(default=(), max_length=MAX_RULES)
     reaction: ReactionSpec = Field(default_factory=ReactionSpec)
     plate: PlateSpec = Field(default_factory=PlateSpec)
     factors: dict[Name, FactorSpec] = Field(min_length=1, max_length=MAX_FACTORS)

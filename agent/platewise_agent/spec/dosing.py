@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from platewise_agent.core.errors import nearest
-from platewise_agent.spec.section import Count, Name, Number, Section
+from platewise_agent.spec.section import Count, Name, Number, Section, unquoted
 
 MAX_STEPS = 50
 MAX_SLOTS = 100
@@ -33,6 +33,7 @@ Slots = Annotated[tuple[Slot, ...], Field(max_length=MAX_SLOTS)]
 
 
 def _quantity(value: Any) -> Any:
+    value = unquoted(value)
     number = type(value) in (int, float) and 0 <= value <= 1e9
     if not number and not (isinstance(value, str) and value):
         raise ValueError("should be a number that is not negative, or a factor's name in quotes")

@@ -1,7 +1,7 @@
 """What the campaign file declares about its own past, so that old results keep their meaning."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final, Literal
 
 from platewise_agent.core.conditions import level_text
 from platewise_agent.core.errors import nearest
@@ -10,6 +10,29 @@ from platewise_agent.spec.section import Name, Section
 if TYPE_CHECKING:
     from platewise_agent.spec.campaign import Spec
     from platewise_agent.spec.factors import FactorSpec
+
+
+Earlier = Literal["pooled", "set aside"]
+POOLED: Final = "pooled"
+SET_ASIDE: Final = "set aside"
+
+
+class ChangeSpec(Section):
+    """`[[changed]]`: `what` in the file `was` one thing and is `now` another.
+
+    `earlier` says whether the results from before are still learnt from.
+    """
+
+    what: str
+    was: str
+    now: str
+    earlier: Earlier
+    note: str = ""
+
+    @property
+    def text(self) -> str:
+        fate = f"earlier results are {self.earlier}" + f" ({self.note})" * bool(self.note)
+        return f"{self.what} changed from {self.was} to {self.now}; {fate}"
 
 
 class OldFactor(Section):

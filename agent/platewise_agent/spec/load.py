@@ -1,6 +1,7 @@
 """Reading a campaign file, and reporting everything that is wrong with it at once."""
 
 import os
+import re
 import tomllib
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -25,6 +26,9 @@ from platewise_agent.spec.section import faults_of
 
 MAX_FILE_BYTES = 2_000_000
 
+# Text in quotes is matched first, and stays as it is: it may be the name of a stored level.
+_PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')|[\u00a0\u2007\u2009\u202f]""")
+
 
 def named_files(folder: Path) -> set[Path]:
     """The files that a campaign file refers to, such as its reagent lists."""
@@ -48,17 +52,21 @@ def read_file(folder: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(str(path), ["is larger than 2 MB; move long lists to reagent lists"])
     try:
-        # As tables are read, or an accent pasted from a Mac would match no cell.
-        text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
-        raw = tomllib.loads(text)
+        return parse_text(path.read_text(encoding="utf-8-sig"), path)
     except UnicodeDecodeError:
         raise InputError(str(path), ["is not UTF-8 text; save it with that encoding"]) from None
+
+
+def parse_text(text: str, path: Path) -> dict[str, Any]:
+    """The tables in the text of a campaign file. `path` is for messages."""
+    # As tables are read, or an accent pasted from a Mac would match no cell.
+    text = unicodedata.normalize("NFC", text)
+    try:
+        raw = tomllib.loads(_PASTED_SPACE.sub(lambda found: found[1] or " ", text))
     except RecursionError:
         raise InputError(str(path), ["nests its brackets too deeply; flatten it"]) from None
     except ValueError as error:
         remedy = "put text in straight quotes, and a SMILES with a backslash in single quotes"
-        if "\u00a0" in text:
-            remedy += ", and retype the no-break spaces that came with pasted text"
         raise InputError(str(path), [f"is not valid TOML: {error}; {remedy}"]) from None
     if "database" in raw and "name" not in raw:
         raise InputError(str(path), ["name: a campaign in a shared database needs one; add it"])

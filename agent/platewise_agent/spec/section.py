@@ -1,10 +1,13 @@
 """The base of every table in the campaign file, and its faults in a chemist's words."""
 
-from typing import Annotated, Any, Self
+import re
+from functools import cache
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ModelWrapValidatorHandler,
@@ -36,9 +39,18 @@ def _printable(name: str) -> str:
     return name
 
 
+def unquoted(value: Any) -> Any:
+    """The number that `"48"` or `"0.5"` can only mean. Anything else is left as it is."""
+    if isinstance(value, str) and re.fullmatch(r"[+-]?\d{1,19}(\.\d{1,19})?", value.strip()):
+        return float(value) if "." in value else int(value)
+    return value
+
+
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_printable)]
-Number = Annotated[float, Field(strict=True, ge=-1e15, le=1e15), AfterValidator(snap)]
-Count = Annotated[int, Field(strict=True, ge=0)]
+Number = Annotated[
+    float, Field(strict=True, ge=-1e15, le=1e15), AfterValidator(snap), BeforeValidator(unquoted)
+]
+Count = Annotated[int, Field(strict=True, ge=0), BeforeValidator(unquoted)]
 
 
 class Section(BaseModel):
@@ -50,7 +62,7 @@ class Section(BaseModel):
     @classmethod
     def _plain_faults(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
         try:
-            return handler(data)
+            return handler(cls._in_any_case(data))
         except ValidationError as error:
             details = [
                 InitErrorDetails(
@@ -63,6 +75,18 @@ class Section(BaseModel):
             raise ValidationError.from_exception_data(cls.__name__, details) from None
 
     @classmethod
+    def _in_any_case(cls, data: Any) -> Any:
+        """`goal = "Max"`: where a key takes one of a few words, their case does not matter."""
+        if not isinstance(data, dict):
+            return data
+        words = _words(cls)
+        return data | {
+            key: words[key].get(text.strip().casefold(), text)
+            for key, text in data.items()
+            if key in words and isinstance(text, str)
+        }
+
+    @classmethod
     def _explain(cls, fault: ErrorDetails) -> str:
         if fault["type"] == "extra_forbidden":
             keys = (field.alias or name for name, field in cls.model_fields.items())
@@ -72,6 +96,17 @@ class Section(BaseModel):
             return f"has more than {fault['ctx']['max_length']:,} {what}, the limit; shorten it"
         message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
         return _PLAIN.get(fault["type"], message)
+
+
+@cache
+def _words(model: type[BaseModel]) -> dict[str, dict[str, str]]:
+    """By key, the words that it takes, under their lower case."""
+    return {
+        key: {word.casefold(): word for word in get_args(kind) if isinstance(word, str)}
+        for key, field in model.model_fields.items()
+        for kind in (field.annotation, *get_args(field.annotation))
+        if get_origin(kind) is Literal
+    }
 
 
 def faults_of(error: ValidationError, *within: str) -> list[str]:

@@ -195,9 +195,12 @@ class Writer:
         versions = self._ledger.versions
         if versions:
             last = max(versions)
-            if versions[last].body == body:
+            if body in (versions[last].body, spec_body(before := versions[last].spec)):
                 return last
             self._log(None, "edited", "the campaign file changed", known=False)
+            for declared in self._spec.changed:
+                if declared not in before.changed:
+                    self._log(None, "declared", declared.text)
         return self._add(SpecRow, body=body, simulated=self._simulated, at=self._now)
 
     def _add_wells(self, plate: int | None, wells: Sequence[Well]) -> None:

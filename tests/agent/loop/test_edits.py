@@ -164,3 +164,23 @@ def test_a_retired_level_can_still_be_asked_about_and_imported(folder, campaign)
     assert campaign.ingest(old).imported == 8
     plate = campaign.propose().to_frame()
     assert not {"PMe3", "DBU"} & {*plate.ligand, *plate.base}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "table", "slip"),
+    [
+        ("unit = 'bar'", "", "[factors.temperature]", "bar"),
+        ("measure = 'area %'", "", "[targets.yield]", "area %"),
+    ],
+)
+def test_a_label_that_is_removed_and_then_added_is_declared_each_time(
+    folder, campaign, old, new, table, slip
+):
+    edit(folder, old, new)
+    assert f'mended = ["{slip}"]' in cli("check", folder, fails=True)
+    edit(folder, table, f"{table}\nmended = ['{slip}']")
+    campaign.propose()
+    edit(folder, f"mended = ['{slip}']", old)
+    assert 'mended = [""]' in cli("check", folder, fails=True)
+    edit(folder, old, f"{old}\nmended = ['']")
+    assert len(learnt(campaign)) == 8

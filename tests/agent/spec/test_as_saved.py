@@ -58,7 +58,6 @@ def test_a_colour_code_in_a_name_does_not_reach_the_terminal(tmp_path):
     ("text", "table", "cause"),
     [
         (LISTED, "name,smiles\n", "bases.csv: has a header and no rows"),
-        (LISTED.replace("= ", "=\u00a0"), "name\nDBU\n", "no-break spaces"),
         (
             LISTED.replace("\n[", '\ndescriptors = "bases.csv"\n['),
             "name,pKa,homo\nDBU,13.5,(0.21)\nEt3N,10.8,-0.19 eV\n",
@@ -74,3 +73,15 @@ def test_a_colour_code_in_a_name_does_not_reach_the_terminal(tmp_path):
 def test_refusals_name_the_cause(tmp_path, text, table, cause):
     with pytest.raises(InputError, match=cause):
         load_spec(saved(tmp_path, text, table))
+
+
+def test_capitals_quoted_numbers_and_pasted_spaces_read_as_the_clean_file(tmp_path):
+    clean = (
+        'plates = 3\n[plate]\nsize = 8\n[factors.t]\nvalues = [0.5, 60]\nper = "well"\n'
+        '[factors.lot]\nlabels = ["0012", "7"]\n[[forbid]]\nlot = "0012"\nt = 60\n'
+        '[targets.yield]\ngoal = "max"\nat_least = 80\n'
+    )
+    typed = clean.replace(" = ", "\u00a0=\u00a0").replace("max", "Max").replace("well", "WELL")
+    for number in ("3\n", "8\n", "0.5", "80"):
+        typed = typed.replace(number, f'"{number.strip()}"' + "\n" * number.endswith("\n"))
+    assert load_spec(saved(tmp_path, typed)) == load_spec(saved(tmp_path, clean))

@@ -69,7 +69,7 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
     (tmp_path / "taken.csv").mkdir()
     for name, cause in (
         ("out.pdf", "cannot write this format"),
-        ("taken.csv", "cannot be written"),
+        ("taken.csv", "is a folder"),
     ):
         with pytest.raises(PlatewiseError, match=cause):
             write_table(pd.DataFrame({"a": [1]}), tmp_path / name)
