@@ -88,18 +88,18 @@ def _replay_files(name: str) -> dict[str, bytes]:
 def _new_campaign(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
     """Write files that are not there yet. If the rest fails, take back all that was added."""
     from platewise_agent.store.locate import DATABASE_FILE
+    from platewise_agent.tables import write_atomically
 
     if folder.exists() and not folder.is_dir():
         raise PlatewiseError(f"{folder} is a file; give a folder")
     if taken := [name for name in (*files, DATABASE_FILE) if (folder / name).exists()]:
         raise PlatewiseError(f"{folder / taken[0]} already exists, and is kept; give a new folder")
     is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
     try:
         for name, data in files.items():
-            (folder / name).write_bytes(data)
+            write_atomically(folder / name, data)
         yield
-    except PlatewiseError:
+    except BaseException:
         for name in (*files, DATABASE_FILE):
             (folder / name).unlink(missing_ok=True)
         if is_new:

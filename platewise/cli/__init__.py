@@ -1,6 +1,7 @@
 """The command line: the list of commands, and what they all do with errors and progress."""
 
 import atexit
+import errno
 import gc
 import io
 import sys
@@ -39,6 +40,7 @@ COMMANDS: list[str] = [
     "plates:reject",
     "corrections:correct",
     "corrections:retract",
+    "corrections:undo",
     "status:history",
     "notebook:notebook",
     "ord:ord",
@@ -61,9 +63,11 @@ class _Commands(TyperGroup):
         except PlatewiseError as error:
             message = str(error)
         except OSError as error:
-            if error.filename is None:
+            if isinstance(error, BrokenPipeError) or error.errno is None:
                 raise
-            message = f"{error.filename}: {error.strerror}; check the path, and close the file"
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            remedy = "make room on the disk" if full else "check the path, and close the file"
+            message = f"{error.filename}: " * bool(error.filename) + f"{error.strerror}; {remedy}"
         typer.echo(f"Error: {message}", err=True)
         raise typer.Exit(1)
 

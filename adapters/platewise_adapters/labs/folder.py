@@ -1,5 +1,6 @@
 """The lab that is a folder: plates out and results in as files."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -68,6 +69,11 @@ class FolderLab:
             write_atomically(note, b"")
         if draft.exists():
             draft.rename(self._outbox / f"{plate.id}.csv")
+
+    def withdraw(self, plate: Plate) -> None:
+        """Take the plate out of the outbox, where a file under any name might be run."""
+        if self._outbox and (file := self._outbox / f"{plate.id}.csv").exists():
+            shutil.move(file, self._sent.parent / "plates" / f"cancelled-{file.name}")
 
     def collect(self, plate: Plate) -> Sequence[Table]:
         return [

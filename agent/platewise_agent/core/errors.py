@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from platewise_agent.core.questions import Question
 from platewise_agent.core.wording import first_few
 
 FAULTS_SHOWN = 100
@@ -19,6 +20,12 @@ class InputError(PlatewiseError):
         super().__init__(source, faults)
         self.source = source
         self.faults = tuple(faults)
+
+    @property
+    def questions(self) -> list[Question]:
+        """The faults that an option settles, one for each set of answers."""
+        asked = [fault for fault in self.faults if isinstance(fault, Question)]
+        return list({question.answers: question for question in reversed(asked)}.values())[::-1]
 
     def __str__(self) -> str:
         if len(self.faults) == 1:

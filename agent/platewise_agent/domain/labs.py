@@ -45,3 +45,10 @@ class Robot(Protocol):
 def open_lab(spec: Spec, folder: Path) -> Lab:
     """The lab that the campaign file names."""
     return plugins.load("lab", spec.lab.kind)(spec, folder)
+
+
+@runtime_checkable
+class Withdrawing(Protocol):
+    """A lab that can take back a plate that it was given, once that is cancelled."""
+
+    def withdraw(self, plate: Plate) -> None: ...

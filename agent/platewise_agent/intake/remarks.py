@@ -1,13 +1,10 @@
 """What the columns beside a result say of it: that it failed, is set aside, or is simulated."""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
 
-from platewise_agent.tables import Table, heading_key, parse_number
+from platewise_agent.tables import Table, heading_key
 
 _STATUS = re.compile(r"(well|sample|injection|run|analysis|qc)?(status|flag)|qc")
-_FAILED = re.compile(r"fail(ed|ure)?")
 _SPOILT = re.compile(
     r"(\w+ )?fail(ed|ure)?\b.*|error\b.*|.*\bclog(ged)?\b.*|invalid|excluded?|rejected|aborted"
     r"|retracted|lost|not? inject(ed|ion)|not (run|measured|dosed)"
@@ -25,7 +22,6 @@ _EXPORTED = {
     "set_aside": {"held", "rejected", "doubted", "changed"},
 }
 _LABELS = ("measure", "unit", "units")
-_SEVERAL = 5
 
 
 def remark_columns(table: Table, name: str) -> list[int]:
@@ -74,23 +70,6 @@ def spoilt_rows(table: Table, name: str) -> dict[int, str]:
             elif text and _SPOILT.fullmatch(text[:200].casefold()):
                 spoilt[row] = text
     return spoilt
-
-
-def judges_the_reaction(table: Table, column: int, spoilt: Mapping[int, str], sign: int) -> bool:
-    """Whether `failed` is a verdict on poor results, which are then results all the same.
-
-    A fault of the bench strikes few wells, and does not sort them by their numbers.
-    """
-    if not spoilt or not all(_FAILED.fullmatch(text.casefold()) for text in spoilt.values()):
-        return False
-    marked: list[float] = []
-    others: list[float] = []
-    mark = table.column_mark(column)
-    for row, text in enumerate(table.column(column)):
-        with suppress(ValueError):
-            (marked if row in spoilt else others).append(sign * parse_number(text, mark))
-    many = len(marked) >= max(_SEVERAL, len(others) / 4) or len(set(marked)) >= _SEVERAL
-    return many and bool(others) and max(marked) < min(others)
 
 
 def flagged(raw: str, status: str) -> str:

@@ -18,6 +18,7 @@ from platewise_agent.intake.matching import Held, Matcher
 from platewise_agent.intake.options import ReadingOptions, options_for
 from platewise_agent.intake.places import names_its_wells
 from platewise_agent.intake.remarks import set_aside_rows
+from platewise_agent.intake.values import like_fractions
 from platewise_agent.spec import Spec
 from platewise_agent.tables import Table, TableSource, read_table
 
@@ -191,3 +192,15 @@ def _once_each(table: Table, readings: Sequence[Reading]) -> list[Reading]:
     if faults:
         raise table.error(faults)
     return list(kept.values())
+
+
+def low_yield_notes(spec: Spec, readings: Sequence[Reading]) -> Iterator[str]:
+    """A stated unit is trusted, but a whole plate of yields near 1% deserves a second look."""
+    for name, target in spec.targets.items():
+        measured = (r for r in readings if r.target == name and r.outcome is Outcome.MEASURED)
+        numbers = [reading.value or 0.0 for reading in measured]
+        if target.percent and target.goal == "max" and len(numbers) > 2 and like_fractions(numbers):
+            yield (
+                f"The highest {name} is {max(numbers):g}%. If the values are fractions, read them"
+                " again with --unit fraction."
+            )

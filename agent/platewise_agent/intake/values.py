@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from platewise_agent.core.conditions import snap
+from platewise_agent.core.questions import Answer, Question, placed
 from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.intake import remarks
@@ -25,6 +26,10 @@ _FRACTION = re.compile(r"[(\[] ?(frac\.?|0 ?(-|–|to) ?1) ?[)\]]|\bfractions?\b
 _PERCENT = re.compile(r"%|percent|\b(pct|lcap)\b|\b0 ?(-|–|to) ?100\b", re.I)
 _AN_AMOUNT = re.compile(r"(\d|mol|wt) ?%", re.I)
 QUANTITATIVE = 95.0
+LARGEST_FRACTION = 1.25
+
+_UNITS = (Answer("0.85 is 0.85%", "unit", "percent"), Answer("0.85 is 85%", "unit", "fraction"))
+_NOT_DETECTED = (Answer("None was found", "nd", "zero"), Answer("Nobody looked", "nd", "failed"))
 
 Unit = Literal["percent", "fraction"] | None
 
@@ -48,8 +53,6 @@ def read_values(
     """A column as results for the target called `name`; None for `PENDING`. Refused whole."""
     options = options or ResultsSpec()
     spoilt = remarks.spoilt_rows(table, name)
-    if remarks.judges_the_reaction(table, column, spoilt, target.sign):
-        spoilt = {}
     cells = ["" if row in spoilt else text for row, text in enumerate(table.column(column))]
     unit = options.unit or ("percent" if table.from_frame else unit_in(table.header[column]))
     reader = CellReader(name, target, options, unit, table.column_mark(column))
@@ -90,7 +93,7 @@ def range_fault(name: str, target: TargetSpec, number: float) -> str | None:
         return None
     return (
         f"{number:g} is outside {low:g} to {high:g}, the range kept for {name}; "
-        "correct it, or empty the cell if the well failed"
+        "correct it, empty the cell if the well failed, or widen the target's bounds"
     )
 
 
@@ -114,17 +117,17 @@ class CellReader:
             try:
                 known[text] = self._value(text)
             except ValueError as error:
-                wrong[text] = str(error)
-        faults = [f"{place(i)}: {wrong[text]}" for i, text in enumerate(cells) if text in wrong]
+                wrong[text] = error.args[0]
+        faults = [placed(place(i), wrong[text]) for i, text in enumerate(cells) if text in wrong]
         numbers = [self._unitless[text] for text in cells if text in self._unitless]
-        if self._unit is None and self._target.percent and _could_be_fractions(numbers):
+        if self._unit is None and self._target.percent and like_fractions(numbers):
             first = next(i for i, text in enumerate(cells) if self._unitless.get(text))
-            faults.append(
-                f"{place(first)}: the values of {self._name} lie between 0 and 1, so "
-                f"{cells[first]} could be a fraction or a percentage; head them "
-                f"'{self._name} (%)' or '{self._name} (fraction)', or give --unit percent or "
-                "--unit fraction"
+            doubt = (
+                f"{place(first)}: the values of {self._name} lie between 0 and about 1, so "
+                f"{cells[first]} could be a fraction or a percentage, unless they are headed "
+                f"'{self._name} (%)' or '{self._name} (fraction)'"
             )
+            faults.append(Question(doubt, _UNITS))
         return [known.get(text) for text in cells], faults
 
     def _value(self, raw: str) -> Value | None:
@@ -137,10 +140,8 @@ class CellReader:
             return None
         if _DOUBTFUL.fullmatch(text) and self._options.nd != "zero":
             if self._options.nd is None:
-                raise ValueError(
-                    f"{raw!r} can mean none was found, or that nobody looked; "
-                    "give --nd zero or --nd failed, or set nd in [results]"
-                )
+                doubt = f"{raw!r} can mean none was found, or that nobody looked"
+                raise ValueError(Question(doubt, _NOT_DETECTED))
             return Value(Outcome.FAILED, None, raw)
         if self._target.percent:
             if (is_undetected(text) or _TRACE.fullmatch(text)) and self._target.accepted[0] < -10:
@@ -152,21 +153,21 @@ class CellReader:
         if is_undetected(text):
             return Value(Outcome.MEASURED, self._number("0", raw), raw)
         if match := _QUALIFIED.fullmatch(text):
-            number = self._number(match["rest"], raw)
-            if match["below"] and number == 1:  # `<1` would say nothing of a fraction
-                self._unitless.pop(raw, None)
+            number = self._number(match["rest"], raw, bool(match["below"]), bool(match["above"]))
             outcome = Outcome.BELOW if match["below"] else match["above"] and Outcome.ABOVE
             return Value(Outcome(outcome or Outcome.MEASURED), number, raw)
         return Value(Outcome.MEASURED, self._number(raw, raw), raw)
 
-    def _number(self, text: str, raw: str) -> float:
+    def _number(self, text: str, raw: str, below: bool = False, above: bool = False) -> float:
         target, signed = self._target, text.endswith(("%", "％"))
         if signed and target.unit and not target.percent:
             raise ValueError(f"{raw!r} is a percentage, but {self._name} is in {target.unit}")
         # No percentage reaches a thousand, so in one `12,345` is not in doubt.
         mark = self._mark or (("," if "," in text else ".") if target.percent else "")
         number = parse_number(text.removesuffix(target.unit), mark)
-        if target.percent and not signed:
+        # A limit such as `<5` or `>95` is a percentage, whatever the numbers around it are.
+        limit = (below and number >= 1) or (above and number > LARGEST_FRACTION)
+        if target.percent and not signed and not limit:
             self._unitless[raw] = number
             if self._unit == "fraction":
                 number = snap(number * 100)
@@ -175,7 +176,6 @@ class CellReader:
         return number
 
 
-def _could_be_fractions(numbers: Sequence[float]) -> bool:
-    # An assay puts the odd fraction just outside 0 to 1, as it does a percentage.
-    slack = 0.1 if len(numbers) >= 8 else 0.0
-    return any(n > 0 for n in numbers) and all(-slack <= n <= 1 + slack for n in numbers)
+def like_fractions(numbers: Sequence[float]) -> bool:
+    """An assay puts the odd fraction outside 0 to 1, as far as it does a percentage."""
+    return any(n > 0 for n in numbers) and all(-0.1 <= n <= LARGEST_FRACTION for n in numbers)

@@ -19,6 +19,7 @@ from platewise_agent.loop.files import plate_file
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import StoredPlate
+from platewise_agent.store.database import StoreError
 from platewise_agent.store.writer import spec_body
 
 METHOD = 2
@@ -50,7 +51,8 @@ def refresh_outlook(work: Workspace) -> Outlook | None:
 
         found = outlook(work.spec, state.history, work.lab.offered())
     kept = Outlook(bool(found.worthwhile), found.advice, [*found.memory], [*found.scope])
-    work.store.keep_outlook({"of": _basis(state), **asdict(kept)})
+    with suppress(StoreError):  # a campaign that is read-only still gets its advice
+        work.store.keep_outlook({"of": _basis(state), **asdict(kept)})
     return kept
 
 

@@ -44,7 +44,7 @@ def log(work: Workspace, plate: int | None, well: str | None) -> list[LogEntry]:
         for experiment in state.experiments
         if len(experiment.well.results) > len(experiment.results)
         for entry in _well_log(experiment, people)
-        if entry.action != Action.RECORDED
+        if entry.action not in (Action.RECORDED, Action.UNDONE)
     ]
     return sorted((e for e in entries if plate in (None, e.plate)), key=lambda entry: entry.at)
 
@@ -68,6 +68,11 @@ def _well_log(experiment: Experiment, people: Mapping[datetime, str]) -> list[Lo
         for target, past in experiment.results.items()
         for before, result in zip([None, *past], past, strict=False)
     ]
+    for mark in (result for result in well.results if result.action is Action.UNDONE):
+        was, at = well.results[int(mark.raw)], mark.source.at
+        detail = f"{was.target} {_change(None, was)}"
+        source = (was.source.name, was.source.sha256, was.raw, mark.source.note, people.get(at, ""))
+        entries.append(LogEntry(at, well.plate, well.name, mark.action, detail, *source))
     return sorted(entries, key=lambda entry: entry.at)
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.domain.labs import Lab
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop import (
@@ -22,6 +23,7 @@ from platewise_agent.loop import (
     reruns,
     robots,
     stepping,
+    undoing,
 )
 from platewise_agent.loop.recording import Ingested, Review, record, review
 from platewise_agent.loop.robots import Reply
@@ -74,6 +76,19 @@ class Campaign:
         return campaign
 
     @classmethod
+    def open_to_read(cls, folder: Path | str) -> tuple[Self, InputError | None]:
+        """As `open`, but a fault in the campaign file is returned, with the campaign as stored."""
+        try:
+            (campaign := cls.open(folder)).state()
+        except InputError as fault:
+            if (work := Workspace.as_stored(Path(folder).expanduser())) is None:
+                raise
+            campaign = cls.__new__(cls)
+            campaign._last = work
+            return campaign, fault
+        return campaign, None
+
+    @classmethod
     def in_memory(cls, spec: Spec, lab: Lab, proposer: Proposer | None = None) -> Self:
         """A campaign that leaves nothing behind, for simulations."""
         return cls(spec, lab, Store.in_memory(), proposer)
@@ -113,14 +128,6 @@ class Campaign:
 
         return check(self._workspace(), reactivity)
 
-    def propose(
-        self,
-        preview: bool = False,
-        number: int | None = None,
-        table: TableSource | None = None,
-        replace: int | None = None,
-        max_actions: int | None = None,
-    ) -> Plate:
     def undeclared(self, text: str) -> list[Change]:
         """The changes that the text of an edited campaign file would have to declare."""
         from platewise_agent.loop import declaring
@@ -133,7 +140,14 @@ class Campaign:
 
         return declaring.declared(self._workspace(), text, earlier, note)
 
-    def propose(self, preview: bool = False, number: int | None = None) -> Plate:
+    def propose(
+        self,
+        preview: bool = False,
+        number: int | None = None,
+        table: TableSource | None = None,
+        replace: int | None = None,
+        max_actions: int | None = None,
+    ) -> Plate:
         """Store the next plate and write its files. A `preview` is the same plate, unstored.
 
         With a `number` the call can be repeated: it proposes only if that plate is the next.
@@ -309,6 +323,19 @@ class Campaign:
         with self._changing() as (work, state):
             return decisions.retract(work, state, names, plate, target, file, note)
 
+    def files(self) -> list[undoing.SavedFile]:
+        """Each time that a file of results was saved, oldest first."""
+        return undoing.saved_files(self.state())
+
+    def undo(self, file: int | str | None = None, note: str = "") -> undoing.SavedFile:
+        """Take back a saved file, by its id or name, or else the last. What it replaced returns."""
+        with self._changing() as (work, state):
+            return undoing.undo(work, state, file, note)
+
+    def note_written(self, plate: int, file: Path) -> None:
+        """Remember a runnable file of a plate, so that it is renamed if the plate is cancelled."""
+        files.note_written(self._workspace(), plate, file)
+
     def plates(self) -> list[Plate]:
         """Every plate as it was proposed, cancelled ones too."""
         ledger = self._workspace().store.read()
@@ -384,7 +411,9 @@ class Campaign:
         """Save the campaign to a new zip file, even while it runs, and return that."""
         from platewise_agent.loop.archive import back_up
 
-        return back_up(self._workspace(), None if out is None else Path(out))
+        if self.folder is None:
+            raise PlatewiseError("a campaign without a folder cannot be backed up")
+        return back_up(self.folder, out).file
 
     def state(self) -> Snapshot:
         """Every experiment in today's names, for views and reports."""

@@ -6,11 +6,15 @@ from enum import Enum, auto
 
 from platewise_agent.domain.history import Outcome
 from platewise_agent.intake import Reading
-from platewise_agent.store import Result
+from platewise_agent.store import Action, Result
 
 SIGNS = {Outcome.BELOW: "<", Outcome.ABOVE: ">"}
 NOT_DOSED = "not fully dosed"
 """The raw text of a well that a robot left unfinished."""
+BY_HAND = "by hand"
+"""The source of what a person entered, corrected or retracted."""
+WITH_ITS_FILE = "with its file"
+"""The raw text of a retraction that was of a whole file, and so says nothing of the well."""
 
 
 class News(Enum):
@@ -20,6 +24,8 @@ class News(Enum):
     """An empty cell, which never replaces a number: a sheet may be only partly filled in."""
     SUPERSEDED = auto()
     """A value that a person has since corrected or retracted."""
+    RULED = auto()
+    """Another value for a well that a person has corrected, failed or withdrawn."""
     UNDOSED = auto()
     """A number from a well that never held its whole condition."""
     DIFFERENT = auto()
@@ -36,6 +42,9 @@ def compare(reading: Reading, past: Sequence[Result]) -> News:
         return News.BLANK
     if current.raw == NOT_DOSED:
         return News.UNDOSED
+    entered = current.action is Action.RECORDED and current.value is not None
+    if current.source.name == BY_HAND and not entered and current.raw != WITH_ITS_FILE:
+        return News.RULED
     if any(_equal(reading, r) for r in past):
         return News.SUPERSEDED
     if reading.value is None and any(r.value is None for r in past):

@@ -8,15 +8,13 @@ from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.intake.values import CellReader
 from platewise_agent.loop import files, robots
-from platewise_agent.loop.comparing import result_text
+from platewise_agent.loop.comparing import BY_HAND, WITH_ITS_FILE, result_text
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.recording import advance_plates
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.wells import find_wells, wells_from_file
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import Action, NewResult, Verdict
-
-BY_HAND = "by hand"
 
 
 def approve(work: Workspace, state: Snapshot, number: int | None) -> int:
@@ -40,7 +38,7 @@ def cancel(work: Workspace, state: Snapshot, number: int, note: str) -> None:
     """Give up a plate that has no results, and free its conditions."""
     plate = state.ledger.find(number)
     if plate.state is PlateState.CANCELLED:
-        return
+        return files.withdraw(work, number)
     if any(e.number(target) is not None for e in state.wells(number) for target in e.results):
         keep, drop = (work.command(name, f"--plate {number}") for name in ("close", "reject"))
         raise PlatewiseError(
@@ -49,7 +47,7 @@ def cancel(work: Workspace, state: Snapshot, number: int, note: str) -> None:
         )
     with work.write(state) as writer:
         writer.move(plate, PlateState.CANCELLED, note)
-    files.restore_if_possible(work.folder, work.store.read())
+    files.withdraw(work, number)
 
 
 def close(work: Workspace, state: Snapshot, number: int, note: str) -> None:
@@ -125,7 +123,9 @@ def correct(
     changes = []
     for e in experiments:
         past = e.results.get(name)
-        if not past or (past[-1].outcome, past[-1].value) != (outcome, value):
+        state.check_was_run(e.well.plate)
+        withdrawn = past and past[-1].action is Action.RETRACTED
+        if not past or withdrawn or (past[-1].outcome, past[-1].value) != (outcome, value):
             action = Action.CORRECTED if past else Action.RECORDED
             changes.append((e, NewResult(e.well.row, name, action, outcome, value, text)))
     if not changes:
@@ -159,8 +159,9 @@ def retract(
             raise PlatewiseError(f"{area[0].place} has no result to retract; check the well")
     if source is not None:
         found = wells_from_file(state, plate, source)
+    raw = "" if source is None else WITH_ITS_FILE
     changes = [
-        (e, NewResult(e.well.row, name, Action.RETRACTED, Outcome.FAILED, None, ""))
+        (e, NewResult(e.well.row, name, Action.RETRACTED, Outcome.FAILED, None, raw))
         for e in {experiment.well.row: experiment for experiment in found}.values()
         for name, past in e.results.items()
         if name in names

@@ -11,6 +11,13 @@ from platewise_agent.spec import Spec
 from platewise_agent.store import Action, Result, StoredWell
 
 
+def standing(well: StoredWell) -> list[Result]:
+    """A well's results, oldest first, as if the files that were undone had never been read."""
+    marks = {i: int(r.raw) for i, r in enumerate(well.results) if r.action is Action.UNDONE}
+    gone = {*marks, *marks.values()}
+    return [r for i, r in enumerate(well.results) if i not in gone] if gone else well.results
+
+
 @dataclass(slots=True)
 class Experiment:
     """`condition` is what was planned, and `actuals` holds logged levels that differ from it.
@@ -37,7 +44,7 @@ class Experiment:
         condition, former = names[well.version].condition(well.condition)
         results: dict[str, list[Result]] = {}
         actuals: dict[str, Level] = {}
-        for result in well.results:
+        for result in standing(well):
             translation = names[result.source.version]
             results.setdefault(translation.targets[result.target], []).append(result)
             if result.actuals:

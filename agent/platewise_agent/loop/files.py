@@ -1,13 +1,22 @@
 """Each plate's files. They are copies of what is stored, and are never overwritten."""
 
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.domain.labs import Withdrawing
 from platewise_agent.domain.plates import Plate, PlateState
 from platewise_agent.intake import sample_list
 from platewise_agent.store import Ledger
 from platewise_agent.tables import table_bytes, write_atomically
+from platewise_agent.tables.outputs import file_digest
+
+if TYPE_CHECKING:
+    from platewise_agent.loop.workspace import Workspace
+
+_RECEIPT = "files"
 
 
 def plate_file(folder: Path, number: int) -> Path:
@@ -23,16 +32,7 @@ _VIEWS = {plate_file: Plate.to_frame, samples_file: sample_list}
 
 
 def make_room(folder: Path, plate: Plate) -> None:
-    """Refuse a new plate whose number is on another plate's file, which someone may have run.
-
-    A sample list that is left over bears another plate's id, so it is renamed.
-    """
-    file = plate_file(folder, plate.number)
-    if file.exists() and file.read_bytes() != table_bytes(plate.to_frame()):
-        raise PlatewiseError(
-            f"{file} exists, but the database has no plate {plate.number}; restore the database"
-            " that it came from, or move the file, and any results for it, out of the campaign"
-        )
+    """Rename a sample list that is left over, as it bears another plate's id."""
     if (file := samples_file(folder, plate.number)).exists():
         file.rename(file.with_name(f"before-{plate.id}.csv"))
 
@@ -44,16 +44,53 @@ def write_files(folder: Path, plate: Plate) -> None:
             write_atomically(file, table_bytes(view(plate)))
 
 
+def note_written(work: "Workspace", plate: int, file: Path) -> None:
+    if work.folder is not None:
+        path, root = file.resolve(), work.folder.resolve()
+        name = str(path.relative_to(root) if path.is_relative_to(root) else path)
+        known = work.store.receipt(plate, _RECEIPT)
+        with suppress(PlatewiseError):  # a folder that is read-only
+            work.store.keep_receipt(plate, _RECEIPT, {**known, name: file_digest(file)})
+
+
+def withdraw(work: "Workspace", number: int) -> None:
+    """Leave nothing of a cancelled plate where a person or a robot would run it."""
+    if (folder := work.folder) is None:
+        return
+    ledger = work.store.read()
+    restore_if_possible(folder, ledger)
+    written = work.store.receipt(number, _RECEIPT).items()
+    elsewhere = [folder / name for name, digest in written if file_digest(folder / name) == digest]
+    stuck = [file for file in (*_runnable(folder, number), *elsewhere) if not _rename(file)]
+    if isinstance(work.lab, Withdrawing):
+        work.lab.withdraw(ledger.plate(number))
+    if stuck:
+        raise PlatewiseError(
+            f"plate {number} is cancelled, but {stuck[0]} could not be renamed; close it, and"
+            " cancel the plate again"
+        )
+
+
+def _runnable(folder: Path, number: int) -> list[Path]:
+    worklists = (folder / "worklists").glob(f"plate-{number:03}[!0-9]*")
+    return [*(file for path in _VIEWS if (file := path(folder, number)).exists()), *worklists]
+
+
+def _rename(file: Path) -> bool:
+    """Says whether the name is free afterwards. A file that is open in Excel keeps it."""
+    names = (f"cancelled-{f'{n}-' * (n > 1)}{file.name}" for n in count(1))
+    with suppress(OSError):
+        file.rename(next(path for name in names if not (path := file.with_name(name)).exists()))
+    return not file.exists()
+
+
 def restore_files(folder: Path, ledger: Ledger) -> None:
     """Write what is missing, and rename a cancelled plate's files so that nobody sets it up."""
     for number, plate in ledger.plates.items():
         files = [path(folder, number) for path in _VIEWS]
         if plate.state is PlateState.CANCELLED:
-            for file in files:
-                renamed = file.with_name(f"cancelled-{file.name}")
-                if file.exists() and not renamed.exists():
-                    with suppress(OSError):  # open in Excel; a later command tries again
-                        file.rename(renamed)
+            for file in _runnable(folder, number):
+                _rename(file)
         elif not all(file.exists() for file in files):
             write_files(folder, ledger.plate(number))
 

@@ -59,4 +59,4 @@ def _news(row: Row, old: Experiment) -> set[News]:
 
 def _agrees(row: Row, old: Experiment) -> bool:
     news = _news(row, old)
-    return News.DIFFERENT not in news and bool(news & {News.SAME, News.SUPERSEDED})
+    return News.DIFFERENT not in news and bool(news & {News.SAME, News.SUPERSEDED, News.RULED})

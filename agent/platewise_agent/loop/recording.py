@@ -1,15 +1,17 @@
 """Storing what a table says: all of it, or none."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from platewise_agent.core.conditions import Condition
+from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.intake import Reading, read_results
 from platewise_agent.intake.remarks import is_flagged, set_aside_rows
+from platewise_agent.intake.results import low_yield_notes
 from platewise_agent.loop.comparing import News, compare, result_text
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.matching import Row, match_rows, pending_among
@@ -62,16 +64,31 @@ def review(
     *,
     correct: bool = False,
     replicates: bool = False,
+    overrule: bool = False,
+    to_come: Callable[[Reading], bool] | bool = False,
     **options: Any,
 ) -> Review:
-    """Read a table as `record` does, and store nothing."""
+    """Read a table as `record` does, and store nothing.
+
+    With `overrule` it also replaces what a person corrected or withdrew. `to_come` tells the
+    readings that are not final and are left out; if it is True, those are the blank cells.
+    """
+    correct = correct or overrule
     read_as = _read_before(state, table)
     plain = plate is None and not (correct or replicates or options)
-    if plain and Path(table.source).name in read_as:
+    waiting = any(read_as & _sources(state.on_plate[p.number]) for p in state.open_plates)
+    if plain and Path(table.source).name in read_as and not waiting:
         return Review(notes=("This table was read before.",))
     if plate is not None:
         state.wells(plate)
     readings = _read(state, table, plate, correct, options)
+    if to_come:
+        readings = [r for r in readings if (r.raw if to_come is True else not to_come(r))]
+    for number in {reading.plate for reading in readings}:
+        try:
+            state.check_was_run(number)
+        except PlatewiseError as error:
+            raise table.error(str(error)) from None
     real = state.trusted and not (state.simulated or state.lab_simulated)
     if real and (first := next((r for r in readings if r.simulated), None)):
         raise table.error(
@@ -79,7 +96,7 @@ def review(
             "remove such rows, or ingest the table into a new campaign"
         )
     pairs, new_rows = _locate(state, readings, correct, replicates)
-    changes, skipped, conflicts = _sort(pairs, correct)
+    changes, skipped, conflicts = _sort(pairs, correct, overrule)
     notes = (
         *_notes(state, table, skipped, changes),
         *_remarks(state, table, readings),
@@ -124,7 +141,7 @@ def record(
             ]
             writer.log(None, "imported", f"{len(new_rows)} experiments from {source}")
         writer.add_results(results, source, table.sha256, simulated, note)
-        completed = advance_plates(writer, state, changes, f"from {source}")
+        completed = advance_plates(writer, state, changes, f"from {source}{_calibration(options)}")
     corrected = sum(result.action is Action.CORRECTED for result in results)
     failed = sum(r.value is None and r.action is Action.RECORDED for r in results)
     plates = tuple(sorted({e.well.plate for e, _ in changes if e.well.plate is not None}))
@@ -132,6 +149,12 @@ def record(
     return Ingested(
         recorded, failed, corrected, found.unchanged, len(new_rows), plates, completed, notes
     )
+
+
+def _calibration(options: dict[str, Any]) -> str:
+    """What was said of the peaks for this file alone, which no stored campaign file holds."""
+    given = (keys.items() for keys in options.get("peaks", {}).values() if isinstance(keys, dict))
+    return "".join(f", {key.replace('_', ' ')} {value}" for keys in given for key, value in keys)
 
 
 def advance_plates(
@@ -169,10 +192,13 @@ def _read_before(state: Snapshot, table: Table) -> set[str]:
     """Its names when it was read. Under other targets, a column may not have counted."""
     return {
         source.name
-        for source in state.ledger.sources
-        if source.sha256 == table.sha256
-        and state.names[source.version].old.targets.keys() == state.spec.targets.keys()
+        for source in state.sources_with(table.sha256)
+        if state.names[source.version].old.targets.keys() == state.spec.targets.keys()
     }
+
+
+def _sources(experiments: Sequence[Experiment]) -> set[str]:
+    return {past[-1].source.name for e in experiments for past in e.results.values()}
 
 
 def _read(
@@ -213,7 +239,7 @@ def _locate(
 
 
 def _sort(
-    pairs: Sequence[tuple[Experiment, Reading]], correct: bool
+    pairs: Sequence[tuple[Experiment, Reading]], correct: bool, overrule: bool
 ) -> tuple[list[tuple[Experiment, NewResult]], Counter[News], list[str]]:
     """The results to append, a count of the others, and the conflicts among those."""
     changes, conflicts = [], []
@@ -226,6 +252,8 @@ def _sort(
         if news is News.SAME and any(name not in experiment.actuals for name in actuals):
             news = News.NEW
         elif news is News.SAME and actuals and correct:
+            news = News.DIFFERENT
+        if news is News.RULED and overrule:
             news = News.DIFFERENT
         if news is News.NEW or (correct and news in (News.DIFFERENT, News.SUPERSEDED)):
             action = Action.RECORDED if news is News.NEW else Action.CORRECTED
@@ -251,6 +279,7 @@ def _result(well: int, reading: Reading, action: Action, actuals: Condition) -> 
 def _remarks(state: Snapshot, table: Table, readings: Sequence[Reading]) -> Iterator[str]:
     if count := sum(is_flagged(reading.raw) for reading in readings):
         yield f"Results taken for failed, as their status says: {count}."
+    yield from low_yield_notes(state.spec, readings)
     if any(r.well is None for r in readings) and (count := len(set_aside_rows(table))):
         yield f"Rows not imported because their plate was set aside: {count}."
     if any(r.simulated for r in readings) and not (state.simulated or state.lab_simulated):
@@ -265,6 +294,8 @@ def _notes(
 ) -> Iterator[str]:
     if count := skipped[News.SUPERSEDED]:
         yield f"Left out {count} since corrected or retracted; --correct brings them back."
+    if count := skipped[News.RULED]:
+        yield f"Left out {count} corrected or retracted by hand; --overrule replaces those."
     if count := skipped[News.UNDOSED]:
         remedy = "if you completed one by hand, use `platewise correct`"
         yield f"Left out {count} from wells that the robot did not finish; {remedy}."

@@ -17,7 +17,7 @@ from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.tallies import kit_plates, reruns_due
 from platewise_agent.loop.translation import Translation
 from platewise_agent.spec import Spec, Substance
-from platewise_agent.store import Ledger, StoredPlate, StoredWell, Verdict
+from platewise_agent.store import Ledger, StoredPlate, StoredSource, StoredWell, Verdict
 
 MOST_FAILURES = 2
 """A condition whose wells have failed this often is not tried again."""
@@ -36,9 +36,11 @@ class Snapshot:
         last: "Snapshot | None" = None,
         folder: Path | None = None,
         lab_simulated: bool = False,
+        lab_needs_approval: bool = False,
     ) -> None:
         self.spec = spec
         self.folder, self.lab_simulated = folder, lab_simulated
+        self.lab_needs_approval = lab_needs_approval
         self.cache = folder / ".cache" if folder else None
         self.ledger = ledger
         specs = [*(version.spec for version in ledger.versions.values()), spec]
@@ -61,7 +63,7 @@ class Snapshot:
             self._as_stored[id(wells)] = found
             return found
 
-        self.imported: list[Experiment] = translated(ledger.imported)
+        self.imported: list[Experiment] = [e for e in translated(ledger.imported) if e.results]
         self.on_plate: dict[int, list[Experiment]] = {
             number: translated(plate.wells)
             for number, plate in ledger.plates.items()
@@ -244,6 +246,22 @@ class Snapshot:
         if self.ledger.find(plate).state is PlateState.CANCELLED:
             raise PlatewiseError(f"plate {plate} was cancelled; check the plate's number")
         return self.on_plate[plate]
+
+    def sources_with(self, sha256: str) -> set[StoredSource]:
+        """The readings of a file with this hash that have not been undone."""
+        if all(source.sha256 != sha256 for source in self.ledger.sources):
+            return set()
+        read = (r.source for e in self.experiments for past in e.results.values() for r in past)
+        return {source for source in read if source.sha256 == sha256}
+
+    def check_was_run(self, plate: int | None) -> None:
+        """Refuse results for a plate that cannot have been run, as it still needs approval."""
+        waits = plate is not None and self.ledger.plates[plate].state is PlateState.PROPOSED
+        if waits and self.lab_needs_approval:
+            raise PlatewiseError(
+                f"plate {plate} still awaits approval, so it has not been run; check which plate"
+                " this is for. If it was run by hand, close it first: late results still join it"
+            )
 
     def plate_today(self, number: int) -> Plate:
         """A plate in today's names, where `Ledger.plate` gives it as it was proposed."""

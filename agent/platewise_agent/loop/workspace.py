@@ -12,13 +12,14 @@ from platewise_agent.core.conditions import Condition
 from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.domain.history import History
 from platewise_agent.domain.labs import Lab, open_lab
+from platewise_agent.loop.belonging import check_belongs, check_not_emptied
 from platewise_agent.loop.edits import edit_faults
 from platewise_agent.loop.loading import load_spec
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
 from platewise_agent.store import Store, Writer
-from platewise_agent.store.locate import open_store
+from platewise_agent.store.locate import open_store, stored_in
 
 LOCK_FILE = ".campaign.lock"
 LOCK_SECONDS = 900
@@ -29,13 +30,17 @@ Proposer = Callable[[Spec, History, Sequence[Condition] | None], Any]
 
 @dataclass
 class Workspace:
-    """Without a `folder` no files are written. Without a `proposer` the usual one is used."""
+    """Without a `folder` no files are written. Without a `proposer` the usual one is used.
+
+    One that is `rescued` has the last stored spec in place of a faulty file, and is only read.
+    """
 
     spec: Spec
     lab: Lab
     store: Store
     folder: Path | None = None
     proposer: Proposer | None = None
+    rescued: bool = False
     _state: Snapshot | None = None
     _threads: Any = field(default_factory=threading.Lock)
 
@@ -44,11 +49,23 @@ class Workspace:
         """The campaign in a folder as its file now reads, which is `last` if nothing changed."""
         if folder.is_file():
             raise PlatewiseError(f"{folder} is a file; give the campaign's folder instead")
+        if last is not None and last.rescued:
+            return last
         spec = load_spec(folder)
+        check_not_emptied(folder)
         if last is not None and spec.model_dump_json() == last.spec.model_dump_json():
             return last
         lab = open_lab(spec, folder)
         return cls(spec, lab, open_store(folder, spec, _folder_lock(folder)), folder)
+
+    @classmethod
+    def as_stored(cls, folder: Path) -> Self | None:
+        """The campaign under the file that it last stored something with, if it ever has."""
+        check_not_emptied(folder)
+        if (store := stored_in(folder)) is None or not (versions := store.read().versions):
+            return None
+        spec = versions[max(versions)].spec
+        return cls(spec, open_lab(spec, folder), store, folder, rescued=True)
 
     @property
     def file(self) -> str:
@@ -66,7 +83,12 @@ class Workspace:
         """The campaign now. Reading takes no lock."""
         ledger, state = self.store.read(), self._state
         if state is None or state.ledger is not ledger:
-            state = Snapshot(self.spec, ledger, state, self.folder, self.lab.simulated)
+            if self.folder and not self.rescued:
+                check_belongs(self.folder, ledger, self.store)
+            lab = self.lab
+            state = Snapshot(
+                self.spec, ledger, state, self.folder, lab.simulated, lab.needs_approval
+            )
             if faults := edit_faults(state):
                 raise InputError(self.file, faults)
             self._state = state
@@ -75,6 +97,8 @@ class Workspace:
     @contextmanager
     def locked(self) -> Iterator[Snapshot]:
         """The campaign, which no other thread, process or computer changes meanwhile."""
+        if self.rescued:
+            raise PlatewiseError(f"{self.file} has a fault; mend it before you change the campaign")
         with _folder_lock(self.folder) if self.folder else self._threads, self.store.lock():
             state = self.read()
             self.check_lab(state)

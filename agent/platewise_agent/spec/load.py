@@ -26,23 +26,27 @@ from platewise_agent.spec.section import faults_of
 
 MAX_FILE_BYTES = 2_000_000
 
+_QUOTED = r'"(?:[^"\\\n]|\\.)*+"' + r"|'[^'\n]*+'"
 # Text in quotes is matched first, and stays as it is: it may be the name of a stored level.
-_PASTED_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')|[\u00a0\u2007\u2009\u202f]""")
+_PASTED_SPACE = re.compile(rf"({_QUOTED})|[\u00a0\u2007\u2009\u202f]")
 
 
-def named_files(folder: Path) -> set[Path]:
-    """The files that a campaign file refers to, such as its reagent lists."""
-    paths = (folder / text.replace("\\", "/") for text in _texts(read_file(folder)))
+def file_text(folder: Path) -> str:
+    """The campaign file, whatever is wrong with it. Bytes that are not UTF-8 survive encoding."""
+    file = folder / FILE_NAME
+    return file.read_bytes().decode("utf-8", "surrogateescape") if file.is_file() else ""
+
+
+def named_paths(folder: Path) -> dict[str, Path]:
+    """The files and folders that a campaign file refers to, by their text with its quotes.
+
+    The file is not parsed, so that this works with a typo in it.
+    """
+    lines = (line for line in file_text(folder).splitlines() if not line.lstrip().startswith("#"))
+    quoted = {text for line in lines for text in re.findall(_QUOTED, line) if text[1:-1].strip()}
+    paths = {text: folder / os.path.expanduser(re.sub(r"\\+", "/", text[1:-1])) for text in quoted}  # noqa: PTH111
     # Unlike a path's own method, this says no to a SMILES that is too long for a file's name.
-    return {path.resolve() for path in paths if os.path.isfile(path)}  # noqa: PTH113
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+    return {text: path for text, path in paths.items() if os.path.exists(path)}  # noqa: PTH110
 
 
 def read_file(folder: Path) -> dict[str, Any]:

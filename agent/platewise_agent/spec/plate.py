@@ -16,7 +16,7 @@ from pydantic import (
 
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name, well_names
 from platewise_agent.spec.kits import MAX_KITS, Kit
-from platewise_agent.spec.section import Count, Name, Number, Section
+from platewise_agent.spec.section import Count, Name, Number, Section, unquoted
 
 DEFAULT_SIZE = 50
 MOST_WELLS = max(FORMATS)
@@ -126,7 +126,7 @@ class PlateSpec(Section):
         if not isinstance(data, dict):
             return data
         lists = {k: [x] for k in ("same", "stocks", "empty") if isinstance(x := data.get(k), str)}
-        data = {**data, **lists}
+        data = {key: unquoted(x) for key, x in data.items()} | lists
         try:
             empty, blocks = (set(wells_in(data.get(key, ()))) for key in ("empty", "blocks"))
         except (ValueError, TypeError, AttributeError):  # reported with the key, later

@@ -93,6 +93,10 @@ class TargetSpec(OldFactor):
         if self.bounds is None:
             return -1e15, 1e15
         low, high = self.bounds
+        # A by-product of a reagent in excess can pass 100% of the limiting one.
+        unwanted = self.goal != "max" and low == 0 and self.measure != "area %"
+        if self.percent and unwanted:
+            return low - 10, high + 200
         return (low - 10, high + 25) if self.percent else (low, high)
 
     def text(self, value: float) -> str:

@@ -41,6 +41,15 @@ def copy_campaign(source: Database, key: str, target: Database, name: str) -> No
             new_ids[table.name] = dict(zip((row.id for row in rows), ids, strict=True))
 
 
+def check_integrity(database: Database) -> None:
+    """Have SQLite check every page of its file, also those that no query happens to read."""
+    if database.path is not None:
+        with database.transaction() as connection:
+            verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
+        if verdict != "ok":
+            raise database.damaged(ValueError(verdict))
+
+
 def back_up_before_migrating(database: Database, connection: Connection, revision: str) -> None:
     """Keep the tables as they are: in a file beside SQLite's, or in a schema on the server."""
     name = f"backup_{revision}_{datetime.now(UTC):%Y%m%d_%H%M%S}"

@@ -101,6 +101,11 @@ class Database:
             connection.execute(select(func.pg_advisory_lock(number)))
             yield
 
+    def damaged(self, error: Exception) -> StoreError:
+        """The error to raise for a row that cannot be made sense of."""
+        cause = " ".join(str(error).split())[:120]
+        return StoreError(f"{self.label} has a damaged row ({cause}); restore it from a backup")
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:

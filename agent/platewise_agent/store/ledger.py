@@ -19,6 +19,8 @@ class Action(StrEnum):
     RECORDED = "recorded"
     CORRECTED = "corrected"
     RETRACTED = "retracted"
+    UNDONE = "undone"
+    """Takes back the result whose place in the well's history, from 0, is its raw text."""
 
 
 class Verdict(StrEnum):

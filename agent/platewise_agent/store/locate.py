@@ -1,17 +1,20 @@
 """Which store a campaign's folder stands for."""
 
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.spec import Spec
+from platewise_agent.spec.load import file_text
 from platewise_agent.store.backup import copy_campaign
 from platewise_agent.store.database import Database
 from platewise_agent.store.store import Store, new_key
 from platewise_agent.tables import write_atomically
 
 DATABASE_FILE = "campaign.db"
+DATABASE_LINE = re.compile(r"""^[ \t]*database\s*=\s*["']([^"'\n]+)["'].*$""", re.M)
 KEY_FILE = "campaign.id"
 """Ties a folder to its campaign in a shared database, wherever the folder is moved."""
 
@@ -51,6 +54,14 @@ def place_of(folder: Path, load_spec: Callable[[Path], Spec]) -> tuple[Database,
     if not (folder / DATABASE_FILE).is_file() and (key := _read_key(folder / KEY_FILE)):
         database = Database.at(load_spec(folder).database or f"sqlite:///{DATABASE_FILE}", folder)
     return (database, key) if database.path is None or database.path.is_file() else None
+
+
+def stored_in(folder: Path) -> Store | None:
+    """The store of a campaign whose file may not be readable. Nothing is made or moved."""
+    if (folder / DATABASE_FILE).is_file():
+        return Store(Database.file(folder / DATABASE_FILE))
+    key, line = _read_key(folder / KEY_FILE), DATABASE_LINE.search(file_text(folder))
+    return Store(Database.at(line[1], folder), key) if key and line else None
 
 
 def _read_key(file: Path) -> str:

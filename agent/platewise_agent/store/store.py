@@ -1,9 +1,11 @@
 """One campaign in one database."""
 
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import ScalarSelect, delete, insert, select, update
@@ -24,6 +26,7 @@ from platewise_agent.store.models import (
 from platewise_agent.store.reader import read_ledger
 from platewise_agent.store.schema import prepare
 from platewise_agent.store.writer import Writer
+from platewise_agent.tables.outputs import replacing
 
 
 def new_key() -> str:
@@ -64,7 +67,10 @@ class Store:
                 return Ledger()
             ledger = self._ledger if found.key == self._read_from else Ledger()
             if ledger.revision != found.revision:
-                ledger = read_ledger(connection, found.id, found.revision, ledger)
+                try:
+                    ledger = read_ledger(connection, found.id, found.revision, ledger)
+                except (ValueError, KeyError, TypeError, AttributeError) as error:
+                    raise self.database.damaged(error) from None
                 ledger = replace(ledger, key=found.key)
         self._ledger, self._read_from = ledger, found.key
         return ledger
@@ -88,8 +94,13 @@ class Store:
 
     def create(self) -> None:
         """Make the database's file and tables, if they are not there yet."""
-        if not self._exists():
-            prepare(self.database)
+        if self._exists() or (path := self.database.path) is None:
+            return
+        # Made apart, so that a crash leaves no empty file, which would count as a lost database.
+        with tempfile.TemporaryDirectory() as scratch:
+            prepare(Database.file(draft := Path(scratch) / path.name))
+            with replacing(path, keep=True) as file:
+                file.write(draft.read_bytes())
 
     def lock(self) -> AbstractContextManager[None]:
         """Keep out other computers that share the campaign through a server."""
@@ -172,7 +183,10 @@ class Store:
         if not self._exists():
             return []
         with self.database.transaction() as connection:
-            return list(connection.execute(query))
+            try:
+                return list(connection.execute(query))
+            except (ValueError, TypeError) as error:
+                raise self.database.damaged(error) from None
 
     def _exists(self) -> bool:
         if self.database.path is not None and not self.database.path.exists():

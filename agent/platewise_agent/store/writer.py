@@ -145,7 +145,7 @@ class Writer:
                 "value": result.value,
                 "unit": labels[result.target][0],
                 "measure": labels[result.target][1],
-                "raw": result.raw,
+                "raw": _storable(result.raw),
                 "actuals": dict(result.actuals) if result.actuals else None,
                 "doubt": result.doubt,
             }

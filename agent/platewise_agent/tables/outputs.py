@@ -20,7 +20,7 @@ WRITTEN = ".platewise-written"
 def write_output(path: Path, data: bytes, force: bool = False) -> None:
     """Write a file for a user. Only with `force` does it replace one that is not as we left it."""
     digest = hashlib.sha256(data).hexdigest()
-    if _digest(path) != digest:
+    if file_digest(path) != digest:
         check_output(path, force)
         write_atomically(path, data)
     ours = {name: x for name, x in _written(path.parent).items() if (path.parent / name).exists()}
@@ -35,14 +35,14 @@ def check_output(path: Path, force: bool = False) -> None:
     if force or not os.path.lexists(path):
         return
     ours = _written(path.parent).get(path.name)
-    if ours is None or ours != _digest(path):
+    if ours is None or ours != file_digest(path):
         why = "has changed since platewise wrote it" if ours else "was not written by platewise"
         raise PlatewiseError(
             f"{path} {why}, and is kept; choose another name, or give --force to replace it"
         )
 
 
-def _digest(path: Path) -> str | None:
+def file_digest(path: Path) -> str | None:
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
@@ -64,8 +64,11 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A hidden draft, which takes the place of `path` once it is whole and on the disk."""
+def replacing(path: Path, keep: bool = False) -> Iterator[BinaryIO]:
+    """A hidden draft, which takes the place of `path` once it is whole and on the disk.
+
+    With `keep`, a file that has turned up there meanwhile stays instead.
+    """
     draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +76,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
-        draft.replace(path)
+        if not (keep and path.exists()):
+            draft.replace(path)
     except OSError as error:
         remedy = "close it if it is open in Excel, and check the folder and the room on the disk"
         raise PlatewiseError(f"{path}: cannot be written ({error.strerror}); {remedy}") from None

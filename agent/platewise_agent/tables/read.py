@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from platewise_agent.core.errors import InputError
+from platewise_agent.core.questions import Answer, Question
 from platewise_agent.tables.headings import heading_key
 from platewise_agent.tables.layout import find_header
 from platewise_agent.tables.sheet import MAX_BYTES, Sheet, Unreadable, cell_text, gather
@@ -93,11 +94,15 @@ def _locate(table: Table, expect: Iterable[str], name: str | None) -> Table:
     sheet, top, hits = max(found, key=lambda f: (f[2], sum(map(len, f[0].cells))))
     rivals = [other for other, _, n in found if hits and n == hits]
     if any(other.cells != sheet.cells for other in rivals):
-        names = " and ".join(repr(other.name) for other in rivals)
-        raise table.error(f"sheets {names} could each be the table; save one by itself")
+        raise table.error(which_sheet([other.name for other in rivals]))
     if sheet is table.sheet and top == table.top and len(sheets) == len(table.sheets):
         return table
     return replace(table, sheets=sheets, sheet=sheet, top=top)
+
+
+def which_sheet(names: Sequence[str]) -> Question:
+    doubt = f"sheets {' and '.join(map(repr, names))} could each be the table"
+    return Question(doubt, [Answer(name, "sheet", name) for name in names])
 
 
 def frame_cells(frame: pd.DataFrame) -> list[list[str]]:

@@ -17,6 +17,9 @@ def backup(
     ] = None,
 ) -> None:
     """Save a campaign to one zip file, even while it runs. Unzip that to restore it."""
-    from platewise_agent.loop import Campaign
+    from platewise_agent.loop.archive import back_up
 
-    say(f"Backed up to {Campaign.open(folder).backup(out)}")
+    done = back_up(folder, out)
+    say(f"Backed up to {done.file}, and checked by restoring it.")
+    for note in done.notes:
+        say(note, "yellow")

@@ -53,3 +53,19 @@ def retract(
     campaign = Campaign.open(folder)
     count = campaign.retract(wells or (), plate, target, file, note)
     show_done(campaign, f"Retracted {counted(count, 'result')}.")
+
+
+def undo(
+    folder: Folder,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Its name. [default: the last one read]")
+    ] = None,
+    note: Note = "",
+) -> None:
+    """Take back a file of results. What it replaced returns, and its plate is open again."""
+    from platewise.cli.terminal.campaign import show_done
+    from platewise_agent.loop import Campaign
+
+    campaign = Campaign.open(folder)
+    done = campaign.undo(file, note)
+    show_done(campaign, f"Took back {counted(done.count, 'result')} from {done.name}.")

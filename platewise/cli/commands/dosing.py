@@ -43,6 +43,8 @@ def worklist(
         if out and len(files) > 1:
             path = out.with_stem(f"{out.stem}-part{number}")
         write_output(path, file.data, force)
+        if out:
+            campaign.note_written(plate, path)
         say(f"Wrote {path}")
     if len(files) > 1:
         say("Between the parts, do the steps by hand that the bench sheet lists.")

@@ -30,7 +30,12 @@ def export(
     from platewise_agent.loop import Campaign
     from platewise_agent.tables import write_output, write_table
 
-    campaign = Campaign.open(folder)
+    campaign, fault = Campaign.open_to_read(folder)
+    if fault:
+        say(
+            f"Exporting under the campaign file as it was last used, because of this: {fault}",
+            "yellow",
+        )
     state = campaign.state()
     spare_campaign(campaign, out)
     if out.suffix.lower() == ".eln":

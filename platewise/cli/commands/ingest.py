@@ -27,6 +27,13 @@ def ingest(
     correct: Annotated[
         bool, typer.Option("--correct", help="Let differing values replace the stored ones.")
     ] = False,
+    overrule: Annotated[
+        bool,
+        typer.Option("--overrule", help="Also replace what was corrected or retracted by hand."),
+    ] = False,
+    to_come: Annotated[
+        bool, typer.Option("--to-come", help="Blank cells are still to come, not failed wells.")
+    ] = False,
     replicates: Annotated[
         bool,
         typer.Option("--replicates", help="Import earlier experiments even if they look known."),
@@ -44,7 +51,9 @@ def ingest(
     unit: Annotated[str | None, _option("percent|fraction", "What 0.85 means.")] = None,
     nd: Annotated[str | None, _option("zero|failed", "What n.d. means.")] = None,
     sheet: Annotated[str | None, _option("NAME", "The only sheet to read.")] = None,
-    ignore: Annotated[list[str] | None, _option("WELL", "A well or sample to pass over.")] = None,
+    ignore: Annotated[
+        list[str] | None, _option("NAME", "A well, sample, column or reagent to pass over.")
+    ] = None,
     target: Annotated[
         str | None, _option("NAME", "What an untitled grid, or the peak areas, measure.")
     ] = None,
@@ -81,6 +90,8 @@ def ingest(
         plate,
         correct,
         replicates=replicates,
+        overrule=overrule,
+        to_come=to_come,
         note=note or None,
         earlier=earlier,
         as_run=as_run,

@@ -18,7 +18,7 @@ def spare_table(table: Path, out: Path) -> None:
 
 def spare_campaign(campaign: "Campaign", out: Path) -> None:
     """Refuse to write over a campaign's own files, or over results, be they read yet or not."""
-    from platewise_agent.spec.load import named_files
+    from platewise_agent.spec.load import named_paths
 
     if campaign.folder is None or not out.is_file():
         return
@@ -29,6 +29,6 @@ def spare_campaign(campaign: "Campaign", out: Path) -> None:
     own = [folder / "plates", folder / "samples", folder / "results"]
     if inbox := campaign.inbox():
         own.append(inbox.folder.resolve())
-    beside = file.parent == folder and file.stem in ("campaign", "deck")
-    if beside or file.parent in own or file in named_files(folder):
+    beside = file.parent == folder and file.name.partition(".")[0] in ("campaign", "deck")
+    if beside or file.parent in own or file in map(Path.resolve, named_paths(folder).values()):
         raise PlatewiseError(f"{out} is one of the campaign's own files; choose another name")

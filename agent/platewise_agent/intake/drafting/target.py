@@ -13,6 +13,7 @@ from platewise_agent.spec import ResultsSpec, TargetSpec
 from platewise_agent.spec.measures import measure_named
 from platewise_agent.spec.targets import with_usual_unit
 from platewise_agent.tables import Table, TableSource, heading_key, read_table, split_unit
+from platewise_agent.tables.read import which_sheet
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def locate(source: TableSource, hints: Hints) -> tuple[Table, list[str]]:
         return read_table(whole, expect=[target]), []
     names = ", ".join(repr(table.sheet.name) for table in fitting)
     if not hints.may_assume:
-        raise whole.error(f"sheets {names} could each be the table; choose one with --sheet")
+        raise whole.error(which_sheet([table.sheet.name for table in fitting]))
     first = read_table(whole, expect=[target], sheet=fitting[0].sheet.name)
     return first, [f"Read the first of the sheets {names}; choose another with --sheet."]
 

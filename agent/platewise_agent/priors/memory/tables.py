@@ -1,11 +1,12 @@
 """Tables of old experiments as sources, read as `init --from-table` reads them."""
 
-import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from platewise_agent.core.errors import InputError
+from platewise_agent.core.questions import Answer, Question
 from platewise_agent.domain.history import training_value
 from platewise_agent.intake.drafting import Hints, survey
 from platewise_agent.intake.drafting.target import locate, read_target
@@ -22,16 +23,13 @@ def table_source(path: Path, title: str, old: OldTable, spec: Spec, simulated: b
     try:
         return _source(path, title, old, spec, simulated)
     except InputError as error:
-        raise InputError(error.source, [*map(_with_keys, error.faults)]) from None
+        faults = [x.worded(_as_keys) if isinstance(x, Question) else x for x in error.faults]
+        raise InputError(error.source, faults) from None
 
 
-def _with_keys(fault: str) -> str:
-    """A remedy that names a command's options, with the keys of `[[memory.tables]]` instead."""
-    keyed = re.sub(r"--(nd|unit) (\w+)", r'`\1 = "\2"`', fault.replace("--sheet", "`sheet`"))
-    keyed = keyed.replace("save one by itself", "choose one with `sheet`")
-    if keyed == fault:
-        return fault
-    return f"{keyed.removesuffix(', or set nd in [results]')} in [[memory.tables]]"
+def _as_keys(answers: Sequence[Answer]) -> str:
+    keys = (f'`{option} = "{value}"`' for _, option, value in answers)
+    return f"give {' or '.join(keys)} in [[memory.tables]]"
 
 
 def _source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) -> Source:
