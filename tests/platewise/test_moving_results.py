@@ -100,8 +100,8 @@ def test_a_status_of_failed_overrules_the_number(start, heading):
     assert campaign.results(details=True)["yield_raw"][1] == "98, marked 'FAILED'"
 
 
-@pytest.mark.parametrize(("failed", "kept"), [(range(6), 12), ((0, 11), 10)])
-def test_failed_on_just_the_poor_results_is_a_verdict_on_the_reactions(tmp_path, failed, kept):
+@pytest.mark.parametrize(("failed", "kept"), [(range(6), 6), ((0, 11), 10)])
+def test_a_flag_means_what_it_says_whichever_results_it_is_on(tmp_path, failed, kept):
     rows = [
         {"ligand": f"L{i % 4}", "base": f"B{i % 3}", "yield": 7 * i, "status": "ok"}
         for i in range(12)

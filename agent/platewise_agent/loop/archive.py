@@ -91,7 +91,7 @@ def _destination(folder: Path, out: Path | None) -> Path:
 
 def _standing_alone(folder: Path) -> tuple[str, dict[str, Path]]:
     """The campaign file without its shared database, and the tables that it names, brought in."""
-    text, files = DATABASE_LINE.sub("", file_text(folder)), {}
+    text, files = DATABASE_LINE.sub("", file_text(folder)), dict[str, Path]()
     for quoted, path in sorted(named_paths(folder).items()):
         if not path.is_file() or path.suffix.lower() not in SUFFIXES:
             continue

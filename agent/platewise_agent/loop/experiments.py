@@ -108,4 +108,6 @@ class Experiment:
 
 def numbers(experiments: Iterable[Experiment], target: str) -> list[float]:
     """The current values of a target in those of some wells that have one."""
-    return [value for e in experiments if (value := e.number(target)) is not None]
+    return [
+        value for e in experiments if not e.outdated and (value := e.number(target)) is not None
+    ]

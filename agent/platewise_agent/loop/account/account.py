@@ -17,7 +17,7 @@ from platewise_agent.loop.account.failures import failing_regions
 from platewise_agent.loop.account.offsets import Offset, offsets
 from platewise_agent.loop.account.references import failed_reference
 from platewise_agent.loop.comparing import NOT_DOSED
-from platewise_agent.loop.experiments import Experiment, numbers
+from platewise_agent.loop.experiments import Experiment, numbers, standing
 from platewise_agent.store import Verdict
 
 if TYPE_CHECKING:
@@ -106,9 +106,9 @@ class Account:
             for e in state.experiments
             if e.failed
             and not self.set_aside(e)
-            and all(result.raw != NOT_DOSED for result in e.well.results)
+            and all(result.raw != NOT_DOSED for result in standing(e.well))
             # A plate with no result at all counts only if its cells say why.
-            and (e.well.plate not in empty or any(result.raw for result in e.well.results))
+            and (e.well.plate not in empty or any(result.raw for result in standing(e.well)))
         ]
 
     @cached_property
@@ -191,7 +191,7 @@ class Account:
             if plate.kind is DoubtKind.HELD:
                 plate.wells = free
             return [plate]
-        failed = [e for e in free if e.failed and e.well.results[-1].raw != NOT_DOSED]
+        failed = [e for e in free if e.failed and standing(e.well)[-1].raw != NOT_DOSED]
         return list(areas.doubted_lines(wells, failed, assay))
 
     def _analysed_badly(self, wells: Sequence[Measurement], doubted: set[int]) -> list[Suspicion]:

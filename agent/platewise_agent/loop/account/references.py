@@ -7,7 +7,7 @@ from statistics import fmean
 from platewise_agent.core.conditions import condition_key
 from platewise_agent.domain.plates import Role
 from platewise_agent.loop.account.evidence import Measurement
-from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.spec import TargetSpec
 
 SHARE_LOST = 0.5
@@ -35,7 +35,7 @@ def failed_reference(
         if experiment.well.role is Role.REFERENCE:
             references[condition_key(experiment.nominal)].append(experiment)
     for key, group in references.items():
-        values = [value for e in group if (value := e.number(name)) is not None]
+        values = numbers(group, name)
         if not earlier.get(key) or not (values or all(e.failed for e in group)):
             continue
         expected = fmean(well.value for well in earlier[key])
