@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from platewise.views.palette import BLUE, GRID, MUTED, VERMILION, WHITE, Shades
-from platewise.views.svg import Axis, Figure, shortened, text_width
+from platewise.views.svg import Axis, Figure, short_names, shortened, text_width
 from platewise.views.words import Measure, level_words
 from platewise_agent.analysis.effects import FactorEffect, Pair
 from platewise_agent.core.wording import counted
@@ -75,7 +75,8 @@ def _intervals(
 ) -> Figure:
     bottom = TOP + ROW * len(rows)
     figure = Figure(name, title, WIDTH, bottom + 40)
-    left = 14 + max(text_width(shortened(row.label, LONGEST_NAME)) for row in rows)
+    labels = short_names([row.label for row in rows], LONGEST_NAME)
+    left = 14 + max(map(text_width, labels))
     left = max(left, 96)  # so that most charts line up
     right = WIDTH - 14 - max(text_width(text, 11) for text in (notes, *(r.note for r in rows)))
     x = Axis.over(span, left, min(right, WIDTH - 58))
@@ -84,11 +85,11 @@ def _intervals(
     if usual is not None:
         figure.line([(x(usual), TOP - 4), (x(usual), bottom)], MUTED, stroke_dasharray="3 3")
         figure.text(x(usual), TOP - 8, "as run", text_anchor="middle", fill=MUTED, font_size=11)
-    for index, (label, estimate, note, tip, tried) in enumerate(rows):
+    for index, (_, estimate, note, tip, tried) in enumerate(rows):
         y = TOP + ROW * (index + 0.5)
         row = figure.add("g", tip=tip, text_anchor="end")
         figure.add("rect", row, y=y - ROW / 2, width=WIDTH, height=ROW, fill_opacity=0)
-        figure.text(left - 10, y + 4, shortened(label, LONGEST_NAME), row)
+        figure.text(left - 10, y + 4, labels[index], row)
         low, high = x(estimate.low), x(estimate.high)
         bar = {"x": low, "y": y - 2, "width": high - low, "height": 4, "rx": 2}
         figure.add("rect", row, "", fill=BLUE, fill_opacity=0.35, **bar)
@@ -104,14 +105,15 @@ def pair_chart(spec: Spec, measure: Measure, pair: Pair, shades: Shades) -> Figu
     name = f"pair-{measure.name}-{down}-{across}"
     bottom = top + side * len(pair.rows)
     figure = Figure(name, f"{down} × {across}", 340, bottom + 22)
-    for j, level in enumerate(pair.columns):
+    sides = short_names([level_words(spec, down, level) for level in pair.rows], 17)
+    tops = short_names([level_words(spec, across, level) for level in pair.columns], 17)
+    for j, label in enumerate(tops):
         turn = f"translate({left + (j + 0.4) * side:g} {top - 6}) rotate(-45)"
-        label = shortened(level_words(spec, across, level), 17)
         figure.text(0, 0, label, transform=turn, font_size=11)
     for i, a in enumerate(pair.rows):
         label, y = level_words(spec, down, a), top + i * side
         look = {"text_anchor": "end", "font_size": 11}
-        figure.text(left - 6, y + side / 2 + 3, shortened(label, 17), None, **look)
+        figure.text(left - 6, y + side / 2 + 3, sides[i], None, **look)
         for j, b in enumerate(pair.columns):
             value, wells, x = float(pair.expected[i, j]), int(pair.wells[i, j]), left + j * side
             tip = f"{label} with {level_words(spec, across, b)}: "

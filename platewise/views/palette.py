@@ -10,6 +10,11 @@ VIRIDIS = (
     "#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c",
     "#28ae80", "#5ec962", "#addc30", "#fde725",
 )  # fmt: skip
+PALE = (
+    "#88ccee", "#eedd88", "#ee8866", "#44bb99", "#ffaabb", "#bbcc33",
+    "#77aadd", "#dddddd", "#cbb3e6", "#aaaa00", "#ccffee", "#e0b088",
+)  # fmt: skip
+"""For levels, under dark text."""
 BLUE, VERMILION = "#0072b2", "#d55e00"
 INK, MUTED, FAINT, GRID, WHITE = "#1b2430", "#566170", "#a9b2bd", "#e4e8ed", "#ffffff"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from textwrap import wrap
 from xml.etree.ElementTree import Element
 
 from platewise.views import wells as well_views
@@ -17,6 +18,7 @@ from platewise_agent.spec import Spec
 _PITCH = {24: 72, 48: 54, 96: 36, 384: 38, 1536: 19}
 _LEFT, _TOP, _RIM = 24, 44, 5
 _BAR_STEPS, _BAR = 26, 130
+_CAPTION = 15
 _CONTROLS = (Role.CONTROL, Role.REFERENCE)
 
 
@@ -33,12 +35,13 @@ class PlateMap:
     def draw(self, number: int, wells: Sequence[WellView], remark: str = "") -> Figure:
         (rows, columns), pitch = FORMATS[self.format], _PITCH[self.format]
         width, height = columns * pitch, rows * pitch
-        what = self.measure.label
-        if not any(well.result for well in wells):
-            what = f"predicted {what}" if any(w.estimate for w in wells) else f"no {what} yet"
-        title = f"Plate {number}: {what}" + f", {remark}" * bool(remark)
+        title = f"Plate {number}: {self._subject(wells)}" + f", {remark}" * bool(remark)
         name = f"plate-{number:03}-{self.measure.name}"
-        figure = Figure(name, title, _LEFT + width + _RIM + 1, _TOP + height + 58)
+        whole, captions = _LEFT + width + _RIM + 1, self._captions(wells, width)
+        foot = _TOP + height + self._key_height(whole)
+        figure = Figure(name, title, whole, foot + _CAPTION * len(captions))
+        for line, text in enumerate(captions):
+            figure.text(_LEFT - _RIM, foot + _CAPTION * line + 6, text, font_size=11)
         frame = {"width": width + 2 * _RIM, "height": height + 2 * _RIM, "rx": 9}
         figure.add(
             "rect", None, "", x=_LEFT - _RIM, y=_TOP - _RIM, fill="#f7f8fa", stroke=GRID, **frame
@@ -59,6 +62,20 @@ class PlateMap:
             self._well(figure, into, well, *self._centre(well.name), pitch * 0.45)
         self._key(figure, wells, _TOP + height + 24)
         return figure
+
+    def _subject(self, wells: Sequence[WellView]) -> str:
+        what = self.measure.label
+        if any(well.result for well in wells):
+            return what
+        return f"predicted {what}" if any(w.estimate for w in wells) else f"no {what} yet"
+
+    def _captions(self, wells: Sequence[WellView], width: float) -> list[str]:
+        """What the wells hold, as far as a few lines can say, since paper has no tooltips."""
+        lines = well_views.captions(self.spec, self.measure, wells)
+        return [part for line in lines for part in wrap(line, int(width / text_width("n", 10)))]
+
+    def _key_height(self, width: float) -> float:
+        return 58
 
     def _centre(self, well: str) -> tuple[float, float]:
         (row, column), pitch = well_position(well), _PITCH[self.format]

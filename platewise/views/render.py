@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from platewise.views import structures, words
+from platewise.views.remedies import ACTIONS, OPTIONS, for_page
 from platewise.views.words import Measure
 from platewise_agent.core.wording import counted, listed
 from platewise_agent.loop.state import Snapshot
@@ -34,7 +35,7 @@ def policy(*scripts: str) -> str:
     )
 
 
-def _with_code(message: str) -> Markup:
+def _as_code(message: str) -> Markup:
     """A message, with what it has between backticks set as code."""
     pieces = enumerate(re.split("`([^`]+)`", message))
     return Markup().join(Markup("<code>%s</code>") % x if i % 2 else x for i, x in pieces)
@@ -45,12 +46,13 @@ _templates = Environment(
     autoescape=True,
     undefined=StrictUndefined,
 )
-_templates.globals |= {"asset": asset, "policy": policy}
+_templates.globals |= {"asset": asset, "policy": policy, "ACTIONS": ACTIONS, "OPTIONS": OPTIONS}
 _templates.filters |= {
     "counted": counted,
     "listed": listed,
     "thousands": "{:,}".format,
-    "with_code": _with_code,
+    "as_code": _as_code,
+    "with_code": lambda message: _as_code(for_page(message)),
     "paired": lambda names: [(name, name) for name in names],
     "percent": "{:.0%}".format,
     "formatted": lambda value, function, *first: function(*first, value),

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from platewise.views.palette import FAINT, GRID, INK, MUTED, WHITE
@@ -83,6 +84,20 @@ def text_width(text: str, size: float = 12) -> float:
 def shortened(text: str, most: int) -> str:
     """Long names often differ only at the end, so the middle goes."""
     return text if len(text) <= most else f"{text[: most - 8]}…{text[-7:]}"
+
+
+def short_names(names: Sequence[str], most: int) -> list[str]:
+    """Names `shortened`, but those that would then look alike keep the part where they differ."""
+    short = [shortened(name, most) for name in names]
+    for label in {label for label in short if short.count(label) > 1}:
+        alike = [place for place, one in enumerate(short) if one == label]
+        twins = [names[place] for place in alike]
+        differ = (i for i, letters in enumerate(zip_longest(*twins)) if len(set(letters)) > 1)
+        start = max(4, next(differ, 0) - 3)
+        parts = [f"{name[:4]}…{name[start : start + most - 6]}…" for name in twins]
+        for place, name, part in zip(alike, twins, parts, strict=True):
+            short[place] = part if parts.count(part) == 1 else name
+    return short
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """What a view says about one well, for one target."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase, digits
 
 from platewise.views.palette import Shades
 from platewise.views.words import Measure, condition_lines, level_words
@@ -11,6 +12,8 @@ from platewise_agent.domain.plates import Estimate, Plate, Role
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import Spec
+
+BEST_CAPTIONED = 4
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,36 @@ def view(
         remarks=tuple(remarks),
         suspect=suspect or doubt is not None,
     )
+
+
+def captions(spec: Spec, measure: Measure, wells: Sequence[WellView]) -> Iterator[str]:
+    """The levels that the plate, its rows or its columns share, and those of its best wells."""
+    factors = [name for name in spec.factors if all(name in well.condition for well in wells)]
+
+    def words(well: WellView, names: Sequence[str]) -> str:
+        return " · ".join(level_words(spec, name, well.condition[name]) for name in names)
+
+    lines: dict[str, Callable[[str], str]] = {
+        "Every well": lambda name: "",
+        "Rows": lambda name: name.rstrip(digits),
+        "Columns": lambda name: name.lstrip(ascii_uppercase),
+    }
+    for title, line_of in lines.items():
+        first = {line_of(well.name): well for well in wells}
+        shared = [
+            name
+            for name in factors
+            if 2 * len(first) <= len(wells)
+            and all(w.condition[name] == first[line_of(w.name)].condition[name] for w in wells)
+        ]
+        if shared:
+            each = (f"{line} {words(well, shared)}".strip() for line, well in first.items())
+            yield f"{title}: {'; '.join(each)}"
+        factors = [name for name in factors if name not in shared]
+    measured = [well for well in wells if well.value is not None and factors]
+    measured.sort(key=lambda well: -measure.target.sign * (well.value or 0))
+    for well in measured[: BEST_CAPTIONED * measure.target.directed]:
+        yield f"{well.name}, {well.result}: {words(well, factors)}"
 
 
 def shades_of(state: Snapshot, measure: Measure) -> Shades:

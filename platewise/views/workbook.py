@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
+import pandas as pd
+
 from platewise.views.palette import Shades
 from platewise.views.wells import shades_of
 from platewise.views.words import Measure, measures
@@ -11,17 +13,43 @@ from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name
 from platewise_agent.loop import frames
 from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec import FactorSpec, TargetSpec
 from platewise_agent.tables.write import Row, Styled, frame_rows, headings, workbook_bytes
 
 
-def campaign_workbook(state: Snapshot, details: bool = False) -> bytes:
-    """`details` adds each result's status, raw text and file."""
-    sheets = {"results": frame_rows(frames.results(state, details))}
+def campaign_workbook(state: Snapshot, details: bool = False, units: bool = False) -> bytes:
+    """`details` adds each result's status, raw text and file.
+
+    `units` adds them to the headings, which a program would rather find as plain names.
+    """
+    results = _results(state, details)
+    sheets = {"results": frame_rows(results.rename(columns=_with_units(state) if units else {}))}
     if state.on_plate:
         sheets["plates"] = list(_grids(state))
     if any(not factor.numeric for factor in state.spec.factors.values()):
         sheets["reagents"] = list(_reagents(state))
     return workbook_bytes(sheets)
+
+
+def _results(state: Snapshot, details: bool) -> pd.DataFrame:
+    """The table of results, with why a well has no number."""
+    frame, spec = frames.results(state, details), state.spec
+    waiting = {plate.number for plate in state.open_plates}
+    for name, measure in measures(spec).items():
+        why = [
+            ""
+            if name in e.values
+            else measure.result(e) or ("pending" if e.well.plate in waiting else "not measured")
+            for e in state.experiments
+        ]
+        if any(why):
+            frame.insert(list(frame).index(name) + 1, f"{name}_missing", why, allow_duplicates=True)
+    return frame
+
+
+def _with_units(state: Snapshot) -> dict[str, str]:
+    columns: dict[str, FactorSpec | TargetSpec] = {**state.spec.factors, **state.spec.targets}
+    return {name: f"{name} ({one.unit})" for name, one in columns.items() if one.unit not in name}
 
 
 def _grids(state: Snapshot) -> Iterator[Row]:

@@ -1,12 +1,11 @@
 """Who is acting, for the history."""
 
-import getpass
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 
-USER_VARIABLE = "PLATEWISE_USER"
+_NAMED_IN = ("PLATEWISE_USER", "LOGNAME", "USER", "USERNAME")
 SCHEDULER = "scheduler"
 
 _acting: ContextVar[str | None] = ContextVar("acting", default=None)
@@ -16,9 +15,7 @@ def acting() -> str:
     """The name given to `acting_as`, or else `PLATEWISE_USER` or the login name."""
     if (name := _acting.get()) is not None:
         return name
-    with suppress(KeyError, OSError):  # a container's user may have no name
-        return os.environ.get(USER_VARIABLE) or getpass.getuser()
-    return ""
+    return next(filter(None, map(os.environ.get, _NAMED_IN)), "")
 
 
 @contextmanager

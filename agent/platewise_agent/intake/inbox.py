@@ -110,6 +110,10 @@ class Inbox:
                     found[file] = note.read_text("utf-8", errors="replace").strip()
         return found
 
+    def dismiss(self, name: str) -> None:
+        """Stop listing a file that is set aside. The file stays."""
+        (self.folder / ASIDE / f"{name}{REASON}").unlink(missing_ok=True)
+
     def _quiet_times(self) -> dict[Path, tuple[Stamp, float]]:
         """For how many seconds each new file has been unchanged."""
         stamps = {}

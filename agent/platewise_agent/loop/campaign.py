@@ -301,14 +301,15 @@ class Campaign:
     def correct(
         self,
         well: str,
-        value: float | str,
+        value: float | str | Mapping[str, str],
         plate: int | None = None,
         target: str | None = None,
         note: str = "",
     ) -> str:
         """Replace a result with a number, a bound such as `<5`, or `failed`. Says what changed."""
+        text = value if isinstance(value, Mapping) else str(value)
         with self._changing() as (work, state):
-            return decisions.correct(work, state, well, str(value), plate, target, note)
+            return decisions.correct(work, state, well, text, plate, target, note)
 
     def retract(
         self,

@@ -1,6 +1,6 @@
 """What a person decides about a plate or a result. Each caller holds the lock."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from platewise_agent.core.errors import PlatewiseError, nearest
@@ -109,34 +109,44 @@ def correct(
     work: Workspace,
     state: Snapshot,
     well: str,
-    text: str,
+    text: str | Mapping[str, str],
     plate: int | None,
     target: str | None,
     note: str,
 ) -> str:
-    """Replace the result of a well or a range with `text`, read as a cell is. Says what changed."""
+    """Replace the result of a well or a range with `text`, read as a cell is. Says what changed.
+
+    Texts by target replace several at once.
+    """
     experiments = find_wells(state, plate, [well])
-    if target is None and len(work.spec.targets) > 1:
+    if isinstance(text, str) and target is None and len(work.spec.targets) > 1:
         raise PlatewiseError(f"say which result with --target: {', '.join(work.spec.targets)}")
-    name = _targets(work, target)[0]
-    outcome, value = _read_cell(work, name, text)
-    changes = []
-    for e in experiments:
-        past = e.results.get(name)
-        state.check_was_run(e.well.plate)
-        withdrawn = past and past[-1].action is Action.RETRACTED
-        if not past or withdrawn or (past[-1].outcome, past[-1].value) != (outcome, value):
-            action = Action.CORRECTED if past else Action.RECORDED
-            changes.append((e, NewResult(e.well.row, name, action, outcome, value, text)))
-    if not changes:
-        return ""
-    _append(work, state, changes, changes[0][1].action, note)
-    if len(changes) > 1:
-        return f"The {name} of {len(changes)} wells is now {result_text(outcome, value)}."
-    experiment = changes[0][0]
-    old = experiment.values.get(name)
-    was = f", and was {result_text(old.outcome, old.value)}" if old else ""
-    return f"The {name} of {experiment.place} is now {result_text(outcome, value)}{was}."
+    for experiment in experiments:
+        state.check_was_run(experiment.well.plate)
+    changes, said = [], []
+    for given, cell in [(target, text)] if isinstance(text, str) else text.items():
+        name = _targets(work, given)[0]
+        outcome, value = _read_cell(work, name, cell)
+        changed = [e for e in experiments if not _stands(e, name, outcome, value)]
+        for e in changed:
+            action = Action.CORRECTED if name in e.results else Action.RECORDED
+            changes.append((e, NewResult(e.well.row, name, action, outcome, value, cell)))
+        if len(changed) > 1:
+            said.append(f"The {name} of {len(changed)} wells is now {result_text(outcome, value)}.")
+        elif changed:
+            old, place = changed[0].values.get(name), changed[0].place
+            was = f", and was {result_text(old.outcome, old.value)}" if old else ""
+            said.append(f"The {name} of {place} is now {result_text(outcome, value)}{was}.")
+    if changes:
+        _append(work, state, changes, changes[0][1].action, note)
+    return " ".join(said)
+
+
+def _stands(experiment: Experiment, target: str, outcome: Outcome, value: float | None) -> bool:
+    return any(
+        last.action is not Action.RETRACTED and (last.outcome, last.value) == (outcome, value)
+        for last in experiment.results.get(target, [])[-1:]
+    )
 
 
 def retract(

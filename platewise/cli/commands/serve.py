@@ -7,12 +7,15 @@ import typer
 
 from platewise.cli.terminal.output import console, say
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.wording import listed
 
 DEFAULT_PORT = 8750
 
 
 def serve(
-    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="The campaigns.")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="FOLDER...", help="Campaigns, or folders of them.")
+    ],
     port: Annotated[
         int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
     ] = DEFAULT_PORT,
@@ -35,18 +38,21 @@ def serve(
     """Run campaigns unattended, with an HTTP API and web pages."""
     from platewise.web.service import server
     from platewise.web.service.access import TOKEN_VARIABLE, Access, find_token
-    from platewise.web.service.served import by_name
+    from platewise.web.service.roster import Roster
     from platewise_agent.spec.secrets import LOOPBACK
 
     _check(folders)
-    campaigns = by_name(folders)
-    token, place = find_token(Path(typer.get_app_dir("platewise")) / "token")
-    access = Access(token, LOOPBACK | {name.lower() for name in (host, *(allow_host or ()))})
+    campaigns = Roster(folders)
+    settings = Path(typer.get_app_dir("platewise"))
+    token, place = find_token(settings / "token")
+    hosts = LOOPBACK | {name.lower() for name in (host, *(allow_host or ()))}
+    access = Access(token, hosts, settings / f"people-{port}.json")  # each server has its own
     web = server.web_server(campaigns, access, certificate)
     with server.listen(host, port) as door:
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         address = f"{f'[{name}]' if ':' in name else name}:{door.getsockname()[1]}"
-        say(f"Serving {', '.join(campaigns)} at http{'s' * bool(certificate)}://{address}")
+        served = listed([*campaigns]) or "no campaign yet"
+        say(f"Serving {served} at http{'s' * bool(certificate)}://{address}")
         say(f"The token is in {place}.")
         if console().file.isatty() and place != TOKEN_VARIABLE:  # never into a log
             say(f"Sign in with: {token}")
@@ -57,6 +63,7 @@ def serve(
 
 def _check(folders: list[Path]) -> None:
     """A faulty campaign may be mended while others run, but a mistyped folder is told at once."""
+    from platewise.web.service.roster import is_root
     from platewise_agent.loop.loading import load_spec
     from platewise_agent.spec.campaign import FILE_NAME
 
@@ -65,8 +72,9 @@ def _check(folders: list[Path]) -> None:
         try:
             load_spec(folder)
         except PlatewiseError as error:
-            if not (folder / FILE_NAME).is_file():
+            if (folder / FILE_NAME).is_file():
+                errors.append(error)
+            elif not is_root(folder):
                 raise
-            errors.append(error)
     if len(errors) == len(folders):
         raise errors[0]

@@ -1,6 +1,6 @@
 """A campaign in the terminal: its plates, its best conditions and what comes next."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from platewise.cli.terminal.heatmap import heat_map
 from platewise.cli.terminal.memory import show_scope, show_standings
@@ -67,10 +67,9 @@ def show_status(status: Status, finished: str = "") -> None:
         say(SIMULATED, "yellow")
     if status.plates:
         header = ["plate", "state", "wells", "failed", "pending"]
-        header += [
-            f"{part} {label}" for label in status.targets.values() for part in ("mean", "best")
-        ]
-        show(table(header, [_plate_row(plate, status.targets) for plate in status.plates]))
+        first, *others = status.targets.values()
+        header += ["target", "mean", "best"] if others else [f"mean {first}", f"best {first}"]
+        show(table(header, [row for p in status.plates for row in _plate_rows(p, status.targets)]))
     if status.best:
         say("Best conditions" + " (simulated)" * status.simulated, "bold")
         for rank, found in enumerate(status.best, start=1):
@@ -107,12 +106,14 @@ def show_next(status: Status, finished: str = "") -> None:
     say(f"Finished: {finished}" if finished else f"Next: {status.next}", "bold")
 
 
-def _plate_row(plate: PlateSummary, targets: Mapping[str, str]) -> list[object]:
+def _plate_rows(plate: PlateSummary, targets: Mapping[str, str]) -> Iterator[list[object]]:
+    """A row for each target, so that the table fits however many there are."""
     row: list[object] = [plate.number, plate.set_aside or plate.state, plate.wells]
     row += [plate.failed or "", plate.pending or ""]
-    for name in targets:
-        row += [f"{part[name]:.3g}" if name in part else "" for part in (plate.mean, plate.best)]
-    return row
+    for name, label in targets.items():
+        scores = [f"{part[name]:.3g}" if name in part else "" for part in (plate.mean, plate.best)]
+        yield [*row, *[label] * (len(targets) > 1), *scores]
+        row = [""] * len(row)
 
 
 def _scores(found: Ranked) -> str:

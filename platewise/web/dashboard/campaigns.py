@@ -1,4 +1,4 @@
-"""The list of campaigns, and each one's overview, report and workbook."""
+"""The list of campaigns, and each one's overview, history, report and workbook."""
 
 from typing import Annotated, Any
 
@@ -18,51 +18,16 @@ from platewise.web.dashboard.replies import (
     plain_page,
     unfinished,
 )
-from platewise.web.dashboard.waiting import Wait, pulse, waits
+from platewise.web.dashboard.waiting import needs, pulse, waits
 from platewise.web.service.lookups import AllCampaigns, NamedCampaign
 from platewise.web.service.replies import download
-from platewise.web.service.served import Served
-from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.loop.ranking import ranked
+from platewise.web.service.served import Glance, Served
 
-router = page_router("")
+HISTORY_SHOWN = 1000
 
 
-@router.get("/")
-def every_campaign(campaigns: AllCampaigns) -> Response:
-    beat = pulse(campaigns.values())
-    return plain_page("campaigns", pulse=beat, rows=list(map(_row, campaigns.values())))
-
-
-def _row(served: Served) -> dict[str, Any]:
-    """One campaign's fault must not hide the others."""
-    row: dict[str, Any] = {"name": served.name, "home": home(served.name), "state": None}
-    try:
-        campaign = served.campaign
-        state = campaign.state()
-        return row | {
-            "state": state,
-            "measure": measures_of(state, campaign.lab.simulated)[state.spec.leading],
-            "best": ranked(state, 1),
-            "waits": list(waits(served, campaign, state)),
-        }
-    except (PlatewiseError, OSError) as error:
-        return row | {"waits": [Wait(str(error), urgent=True)]}
-
-
-@router.get("/pulse")
-def every_pulse(campaigns: AllCampaigns) -> dict[str, str]:
-    return pulse(campaigns.values())
-
-
-@router.get("/campaigns/{name}/pulse")
-def one_pulse(served: NamedCampaign) -> dict[str, str]:
-    return pulse([served])
-
-
-@router.get("/campaigns/{name}")
-def overview(request: Request, served: NamedCampaign) -> Response:
-    beat, campaign = pulse([served]), served.campaign
+def overview_page(request: Request, served: Served) -> Response:
+    glance, campaign = served.read(), served.campaign
     state = campaign.state()
     measure = measures_of(state, campaign.lab.simulated)[state.spec.leading]
     return campaign_page(
@@ -71,10 +36,59 @@ def overview(request: Request, served: NamedCampaign) -> Response:
         served,
         campaign,
         state=state,
-        pulse=beat,
+        pulse=pulse({served: glance}),
         status=campaign.status(),
-        waits=list(waits(served, campaign, state)),
+        needs=needs(served, glance),
+        waits=list(waits(served, glance)),
         chart=progress_chart(state, measure),
+    )
+
+
+router = page_router("", overview_page)
+
+
+@router.get("/")
+def every_campaign(campaigns: AllCampaigns) -> Response:
+    """Those that need a person come first."""
+    glances = {served: served.glance() for served in campaigns.served()}
+    rows = sorted(map(_row, glances, glances.values()), key=lambda row: not row["needs"])
+    return plain_page("campaigns", pulse=pulse(glances), rows=rows, roots=campaigns.roots)
+
+
+def _row(served: Served, glance: Glance) -> dict[str, Any]:
+    state = glance.state
+    return {
+        "name": served.name,
+        "home": home(served.name),
+        "state": state,
+        "measure": state and measures_of(state, state.lab_simulated)[state.spec.leading],
+        "best": glance.best,
+        "needs": needs(served, glance),
+        "waits": list(waits(served, glance)),
+    }
+
+
+@router.get("/pulse")
+def every_pulse(campaigns: AllCampaigns) -> dict[str, str]:
+    return pulse({served: served.glance() for served in campaigns.served()})
+
+
+@router.get("/campaigns/{name}/pulse")
+def one_pulse(served: NamedCampaign) -> dict[str, str]:
+    return pulse({served: served.read()})
+
+
+@router.get("/campaigns/{name}")
+def overview(request: Request, served: NamedCampaign) -> Response:
+    return overview_page(request, served)
+
+
+@router.get("/campaigns/{name}/history")
+def history(request: Request, served: NamedCampaign) -> Response:
+    entries = served.campaign.log()
+    latest = entries[: -HISTORY_SHOWN - 1 : -1]
+    return campaign_page(
+        "history", request, served, served.campaign, entries=latest, total=len(entries)
     )
 
 
@@ -117,4 +131,5 @@ def report(request: Request, served: NamedCampaign, job: str = "", save: bool = 
 
 @router.get("/campaigns/{name}/workbook")
 def workbook(served: NamedCampaign) -> Response:
-    return download(campaign_workbook(served.campaign.state()), f"{served.name}.xlsx")
+    book = campaign_workbook(served.campaign.state(), units=True)
+    return download(book, f"{served.name}.xlsx")

@@ -5,8 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from contextvars import copy_context
+from pathlib import PureWindowsPath
+from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
+
+from fastapi import UploadFile
 
 from platewise.web.service.served import Served
 from platewise_agent.core import progress
@@ -23,8 +27,8 @@ class Shelf(Generic[Item]):
         self._most, self._lock = most, threading.Lock()
         self._items: dict[str, Item] = {}
 
-    def put(self, item: Item) -> str:
-        key = secrets.token_hex(8)
+    def put(self, item: Item, key: str = "") -> str:
+        key = key or secrets.token_hex(8)
         with self._lock:
             self._items = dict([*self._items.items(), (key, item)][-self._most :])
         return key
@@ -45,7 +49,7 @@ class Job:
         self.id = secrets.token_hex(8)
         self.doing = "Starting"
         self.future: Future = Future()
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(self._run, work), daemon=True).start()
 
     def _run(self, work: Callable[[], Any]) -> None:
         try:
@@ -60,11 +64,25 @@ class Job:
         yield lambda steps=1: None
 
 
+class Upload(NamedTuple):
+    """A file that is not saved yet. It is `aside` if the watched folder refused it."""
+
+    data: bytes
+    name: str
+    aside: bool = False
+
+    @classmethod
+    def of(cls, file: UploadFile) -> "Upload":
+        name = "".join(filter(str.isprintable, PureWindowsPath(file.filename or "").name))[-200:]
+        return cls(file.file.read(), name or "an upload")
+
+
 class Transient:
     """One campaign's. It runs one job of each kind at a time, however often it is asked."""
 
     def __init__(self) -> None:
-        self.uploads: Shelf[tuple[str, bytes]] = Shelf(UPLOADS_KEPT)
+        self.uploads: Shelf[Upload] = Shelf(UPLOADS_KEPT)
+        self.saved: Shelf[str] = Shelf(NOTICES_KEPT)  # what became of an upload
         self.notices: Shelf[str] = Shelf(NOTICES_KEPT)
         self._jobs: dict[str, Job] = {}
         self._lock = threading.Lock()

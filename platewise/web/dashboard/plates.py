@@ -1,66 +1,116 @@
-"""A plate and its wells: reviewing, deciding, downloading and correcting."""
+"""A plate: reviewing it, downloading its files, and deciding about it."""
 
 from collections import Counter
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
 
 from fastapi import Form, Request, Response
 
 from platewise.views import wells
-from platewise.views.plate_map import plate_map
-from platewise.views.words import measures_of
-from platewise.web.dashboard.replies import Note, campaign_page, go, html, page_router
+from platewise.views.contents_map import contents_map
+from platewise.views.plate_map import map_for, plate_map
+from platewise.views.svg import Figure
+from platewise.views.wells import WellView
+from platewise.views.words import Measure, measures_of
+from platewise.web.dashboard.replies import (
+    CONFIRMED,
+    Note,
+    Wells,
+    campaign_page,
+    go,
+    home,
+    html,
+    page_router,
+)
 from platewise.web.dashboard.waiting import pulse
-from platewise.web.service.lookups import NamedCampaign
+from platewise.web.service.lookups import APPROVER, NamedCampaign
 from platewise.web.service.replies import download
 from platewise.web.service.served import Served
 from platewise_adapters import worklists
-from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.core.wording import counted
+from platewise_agent.core.wording import listed
 from platewise_agent.intake import sample_list
 from platewise_agent.loop import Reply, files
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.status import summary
-from platewise_agent.loop.wells import find_well
 from platewise_agent.tables import table_bytes
 
 MOST_REAGENTS_DRAWN = 60
-
-router = page_router("/campaigns/{name}/plates/{number}")
-
-_DECIDED = {
-    "approve": "is approved.",
-    "cancel": "is cancelled, and its conditions are free again. If a lab has it, stop it there.",
-    "close": "is closed. Conditions without a result are free again.",
-    "accept": "is accepted, and its results are learnt from.",
-    "reject": "is rejected. Its results are kept, but not learnt from.",
-}
+_FACTOR, _PREDICTED = "by.", "predicted"
 
 
-@router.get("")
-def plate(request: Request, served: NamedCampaign, number: int) -> Response:
-    beat, campaign = pulse([served]), served.campaign
+def plate_page(request: Request, served: Served) -> Response:
+    number, glance, campaign = int(request.path_params["number"]), served.read(), served.campaign
     state = campaign.state()
     stored, live = state.ledger.find(number), number in state.on_plate
     measures = list(measures_of(state, campaign.lab.simulated).values())
-    link = f"{number}/well?well="
+    link = f"{home(served.name)}/plates/{number}/well?well="
+    views = wells.stored(state, number, measures[0]) if live else []
+    colourings = _colourings(state, number, measures[0], views)
+    colour = request.query_params.get("colour", "")
+    colour = colour if colour in colourings else next(iter(colourings), "")
     return campaign_page(
         "plate",
         request,
         served,
         campaign,
         state=state,
-        pulse=beat,
+        pulse=pulse({served: glance}),
         stored=stored,
         plate=summary(state, stored),
+        needs=[need for need in glance.needs if need.plate == number],
+        doubts=campaign.doubts(number),
         needs_approval=campaign.lab.needs_approval,
-        question=campaign.question(number) if stored.open else "",
+        robot_news=campaign.robot_news(number) if stored.open else "",
         formats=worklists.formats_for(state.spec),
         link=link,
-        maps=[plate_map(state, number, measure, link=link) for measure in measures if live],
-        wells=wells.stored(state, number, measures[0]) if live else [],
+        colourings=colourings,
+        colour=colour,
+        maps=_maps(state, number, measures, colour, link) if live else [],
+        wells=views,
         most_reagents=MOST_REAGENTS_DRAWN,
         reagents=_reagents(state, number) if live else [],
     )
+
+
+router = page_router("/campaigns/{name}/plates/{number}", plate_page)
+
+
+@router.get("")
+def plate(request: Request, served: NamedCampaign, number: int) -> Response:
+    return plate_page(request, served)
+
+
+def _colourings(
+    state: Snapshot, number: int, measure: Measure, views: Sequence[WellView]
+) -> dict[str, str]:
+    """What the plate can be coloured by, each with its label. The first is the usual one."""
+    factors = state.spec.factors
+    # A factor that is the same in every well shows least.
+    order = sorted(factors, key=lambda name: len({v.condition[name] for v in views}) < 2)
+    contents = {_FACTOR + name: name for name in order}
+    predicted = {_PREDICTED: f"predicted {measure.label}"} if any(v.estimate for v in views) else {}
+    if any(experiment.results for experiment in state.on_plate.get(number, ())):
+        return {"results": "results"} | predicted | contents
+    return contents | predicted
+
+
+def _maps(
+    state: Snapshot, number: int, measures: Sequence[Measure], colour: str, link: str
+) -> list[Figure]:
+    if colour.startswith(_FACTOR):
+        return [contents_map(state, number, measures[0], colour.removeprefix(_FACTOR), link)]
+    if colour == _PREDICTED:
+        return [
+            map_for(state, number, measure, link).draw(number, _unmeasured(state, number, measure))
+            for measure in measures
+        ]
+    return [plate_map(state, number, measure, link=link) for measure in measures]
+
+
+def _unmeasured(state: Snapshot, number: int, measure: Measure) -> list[WellView]:
+    views = wells.stored(state, number, measure)
+    return [replace(view, result="", value=None, remarks=(), suspect=False) for view in views]
 
 
 def _reagents(state: Snapshot, number: int) -> list[tuple[str, str, int]]:
@@ -81,7 +131,7 @@ def plate_file(served: NamedCampaign, number: int, kind: str) -> Response:
     """`table` or `samples`, or a worklist's format."""
     state = served.campaign.state()
     state.wells(number)
-    found = state.ledger.plate(number)
+    found = state.plate_today(number)
     if kind == "table":
         return download(table_bytes(found.to_frame()), files.plate_file(served.folder, number).name)
     if kind == "samples":
@@ -92,75 +142,50 @@ def plate_file(served: NamedCampaign, number: int, kind: str) -> Response:
     return download(*worklists.worklist(served.campaign, number, kind))
 
 
-@router.get("/well")
-def well(request: Request, served: NamedCampaign, number: int, well: str = "") -> Response:
-    return _well_page(request, served, number, well)
+@router.post("/approve", dependencies=[APPROVER, CONFIRMED])
+def approve(served: NamedCampaign, number: int) -> Response:
+    with served.changing() as campaign:
+        campaign.approve(number)
+    return go(served, f"/plates/{number}", f"Plate {number} is approved.")
 
 
-def _well_page(
-    request: Request, served: Served, number: int, name: str, problem: str = ""
-) -> Response:
-    campaign = served.campaign
-    state = campaign.state()
-    experiment = find_well(state, number, name.strip())
-    measures = measures_of(state, campaign.lab.simulated).values()
-    return campaign_page(
-        "well",
-        request,
-        served,
-        campaign,
-        422 if problem else 200,
-        state=state,
-        number=number,
-        experiment=experiment,
-        views=[(measure, wells.view(state, experiment, measure)) for measure in measures],
-        history=campaign.log(number, experiment.well.name),
-        problem=problem,
-    )
-
-
-@router.post("/well")
-def correct(
-    request: Request,
-    served: NamedCampaign,
-    number: int,
-    well: str,
-    target: Annotated[str, Form()],
-    value: Annotated[str, Form(max_length=100)] = "",
-    withdraw: Annotated[bool, Form()] = False,
-    note: Note = "",
-) -> Response:
-    try:
-        if not (withdraw or value.strip()):
-            raise PlatewiseError("Give the new result: a number, a bound such as <5, or failed.")
-        with served.changing() as campaign:
-            if withdraw:
-                count = campaign.retract([well], number, target, None, note)
-                change = f"Withdrew {counted(count, 'result')} of {well}."
-            else:
-                change = campaign.correct(well, value, number, target, note)
-    except PlatewiseError as error:
-        return _well_page(request, served, number, well, str(error))
-    return go(served, f"/plates/{number}", change or "That was already its result.")
-
-
-@router.post("/answer")
+@router.post("/answer", dependencies=[APPROVER])
 def answer(served: NamedCampaign, number: int, said: Annotated[Reply, Form()]) -> Response:
     with served.changing() as campaign:
         campaign.answer(number, said)
     return go(served, f"/plates/{number}", f"Plate {number} is noted as {said}.")
 
 
-@router.post("/{decision}")
-def decide(
-    served: NamedCampaign,
-    number: int,
-    decision: Literal["approve", "cancel", "close", "accept", "reject"],
-    note: Note = "",
-) -> Response:
+@router.post("/cancel", dependencies=[CONFIRMED])
+def cancel(served: NamedCampaign, number: int, note: Note = "") -> Response:
     with served.changing() as campaign:
-        if decision == "approve":
-            campaign.approve(number)
-        else:
-            getattr(campaign, decision)(number, note)
-    return go(served, f"/plates/{number}", f"Plate {number} {_DECIDED[decision]}")
+        campaign.cancel(number, note)
+    free = "its conditions are free again. If a lab has it, stop it there."
+    return go(served, f"/plates/{number}", f"Plate {number} is cancelled, and {free}")
+
+
+@router.post("/close", dependencies=[CONFIRMED])
+def close(served: NamedCampaign, number: int, note: Note = "") -> Response:
+    with served.changing() as campaign:
+        campaign.close(number, note)
+    free = "Conditions without a result are free again."
+    return go(served, f"/plates/{number}", f"Plate {number} is closed. {free}")
+
+
+@router.post("/accept")
+def accept(served: NamedCampaign, number: int, note: Note = "", wells: Wells = "") -> Response:
+    with served.changing() as campaign:
+        campaign.accept(number, note, wells.split())
+    return go(served, f"/plates/{number}", f"{_results(number, wells)} are learnt from.")
+
+
+@router.post("/reject")
+def reject(served: NamedCampaign, number: int, note: Note = "", wells: Wells = "") -> Response:
+    with served.changing() as campaign:
+        campaign.reject(number, note, wells.split())
+    notice = f"{_results(number, wells)} are kept, but not learnt from."
+    return go(served, f"/plates/{number}", notice)
+
+
+def _results(number: int, wells: str) -> str:
+    return f"The results of {listed(wells.split()) or f'plate {number}'}"

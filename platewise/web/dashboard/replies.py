@@ -1,54 +1,96 @@
 """How the dashboard answers: with pages, also when something is wrong or takes a while."""
 
 import secrets
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import wait
+from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import APIRouter, Form, HTTPException, Request
+from fastapi import APIRouter, Depends, Form, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from fastapi.routing import APIRoute
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 
 from platewise.views import render
 from platewise.views.words import measures_of
 from platewise.web.dashboard.jobs import Job, transient
+from platewise.web.service.people import signed_in
 from platewise.web.service.served import Served
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.loop import Campaign
 
 PATIENCE = 0.7
 """The seconds that a request waits for a job, before it answers with the job's progress."""
+MAX_FIELDS = 5000
 
 Note = Annotated[str, Form(max_length=2000, pattern=r"^[^\x00]*$")]
+Line = Annotated[str, Form(max_length=2000)]
+Wells = Annotated[str, Form(max_length=20_000)]
+Redraw = Callable[[Request, Served], Response]
 
 
-class _PageRoute(APIRoute):
-    """The application explains an error in JSON, which is for programs."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def explained(request: Request) -> Response:
-            try:
-                return await handle(request)
-            except (PlatewiseError, OSError) as error:
-                message, status = str(error), 422
-            except HTTPException as error:
-                message, status = error.detail, error.status_code
-            except RequestValidationError as error:
-                faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
-                message, status = "\n".join(faults), 422
-            name = request.path_params.get("name", "")
-            back = home(name) if name in request.app.state.campaigns else "/"
-            return plain_page("problem", status, message=message, back=back)
-
-        return explained
+async def _fields(request: Request) -> dict[str, str]:
+    form = await request.form(max_fields=MAX_FIELDS)
+    return {name: text for name, text in form.items() if isinstance(text, str)}
 
 
-def page_router(prefix: str = "/campaigns/{name}") -> APIRouter:
-    return APIRouter(prefix=prefix, route_class=_PageRoute, include_in_schema=False)
+Fields = Annotated[dict[str, str], Depends(_fields)]
+"""All the text of a form, where the names of its fields depend on the campaign."""
+
+
+def prefixed(fields: Mapping[str, str], prefix: str) -> dict[str, str]:
+    """The filled fields whose names start so, by the rest of their names."""
+    ours = (name for name in fields if name.startswith(prefix) and fields[name].strip())
+    return {name.removeprefix(prefix): fields[name] for name in ours}
+
+
+async def _confirmed(sure: Annotated[bool, Form()] = False) -> None:
+    if not sure:
+        raise PlatewiseError("This cannot be undone, so tick the box beside the button first.")
+
+
+CONFIRMED = Depends(_confirmed)
+"""For the `dependencies` of what cannot be undone."""
+
+
+def page_router(prefix: str = "/campaigns/{name}", redraw: Redraw | None = None) -> APIRouter:
+    """Routes that explain an error in a page, where the application would use JSON.
+
+    A form that is refused comes back through `redraw`, with the reason and all that was typed.
+    """
+
+    class PageRoute(APIRoute):
+        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+            handle = super().get_route_handler()
+
+            async def explained(request: Request) -> Response:
+                try:
+                    return await handle(request)
+                except (PlatewiseError, OSError) as error:
+                    return await _refusal(request, str(error), 422, redraw)
+                except HTTPException as error:
+                    return await _refusal(request, error.detail, error.status_code, None)
+                except RequestValidationError as error:
+                    faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+                    return await _refusal(request, "\n".join(faults), 422, redraw)
+
+            return explained
+
+    return APIRouter(prefix=prefix, route_class=PageRoute, include_in_schema=False)
+
+
+async def _refusal(request: Request, message: str, status: int, redraw: Redraw | None) -> Response:
+    served = request.app.state.campaigns.get(request.path_params.get("name"))
+    if redraw and served and request.method == "POST":
+        request.state.problem, request.state.typed = message, await request.form()
+        with suppress(PlatewiseError, OSError, ValueError):  # that page may have the same fault
+            return await run_in_threadpool(redraw, request, served)
+    faulty = served is None or (await run_in_threadpool(served.read)).fault
+    return plain_page("problem", status, message=message, back="/" if faulty else home(served.name))
 
 
 def home(name: str) -> str:
@@ -62,8 +104,12 @@ def html(text: str, status: int = 200) -> Response:
     return HTMLResponse(text.encode(errors="replace"), status, {"Content-Security-Policy": policy})
 
 
+def _shared() -> dict[str, Any]:
+    return {"person": signed_in.get(), "problem": "", "retyped": FormData()}
+
+
 def plain_page(name: str, status: int = 200, /, **values: Any) -> Response:
-    return html(render.template(f"dashboard/{name}.html", **values), status)
+    return html(render.template(f"dashboard/{name}.html", **_shared() | values), status)
 
 
 def campaign_page(
@@ -77,11 +123,15 @@ def campaign_page(
 ) -> Response:
     """`values` may bring the `state` that the rest of them were made from."""
     state = values.pop("state", None) or campaign.state()
+    values = _shared() | values
     values |= {
         "served": served,
         "home": home(served.name),
-        "notice": transient(served).notices.take(request.query_params.get("notice", "")),
+        "notice": transient(served).notices.get(request.query_params.get("notice", "")),
     }
+    if problem := getattr(request.state, "problem", ""):
+        values.pop("pulse", None)  # to reload would send the form again
+        values, status = values | {"problem": problem, "retyped": request.state.typed}, 422
     measures = measures_of(state, campaign.lab.simulated)
     return html(render.page(f"dashboard/{name}.html", state, measures, **values), status)
 

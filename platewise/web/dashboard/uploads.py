@@ -1,35 +1,40 @@
 """A file of results: shown as it was read, and saved only as it was shown."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import PureWindowsPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from fastapi import Form, HTTPException, Query, Request, Response, UploadFile
-from pydantic import BaseModel, BeforeValidator, Field
+from fastapi import Form, HTTPException, Request, Response, UploadFile
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from platewise.views import wells
 from platewise.views.palette import Shades
 from platewise.views.plate_map import map_for
+from platewise.views.remedies import for_page
 from platewise.views.svg import Figure
 from platewise.views.words import FAILED, Measure, measures_of
-from platewise.web.dashboard.jobs import transient
-from platewise.web.dashboard.replies import campaign_page, go, page_router
+from platewise.web.dashboard.jobs import Upload, transient
+from platewise.web.dashboard.replies import Fields, Line, campaign_page, go, page_router, prefixed
 from platewise.web.service.lookups import NamedCampaign
 from platewise.web.service.served import Served
-from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.core.wording import counted
 from platewise_agent.intake import Reading
-from platewise_agent.loop import Review
+from platewise_agent.loop import Campaign, Review
 from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.spec.results import PLACE_COLUMNS
 from platewise_agent.store import Action, NewResult
-from platewise_agent.tables import Table, read_bytes
+from platewise_agent.tables import Table, read_bytes, read_table
 
 ROWS_SHOWN = 1536
 PLATES_DRAWN = 8
+HEADINGS_OFFERED = 200
+COLUMN = "column."  # before what a column holds
 
 router = page_router("/campaigns/{name}/uploads")
 
@@ -40,18 +45,25 @@ class UploadForm(BaseModel):
     plate: Annotated[int | None, BeforeValidator(lambda text: text or None)] = None
     unit: Literal["", "percent", "fraction"] = ""
     nd: Literal["", "zero", "failed"] = ""
-    sheet: str = Field(default="", max_length=200)
-    target: str = Field(default="", max_length=2000)
-    column: str = Field(default="", max_length=2000)
-    ignore: str = Field(default="", max_length=20_000)
+    sheet: str = ""
+    target: str = ""
+    columns: dict[str, str] = {}
+    ignore: str = ""
     as_run: bool = False
     earlier: bool = False
+    replicates: bool = False
+    correct: bool = False
 
-    def options(self, state: Snapshot) -> dict[str, Any]:
-        given = self.model_dump(exclude={"plate", "column", "ignore"})
+    @classmethod
+    def of(cls, fields: Mapping[str, str]) -> Self:
+        try:
+            return cls.model_validate({**fields, "columns": prefixed(fields, COLUMN)})
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
+
+    def options(self) -> dict[str, Any]:
+        given = self.model_dump(exclude={"plate"})
         given["ignore"] = [part.strip() for part in self.ignore.split(",") if part.strip()]
-        if self.column.strip():
-            given["columns"] = {self.target or state.spec.leading: self.column.strip()}
         return {name: value for name, value in given.items() if value}
 
 
@@ -59,62 +71,91 @@ class UploadForm(BaseModel):
 def upload(
     served: NamedCampaign, file: UploadFile, plate: Annotated[int | None, Form()] = None
 ) -> Response:
-    name = "".join(filter(str.isprintable, PureWindowsPath(file.filename or "").name))[-200:]
-    key = transient(served).uploads.put((name or "an upload", file.file.read()))
+    key = transient(served).uploads.put(Upload.of(file))
     return go(served, f"/uploads/{key}" + (f"?plate={plate}" if plate is not None else ""))
 
 
-@router.get("/{key}")
-def preview(
-    request: Request, served: NamedCampaign, key: str, choices: Annotated[UploadForm, Query()]
+@router.post("/refused")
+def refused(
+    served: NamedCampaign, file: Line, dismiss: Annotated[bool, Form()] = False
 ) -> Response:
-    return _preview(request, served, key, choices)
+    """Take up a file that the watched folder has set aside, or stop being told of it."""
+    inbox = served.campaign.inbox()
+    found = [path for path in (inbox.aside() if inbox else ()) if path.name == file]
+    if inbox is None or not found:
+        return go(served, "", f"Someone has already dealt with {file}.")
+    if dismiss:
+        with served.changing():
+            inbox.dismiss(file)
+        return go(served, "", f"{file} stays in {found[0].parent}, and none of it is saved.")
+    key = transient(served).uploads.put(Upload(found[0].read_bytes(), file, aside=True))
+    return go(served, f"/uploads/{key}")
+
+
+@router.get("/{key}")
+def preview(request: Request, served: NamedCampaign, key: str) -> Response:
+    return _preview(request, served, key, UploadForm.of(request.query_params))
 
 
 @router.post("/{key}")
-def save(
-    request: Request,
-    served: NamedCampaign,
-    key: str,
-    choices: Annotated[UploadForm, Query()],
-    seen: Annotated[str, Form()],
-    correct: Annotated[bool, Form()] = False,
-) -> Response:
-    """`seen` is the fingerprint of what the page showed."""
-    table = read_bytes(*_kept(served, key))
-    with served.changing() as campaign:
-        done = campaign.ingest_reviewed(
-            table,
-            choices.plate,
-            lambda found: not found.conflicts and _fingerprint(found) == seen,
-            correct=correct,
-            **choices.options(campaign.state()),
-        )
+def save(request: Request, served: NamedCampaign, key: str, fields: Fields) -> Response:
+    """The file is read with the options as sent, and saved if that gives what was `seen`."""
+    kept, choices, done = _kept(served, key), UploadForm.of(fields), None
+
+    def agreed(found: Review) -> bool:
+        return not found.conflicts and _fingerprint(found) == fields.get("seen")
+
+    with served.changing() as campaign, suppress(InputError):  # the page says what is wrong
+        table = read_bytes(kept.data, kept.name)
+        done = campaign.ingest_reviewed(table, choices.plate, agreed, **choices.options())
     if done is None:
         return _preview(request, served, key, choices, changed=True)
     transient(served).uploads.take(key)
+    if kept.aside and (inbox := campaign.inbox()):
+        inbox.dismiss(kept.name)
     notice = f"Saved {counted(done.recorded + done.failed + done.corrected, 'result')}"
     path = f"/plates/{done.plates[0]}" if len(done.plates) == 1 else ""
-    return go(served, path, " ".join([f"{notice} from {table.source}.", *done.notes]))
+    notice = " ".join([f"{notice} from {table.source}.", *map(for_page, done.notes)])
+    transient(served).saved.put(notice, key)
+    return go(served, path, notice)
 
 
-def _kept(served: Served, key: str) -> tuple[bytes, str]:
-    if (kept := transient(served).uploads.get(key)) is None:
-        raise HTTPException(404, "This upload is saved, or no longer kept. Look at the plate.")
-    return kept[1], kept[0]
+def _kept(served: Served, key: str) -> Upload:
+    if kept := transient(served).uploads.get(key):
+        return kept
+    if saved := transient(served).saved.get(key):
+        raise HTTPException(409, f"This file is saved already. {saved}")
+    raise HTTPException(404, "This upload is no longer kept. Choose the file again.")
+
+
+def _review(campaign: Campaign, table: Table, choices: UploadForm) -> Review:
+    """What the file would change. It may replace results, if that is all that it has to offer."""
+    found = campaign.review(table, choices.plate, **choices.options())
+    if found.conflicts or not (found.changes or found.new_rows):
+        again = campaign.review(table, choices.plate, **choices.options() | {"correct": True})
+        return again if again.changes else found
+    return found
+
+
+def _headings(table: Table | None, choices: UploadForm, state: Snapshot) -> list[str]:
+    """What the file's columns are called."""
+    if table is None:
+        return []
+    expected = [*choices.columns.values(), *PLACE_COLUMNS, *state.spec.targets]
+    with suppress(PlatewiseError):
+        table = read_table(table, expect=expected, sheet=choices.sheet or None)
+    return list(dict.fromkeys(filter(None, table.header)))[:HEADINGS_OFFERED]
 
 
 def _preview(
     request: Request, served: Served, key: str, choices: UploadForm, changed: bool = False
 ) -> Response:
-    (data, name), campaign = _kept(served, key), served.campaign
-    state, found, problem, correct = campaign.state(), Review(), "", False
+    kept, campaign = _kept(served, key), served.campaign
+    state, found, problem = campaign.state(), Review(), ""
     table: Table | None = None
     try:
-        table = read_bytes(data, name)
-        found = campaign.review(table, choices.plate, **choices.options(state))
-        if correct := bool(found.conflicts):
-            found = campaign.review(table, choices.plate, correct=True, **choices.options(state))
+        table = read_bytes(kept.data, kept.name)
+        found = _review(campaign, table, choices)
     except PlatewiseError as error:
         problem = str(error)
     measures = measures_of(state, campaign.lab.simulated)
@@ -128,14 +169,15 @@ def _preview(
         campaign,
         409 if changed else 200,
         state=state,
-        file=name,
+        file=kept.name,
+        headings=_headings(table, choices, state),
+        places=PLACE_COLUMNS,
         sheets=[sheet.name for sheet in table.sheets] if table else [],
         choices=choices,
-        problem=problem,
+        refusal=problem,
         changed=changed,
         found=found,
         seen=_fingerprint(found),
-        correct=correct,
         by_name=measures,
         # What deserves a look comes first: replacements, then failures and bounds.
         read=sorted(read, key=lambda one: (one[1].action is Action.RECORDED, _plain(one[1]))),

@@ -1,43 +1,30 @@
-"""Who may use the server: the token, the cookie that stands for it, and the server's names."""
+"""Who may use the server: the token, the people, and the server's names."""
 
-import hmac
 import os
 import secrets
-import time
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
 
+from platewise.web.service.people import People
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.spec.secrets import LOOPBACK
 
 TOKEN_VARIABLE = "PLATEWISE_TOKEN"
 SHORTEST_TOKEN = 16
-SESSION_SECONDS = 7 * 24 * 3600
 
 
-@dataclass(frozen=True)
 class Access:
-    """`hosts` are the names that a request may call the server by, beside its own address."""
+    """`hosts` are the names that a request may call the server by, beside its own address.
 
-    token: str = field(repr=False)
-    hosts: frozenset[str] = LOOPBACK
+    `file` keeps the people and their sessions.
+    """
 
-    def is_token(self, text: str) -> bool:
-        return _same(text.strip(), self.token)
-
-    def new_session(self) -> str:
-        """A cookie's value. It does not give the token away, and a new token ends it."""
-        return self._session(str(int(time.time()) + SESSION_SECONDS))
-
-    def is_session(self, text: str) -> bool:
-        expires = text.partition(".")[0]
-        return _same(text, self._session(expires)) and int(expires) > time.time()
-
-    def _session(self, expires: str) -> str:
-        signature = hmac.new(self.token.encode(), f"session {expires}".encode(), "sha256")
-        return f"{expires}.{signature.hexdigest()}"
+    def __init__(
+        self, token: str, hosts: frozenset[str] = LOOPBACK, file: Path | None = None
+    ) -> None:
+        self.hosts = hosts
+        self.people = People(token, file)
 
 
 def find_token(file: Path) -> tuple[str, str]:
@@ -55,7 +42,3 @@ def find_token(file: Path) -> tuple[str, str]:
         need = f"at least {SHORTEST_TOKEN} ASCII characters"
         raise PlatewiseError(f"{place}: the token needs {need}; change it, or remove it to get one")
     return token, place
-
-
-def _same(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())

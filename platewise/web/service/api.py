@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Res
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from platewise.web.service.lookups import AllCampaigns, NamedCampaign
+from platewise.web.service.lookups import APPROVER, AllCampaigns, NamedCampaign
 from platewise.web.service.replies import (
     CampaignReply,
     PlateReply,
@@ -28,6 +28,7 @@ router = APIRouter(
     dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the docs; the guard checks it
     responses={
         401: {"description": "The token is missing or wrong."},
+        403: {"description": "The key's owner may not do this."},
         404: {"description": "There is no such campaign or plate."},
         422: {"description": "The request is at fault, as `detail` says. Nothing was stored."},
         503: {"description": "The database or the disk is busy or failing. Try again."},
@@ -153,7 +154,7 @@ def post_results(
         return campaign.ingest(table, number, correct)
 
 
-@router.post("/{name}/plates/{number}/approve")
+@router.post("/{name}/plates/{number}/approve", dependencies=[APPROVER])
 def approve_plate(served: NamedCampaign, number: Number) -> PlateReply:
     """Let the plate go to the lab."""
     with served.changing() as campaign:

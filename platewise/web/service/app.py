@@ -3,7 +3,8 @@
 A route that touches a campaign is a plain `def`, so that it runs in a thread and blocks no other.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import JSONResponse, Response
@@ -11,24 +12,23 @@ from starlette.requests import ClientDisconnect
 
 import platewise
 from platewise.web.dashboard import campaigns as overviews
-from platewise.web.dashboard import plates, uploads, what_if
+from platewise.web.dashboard import people, plates, uploads, wells, what_if
 from platewise.web.service import api, pages
 from platewise.web.service.access import Access
-from platewise.web.service.guards import Guard
-from platewise.web.service.served import BusyError, Served
+from platewise.web.service.guards import Guard, refuse
+from platewise.web.service.roster import Roster
+from platewise.web.service.served import BusyError
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.store.database import StoreError
 
-_ROUTED = (api, overviews, plates, uploads, what_if, pages)
+ROUTED = (api, overviews, people, wells, plates, uploads, what_if, pages)
 _DESCRIPTION = (
     "Fetch plates, approve them and post their results. Send the server's token as"
     " 'Authorization: Bearer TOKEN'. Every call can be repeated safely."
 )
 
 
-def create_app(
-    campaigns: Mapping[str, Served], access: Access, routers: Sequence[APIRouter] = ()
-) -> FastAPI:
+def create_app(campaigns: Roster, access: Access, routers: Sequence[APIRouter] = ()) -> FastAPI:
     """The application for some campaigns. `routers` come before the usual ones."""
     app = FastAPI(
         title="platewise",
@@ -39,12 +39,17 @@ def create_app(
     )
     app.state.campaigns = campaigns
     app.state.access = access
-    for router in (*routers, *(module.router for module in _ROUTED)):
+    for router in (*routers, *(module.router for module in ROUTED)):
         app.include_router(router)
     for error in (PlatewiseError, OSError, ClientDisconnect):
         app.add_exception_handler(error, _explain)
+    app.add_exception_handler(404, _missing)
     app.add_middleware(Guard, access=access)
     return app
+
+
+async def _missing(request: Request, error: Any) -> Response:
+    return refuse(request, 404, error.detail)
 
 
 async def _explain(request: Request, error: Exception) -> Response:

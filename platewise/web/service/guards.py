@@ -1,6 +1,6 @@
 """What every request passes before any route sees it, so that no route can forget a check."""
 
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -8,9 +8,12 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from platewise.web.dashboard.replies import plain_page
 from platewise.web.service.access import Access
+from platewise.web.service.people import Person, signed_in
+from platewise_agent.core.people import acting_as
 
-SIGN_IN = "/sign-in"
+SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
 MAX_BODY_BYTES = 16 << 20
 MAX_SIGN_IN_BYTES = 4096
 
@@ -34,7 +37,7 @@ def cookie_name(request: HTTPConnection) -> str:
 
 
 class Guard:
-    """Refuses foreign hosts, other origins, missing tokens and large bodies, in that order."""
+    """Refuses foreign hosts, other origins, strangers, a viewer's changes and large bodies."""
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
@@ -63,23 +66,33 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        answer = self._refusal(HTTPConnection(scope), limit) or self._app
-        await answer(scope, counted, hardened)
+        request = HTTPConnection(scope)
+        person = self._sender(request) if self._called_by_name(request) else None
+        before = signed_in.set(person)
+        try:
+            with acting_as(person.name if person else ""):
+                answer = self._refusal(request, person, limit) or self._app
+                await answer(scope, counted, hardened)
+        finally:
+            signed_in.reset(before)
 
-    def _refusal(self, request: HTTPConnection, limit: int) -> Response | None:
-        headers, path = request.headers, request.scope["path"]
-        reading = request.scope["method"] in ("GET", "HEAD")
+    def _refusal(
+        self, request: HTTPConnection, person: Person | None, limit: int
+    ) -> Response | None:
+        path, reading = request.scope["path"], _reading(request)
         if not self._called_by_name(request):
-            return _refuse(421, "unknown host name; start the server with --allow-host NAME")
+            unknown = "unknown host name; start the server with --allow-host NAME"
+            return JSONResponse({"detail": unknown}, 421)
         if _from_elsewhere(request, reading):
-            return _refuse(403, "requests from another origin are refused")
-        if path != SIGN_IN and not self._signed_in(request, reading):
-            if reading and "text/html" in headers.get("accept", ""):
-                return RedirectResponse(f"{SIGN_IN}?{urlencode({'next': path})}", 303)
-            return _refuse(401, "send the token as `Authorization: Bearer TOKEN`")
-        length = headers.get("content-length", "")
+            return JSONResponse({"detail": "requests from another origin are refused"}, 403)
+        if path not in (SIGN_IN, SIGN_OUT):
+            if person is None:
+                return _ask_to_sign_in(request)
+            if not (reading or person.may("edit")):
+                return refuse(request, 403, f"{person.name} may only view, so nothing was changed")
+        length = request.headers.get("content-length", "")
         if length.isdecimal() and (len(length) > 20 or int(length) > limit):
-            return _refuse(413, _too_large(limit))
+            return refuse(request, 413, _too_large(limit))
         return None
 
     def _called_by_name(self, request: HTTPConnection) -> bool:
@@ -93,13 +106,22 @@ class Guard:
         address = (request.scope.get("server") or ("",))[0]
         return plain and parts.hostname in {*self._access.hosts, address}
 
-    def _signed_in(self, request: HTTPConnection, reading: bool) -> bool:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    def _sender(self, request: HTTPConnection) -> Person | None:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return self._access.is_token(token)
-        # A browser names the origin of every change, and by now that is known to be ours.
-        vouched = reading or "origin" in request.headers
-        return vouched and self._access.is_session(request.cookies.get(cookie_name(request), ""))
+            return self._access.people.with_key(key)
+        # A browser names the origin of every change, and one that is not ours is refused.
+        if _reading(request) or "origin" in request.headers:
+            return self._access.people.with_session(request.cookies.get(cookie_name(request), ""))
+        return None
+
+
+def _reading(request: HTTPConnection) -> bool:
+    return request.scope["method"] in ("GET", "HEAD")
+
+
+def _is_browser(request: HTTPConnection) -> bool:
+    return "text/html" in request.headers.get("accept", "")
 
 
 def _from_elsewhere(request: HTTPConnection, reading: bool) -> bool:
@@ -113,10 +135,23 @@ def _from_elsewhere(request: HTTPConnection, reading: bool) -> bool:
 
 
 def _too_large(limit: int) -> str:
-    return f"the request is larger than {limit:,} bytes; send the results in parts"
+    return f"that is larger than the limit of {limit:,} bytes; send the results in parts"
 
 
-def _refuse(status: int, detail: str) -> Response:
+def _ask_to_sign_in(request: HTTPConnection) -> Response:
+    if not _is_browser(request):
+        detail = "send the token as `Authorization: Bearer TOKEN`"
+        return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+    if not _reading(request):
+        return plain_page("signed-out", 401)
+    query = request.scope["query_string"].decode(errors="replace")
+    wanted = quote(request.scope["path"]) + f"?{query}" * bool(query)
+    return RedirectResponse(f"{SIGN_IN}?{urlencode({'next': wanted})}", 303)
+
+
+def refuse(request: HTTPConnection, status: int, detail: str) -> Response:
+    """A page for a browser, and JSON for a program."""
     # The server discards the rest of the body. Closing instead would cut off this answer.
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return JSONResponse({"detail": detail}, status, headers)
+    if _is_browser(request):
+        return plain_page("problem", status, message=detail, back="/")
+    return JSONResponse({"detail": detail}, status)

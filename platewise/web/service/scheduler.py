@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -10,11 +10,13 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from platewise.web.service import webhooks
+from platewise.web.service.roster import MAX_CAMPAIGNS, Roster
 from platewise.web.service.runner import Runner
 from platewise.web.service.served import Served
 from platewise_agent.core.people import SCHEDULER, acting_as
 
 HUNG_AFTER = timedelta(minutes=30)
+RESCAN_SECONDS = 10
 
 
 class _Job:
@@ -24,7 +26,7 @@ class _Job:
         self._scheduler = scheduler
         self._task = task
         self._lock = threading.Lock()
-        self._woken = False
+        self._woken = self.ended = False
         self.running_since: datetime | None = None
 
     def wake(self) -> None:
@@ -40,7 +42,7 @@ class _Job:
 
     def _run(self) -> None:
         with self._lock:
-            if self.running_since is not None:
+            if self.running_since is not None or self.ended:
                 return
             self._woken, self.running_since = False, datetime.now(UTC)
         due = datetime.now(UTC) + timedelta(minutes=1)
@@ -54,10 +56,10 @@ class _Job:
 
 
 @contextmanager
-def scheduled(campaigns: Mapping[str, Served], heartbeat: float = 300) -> Iterator[None]:
+def scheduled(campaigns: Roster, heartbeat: float = 300) -> Iterator[None]:
     """Run the campaigns for as long as this lasts. `heartbeat` is in seconds."""
     stopping = threading.Event()
-    pool = ThreadPoolExecutor(2 * len(campaigns) + 1)  # a thread for each job, so that none waits
+    pool = ThreadPoolExecutor(2 * MAX_CAMPAIGNS + 2)  # up to a thread a job, so that none waits
     scheduler = BackgroundScheduler(
         executors={"default": pool},
         # By default a job that is a second late, as after the computer slept, is dropped.
@@ -65,21 +67,32 @@ def scheduled(campaigns: Mapping[str, Served], heartbeat: float = 300) -> Iterat
         job_defaults={"misfire_grace_time": None, "max_instances": 1000},
         timezone=UTC,
     )
-    jobs = [
-        job for served in campaigns.values() for job in _jobs(scheduler, Runner(served, stopping))
-    ]
+    jobs: dict[Served, tuple[_Job, _Job]] = {}
+
+    def follow(served: Collection[Served]) -> None:
+        """Start the campaigns that are new, and stop those whose folder has gone."""
+        for one in jobs.keys() - set(served):
+            for job in jobs.pop(one):
+                job.ended = True
+        for one in served:
+            if one not in jobs:
+                jobs[one] = _jobs(scheduler, Runner(one, stopping))
+                for job in jobs[one]:
+                    job.wake()
 
     def beat() -> None:
         now = datetime.now(UTC)
-        if not any(now - (job.running_since or now) > HUNG_AFTER for job in jobs):
+        running = [job for pair in list(jobs.values()) for job in pair]
+        if not any(now - (job.running_since or now) > HUNG_AFTER for job in running):
             states = {name: served.activity.state for name, served in campaigns.items()}
             webhooks.post(webhooks.HEARTBEAT_VARIABLE, {"event": "heartbeat", "campaigns": states})
 
     if os.environ.get(webhooks.HEARTBEAT_VARIABLE):
         first = datetime.now(UTC)
         scheduler.add_job(beat, "interval", seconds=heartbeat, next_run_time=first, max_instances=1)
-    for job in jobs:
-        job.wake()
+    if campaigns.roots:
+        scheduler.add_job(campaigns.refresh, "interval", seconds=RESCAN_SECONDS)
+    campaigns.watch(follow)
     scheduler.start()
     try:
         yield
@@ -95,6 +108,7 @@ def _jobs(scheduler: BackgroundScheduler, runner: Runner) -> tuple[_Job, _Job]:
 
     def look() -> datetime:
         due = runner.look()
+        runner.served.keep_glance()
         if runner.has_news():
             notebook.wake()
         return due

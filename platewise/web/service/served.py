@@ -1,19 +1,35 @@
 """A campaign as the server holds it: shared by the scheduler, the API and the pages."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.loop import Activity, Campaign
+from platewise_agent.loop import Activity, Alert, Campaign
+from platewise_agent.loop.ranking import Ranked, ranked
+from platewise_agent.loop.state import Snapshot
 
 MOST_WAITING = 8
+GLANCE_SECONDS = 30
 
 
 class BusyError(PlatewiseError):
     """Nothing was changed, and the same request may be sent again."""
+
+
+@dataclass(frozen=True)
+class Glance:
+    """A campaign as a list shows it, read `at` a monotonic time. A `fault` leaves no `state`."""
+
+    at: float
+    state: Snapshot | None = None
+    needs: Sequence[Alert] = ()
+    best: Sequence[Ranked] = ()
+    fault: str = ""
 
 
 class Served:
@@ -28,6 +44,8 @@ class Served:
         self.wake: Callable[[], None] = lambda: None
         self._campaign: Campaign | None = None
         self._waiting = threading.BoundedSemaphore(MOST_WAITING)
+        self._changing = threading.Lock()
+        self._glance: Glance | None = None
 
     @property
     def campaign(self) -> Campaign:
@@ -37,17 +55,37 @@ class Served:
             self._campaign.refits = False
         return self._campaign
 
+    def glance(self) -> Glance:
+        """The campaign at the scheduler's last look, so that a long list reads no files."""
+        last = self._glance
+        return last if last and time.monotonic() - last.at < GLANCE_SECONDS else self.read()
+
+    def keep_glance(self) -> None:
+        self._glance = self.read()
+
+    def read(self) -> Glance:
+        """The campaign now."""
+        now = time.monotonic()
+        try:
+            campaign = self.campaign
+            state = campaign.state()
+            return Glance(now, state, campaign.needs(), ranked(state, 1))
+        except (PlatewiseError, OSError) as error:
+            return Glance(now, fault=str(error))
+
     @contextmanager
     def changing(self) -> Iterator[Campaign]:
         """The campaign, for a request's change. The scheduler then refits and goes on.
 
-        Only so many requests queue for the lock, so one busy campaign cannot use up the threads.
+        Requests take turns, and only so many queue, so one busy campaign cannot use up the threads.
         """
         if not self._waiting.acquire(blocking=False):
             raise BusyError(f"{self.name} is busy; try again in a moment")
         try:
-            yield self.campaign
+            with self._changing:
+                yield self.campaign
         finally:
+            self._glance = None
             self._waiting.release()
         self.wake()
 
@@ -59,13 +97,3 @@ class Served:
             yield lambda steps=1: None
         finally:
             self.working.remove(description)
-
-
-def by_name(folders: Iterable[Path]) -> dict[str, Served]:
-    """The campaigns under their folders' names, which is how URLs know them."""
-    found: dict[str, Served] = {}
-    for served in map(Served, folders):
-        first = found.setdefault(served.name, served)
-        if first.folder.resolve() != served.folder.resolve():
-            raise PlatewiseError(f"{first.folder} and {served.folder} share a name; rename one")
-    return found

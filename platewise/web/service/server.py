@@ -3,7 +3,7 @@
 import logging
 import socket
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,8 +11,8 @@ import uvicorn
 
 from platewise.web.service.access import Access
 from platewise.web.service.app import create_app
+from platewise.web.service.roster import Roster
 from platewise.web.service.scheduler import scheduled
-from platewise.web.service.served import Served
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
 
@@ -28,7 +28,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def web_server(
-    campaigns: Mapping[str, Served], access: Access, certificate: Path | None = None
+    campaigns: Roster, access: Access, certificate: Path | None = None
 ) -> uvicorn.Server:
     """`certificate` is a PEM file with the chain and its private key, for HTTPS."""
     config = uvicorn.Config(
@@ -49,9 +49,7 @@ def web_server(
     return uvicorn.Server(config)
 
 
-def run(
-    server: uvicorn.Server, door: socket.socket, campaigns: Mapping[str, Served], heartbeat: float
-) -> None:
+def run(server: uvicorn.Server, door: socket.socket, campaigns: Roster, heartbeat: float) -> None:
     """Serve until the process is told to stop."""
     with _logged(), progress.shown_by(progress.silent), scheduled(campaigns, heartbeat):
         server.run([door])

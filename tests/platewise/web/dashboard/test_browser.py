@@ -10,8 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from platewise.web.service import server
 from platewise.web.service.access import Access
+from platewise.web.service.roster import Roster
 from platewise.web.service.scheduler import scheduled
-from platewise.web.service.served import by_name
 from platewise_campaigns.examples import example_text
 from tests.bench import run_plate, start
 from tests.unattended import TOKEN, csv_for
@@ -51,7 +51,7 @@ def watched(browser, allowed, **options):
 
 @contextmanager
 def serving(folder):
-    campaigns = by_name([folder])
+    campaigns = Roster([folder])
     web = server.web_server(campaigns, Access(TOKEN))
     with server.listen("127.0.0.1", 0) as door, scheduled(campaigns):
         url = f"http://127.0.0.1:{door.getsockname()[1]}/"
@@ -69,7 +69,7 @@ def test_approve_upload_correct_and_report(browser, tmp_path):
     campaign = start(tmp_path / "suzuki", f"{text}\n[lab]\napproval = true\n")
     with serving(campaign.folder) as url, watched(browser, url) as page:
         page.goto(url)
-        page.get_by_label("Token").fill(TOKEN)
+        page.get_by_label("token").fill(TOKEN)
         page.get_by_role("button", name="Sign in").click()
 
         page.get_by_role("link", name="Review it").click()  # it appears once the plate is chosen
@@ -80,6 +80,7 @@ def test_approve_upload_correct_and_report(browser, tmp_path):
         expect(page.locator("body")).to_contain_text("4-bromoanisole")
         page.go_back()
         assert campaign.plate(1).state == "proposed"
+        page.get_by_label("The deck is set").check()
         page.get_by_role("button", name="Approve plate 1").click()
         expect(page.locator(".drop")).to_be_visible()
         assert campaign.plate(1).state in ("approved", "submitted")

@@ -6,56 +6,12 @@ import threading
 import openpyxl
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
-from fastapi.testclient import TestClient
 
-from platewise.web.dashboard import campaigns, plates, replies, uploads, what_if
-from platewise.web.service.access import Access
-from platewise.web.service.app import create_app
-from platewise.web.service.served import by_name
+from platewise.web.dashboard import campaigns, replies
 from platewise_agent.core import progress
 from tests.bench import edit, run_plate
-from tests.unattended import BEARER, TOKEN, csv_for, start
-
-HERE = "http://127.0.0.1:8765"
-NAME = "Pd & <Ni> #1"
-HOME = "/campaigns/Pd%20%26%20%3CNi%3E%20%231"
-
-
-@pytest.fixture
-def campaign(tmp_path, monkeypatch):
-    monkeypatch.setattr(replies, "PATIENCE", 120)
-    # Windows allows no such folder, so only the server knows the campaign by that name.
-    return start(tmp_path / "c", "[lab]\napproval = true\n")
-
-
-@pytest.fixture
-def client(campaign):
-    (served,) = by_name([campaign.folder]).values()
-    served.name = NAME
-    return TestClient(create_app({NAME: served}, Access(TOKEN)), HERE, headers=BEARER)
-
-
-def soup(reply, status=200):
-    assert reply.status_code == status, reply.text[-2000:]
-    return BeautifulSoup(reply.text, "html.parser")
-
-
-def said(reply, status=200):
-    return " ".join(soup(reply, status).main.get_text(" ").split())
-
-
-def upload(client, data, name="lcms.csv", **form):
-    return client.post(f"{HOME}/uploads", files={"file": (name, data)}, data=form)
-
-
-def save(client, preview, **form):
-    seen = soup(preview).select_one("[name=seen]")["value"]
-    return client.post(preview.url, data={"seen": seen, **form})
-
-
-def yields(campaign):
-    return campaign.results()["yield"].dropna().tolist()
+from tests.platewise.web.dashboard.forms import HOME, NAME, press, said, save, soup, upload
+from tests.unattended import csv_for, yields
 
 
 def test_the_list_says_what_each_campaign_waits_for(client, campaign):
@@ -65,7 +21,7 @@ def test_the_list_says_what_each_campaign_waits_for(client, campaign):
     assert len(campaign.plates()) == 1
     assert "Plate 1 waits for your approval" in said(client.get("/"))
     mark = client.get("/pulse").json()["mark"]
-    assert "Plate 1 is approved" in said(client.post(f"{HOME}/plates/1/approve"))
+    assert "Plate 1 is approved" in said(client.post(f"{HOME}/plates/1/approve", data={"sure": 1}))
     assert client.get("/pulse").json()["mark"] != mark
     save(client, upload(client, csv_for(campaign.plate(1), [5])))
     assert "waits for results for 3 of its 4 wells" in said(client.get("/"))
@@ -82,14 +38,14 @@ def test_a_file_is_shown_as_read_and_saved_only_when_asked(client, campaign):
     assert not campaign.state().ledger.sources
     assert "Saved 4 results from <b>.csv" in said(save(client, preview))
     assert yields(campaign) == [72, 5, 0]
-    assert "saved, or no longer kept" in said(save(client, preview), 404)
+    assert "saved already. Saved 4 results" in said(save(client, preview), 409)
 
 
 def test_a_doubtful_file_names_its_cause_and_can_be_read_another_way(client, campaign):
     preview = upload(client, csv_for(campaign.propose(), [0.1, 0.25, 0.5, 0.85]), plate=1)
-    assert "--unit" in soup(preview).select_one("[role=alert]").text
+    assert "use “0.85 means”" in soup(preview).select_one("[role=alert]").text
     assert not soup(preview).select("[name=seen]")
-    save(client, client.get(preview.url.copy_merge_params({"unit": "fraction", "plate": ""})))
+    save(client, press(client, preview, "Read it again", unit="fraction", plate=""))
     assert yields(campaign) == [10, 25, 50, 85]
     assert "is empty" in said(upload(client, b""))
 
@@ -116,13 +72,19 @@ def test_earlier_experiments_are_imported_by_condition(client, campaign):
 
 def test_a_well_is_corrected_or_withdrawn_and_its_history_kept(client, campaign):
     run_plate(campaign, [10, 20, 30, 40])
-    well, form = f"{HOME}/plates/1/well?well=a02", {"target": "yield", "note": "<i>smear"}
+    well = f"{HOME}/plates/1/well?well=a02"
+
+    def enter(value):
+        return press(client, client.get(well), "Save", {"value.yield": value}, note="<i>smear")
+
     for wrong in ("", "700", "lots"):
-        assert soup(client.post(well, data=form | {"value": wrong}), 422).select("[role=alert]")
-    assert "now 22.5, and was 20" in said(client.post(well, data=form | {"value": "22,5"}))
-    assert "Withdrew 1 result" in said(client.post(well, data=form | {"withdraw": True}))
+        assert soup(enter(wrong), 422).select("[role=alert]")
+    assert "now 22.5, and was 20" in said(enter("22,5"))
+    assert "Withdrew 1 result" in said(press(client, client.get(well), "Withdraw"))
     assert yields(campaign) == [10, 30, 40]
-    assert "yield 20 -> 22.5 by hand 22,5 <i>smear" in said(client.get(well))
+    entry = "administrator corrected yield 20 -> 22.5 by hand, written “22,5” <i>smear"
+    assert entry in said(client.get(well))
+    assert "is now failed" in said(enter("failed"))
     assert "not a filled well" in said(client.get(f"{HOME}/plates/1/well?well=H12"), 422)
 
 
@@ -130,10 +92,10 @@ def test_plates_are_rejected_accepted_closed_and_cancelled(client, campaign):
     run_plate(campaign, [10, 20])
     for decision, learnt in (("close", 2), ("reject", 0), ("accept", 2)):
         assert soup(client.get(f"{HOME}/plates/1")).select(f"form[action$={decision}]")
-        client.post(f"{HOME}/plates/1/{decision}")
+        client.post(f"{HOME}/plates/1/{decision}", data={"sure": 1})
         assert len(campaign.state().trusted) == learnt
     campaign.propose()
-    assert "Do not run it" in said(client.post(f"{HOME}/plates/2/cancel", data={"note": "spilt"}))
+    assert "Do not run it" in said(client.post(f"{HOME}/plates/2/cancel", data={"sure": 1}))
     assert "was cancelled" in said(client.get(f"{HOME}/plates/2/files/table"), 422)
 
 
@@ -142,7 +104,7 @@ def test_a_held_plate_asks_for_a_verdict(client, campaign):
     run_plate(campaign, [10, 20, 30, 90])
     run_plate(campaign, [0, 0, 0, 0])
     for path in ("/", f"{HOME}/plates/2", f"{HOME}/report"):
-        assert "is held, because its reference" in said(client.get(path))
+        assert "because its reference" in said(client.get(path))
     reject = soup(client.get(f"{HOME}/plates/2")).select_one("[formaction$=reject]")
     client.post(reject["formaction"], data={"note": "air leak"})
     assert campaign.state().rejected == {2}
@@ -191,37 +153,9 @@ def test_long_work_shows_progress_blocks_nobody_and_is_never_stale(client, campa
     assert "Refresh" in client.get(f"{HOME}/report").headers
     assert began.acquire(timeout=120)
     assert "Thinking hard" in said(client.get(f"{HOME}/report"), 202)
-    client.post(f"{HOME}/plates/1/well?well=A4", data={"target": "yield", "value": "77"})
+    press(client, client.get(f"{HOME}/plates/1/well?well=A4"), "Save", {"value.yield": "77"})
     assert "Measured yield 77%" in said(client.get(HOME))
     assert not began.acquire(blocking=False)
     monkeypatch.setattr(replies, "PATIENCE", 120)
     may_end.set()
     assert "Measured yield 77%" in said(client.get(f"{HOME}/report"))
-
-
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({}, 401),
-        ({"Authorization": "Bearer another-token-altogether"}, 401),
-        (BEARER | {"Origin": "http://other.test"}, 403),
-        (BEARER | {"Host": "other.test:8765"}, 421),
-    ],
-)
-def test_no_route_changes_or_reveals_anything_to_a_stranger(client, campaign, headers, status):
-    preview = upload(client, csv_for(campaign.propose()), plate=1)
-    parts = {"name": HOME.split("/")[-1], "number": 1, "kind": "table", "decision": "approve"}
-    parts["key"] = preview.url.path.split("/")[-1]
-    form = {"number": 2, "target": "yield", "value": 5, "said": "ready"}
-    form["seen"] = soup(preview).select_one("[name=seen]")["value"]
-    stranger, before = TestClient(client.app, HERE, headers=headers), campaign.state()
-    routes = [
-        route for part in (campaigns, plates, uploads, what_if) for route in part.router.routes
-    ]
-    assert len(routes) > 15
-    for route in routes:
-        (method,) = route.methods
-        reply = stranger.request(method, route.path.format(**parts) + "?well=A1", data=form)
-        assert reply.status_code == status, route.path
-        assert not any(secret in reply.text for secret in ("Pd", "PMe3", "DBU", "Plate"))
-    assert campaign.state() is before

@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 from platewise.web.service import served
 from platewise.web.service.access import Access
 from platewise.web.service.app import create_app
+from platewise.web.service.roster import Roster
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.tables import read_bytes, table_bytes
 from tests.bench import cli
@@ -26,7 +27,7 @@ def campaign(tmp_path):
 @pytest.fixture
 def api(campaign, tmp_path):
     start(tmp_path / "b").step()
-    app = create_app(served.by_name([tmp_path / "a", tmp_path / "b"]), Access(TOKEN))
+    app = create_app(Roster([tmp_path / "a", tmp_path / "b"]), Access(TOKEN))
     with TestClient(app, "http://127.0.0.1/api/campaigns", headers=BEARER) as client:
         yield client
 
@@ -114,9 +115,7 @@ def test_a_worklist_is_the_commands(tmp_path):
     cli("init", tmp_path / "r", "--example", "opentrons")
     cli("propose", tmp_path / "r")
     cli("worklist", tmp_path / "r", "--plate", 1, "--format", "opentrons", "--out", tmp_path / "w")
-    api = TestClient(
-        create_app(served.by_name([tmp_path / "r"]), Access(TOKEN)), "http://127.0.0.1"
-    )
+    api = TestClient(create_app(Roster([tmp_path / "r"]), Access(TOKEN)), "http://127.0.0.1")
     path = "/api/campaigns/r/plates/1/worklist?format="
     assert api.get(f"{path}opentrons", headers=BEARER).content == (tmp_path / "w").read_bytes()
     assert "opentrons" in api.get(f"{path}opentron", headers=BEARER).json()["detail"]

@@ -11,9 +11,10 @@ from fastapi.testclient import TestClient
 from platewise.web.service import webhooks
 from platewise.web.service.access import Access
 from platewise.web.service.app import create_app
+from platewise.web.service.roster import Roster
 from platewise.web.service.runner import Runner
 from platewise.web.service.scheduler import scheduled
-from platewise.web.service.served import Served, by_name
+from platewise.web.service.served import Served
 from platewise_agent.loop import stepping
 from platewise_agent.store import database
 from tests.unattended import BEARER, TOKEN, csv_for, drop, receiver, start, until, yields
@@ -135,7 +136,7 @@ def test_no_campaign_is_held_up_by_another_or_by_its_notebook(tmp_path, elab, we
         return 1 / 0 if work.spec.name == "buggy" else real(work, **options)
 
     monkeypatch.setattr(stepping, "step", step)
-    campaigns = by_name(sorted(tmp_path.iterdir()))
+    campaigns = Roster(sorted(tmp_path.iterdir()))
 
     def states():
         return [served.activity.state for served in campaigns.values()]

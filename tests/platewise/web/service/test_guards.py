@@ -5,9 +5,10 @@ from fastapi import APIRouter, Request, UploadFile
 from fastapi.testclient import TestClient
 
 from platewise import PlatewiseError
-from platewise.web.service.access import SESSION_SECONDS, Access, find_token
+from platewise.web.service.access import Access, find_token
 from platewise.web.service.app import create_app
 from platewise.web.service.guards import MAX_BODY_BYTES
+from platewise.web.service.people import SESSION_SECONDS, People
 
 TOKEN = "a-token-for-these-tests"
 HERE = "http://127.0.0.1:8765"
@@ -100,12 +101,14 @@ def test_signing_in_leads_nowhere_else(client, to):
     assert sign_in(client, next=to).headers["Location"] == "/"
 
 
-def test_a_session_ends_with_time_or_with_its_token(monkeypatch):
-    session, later = Access(TOKEN).new_session(), time.time() + SESSION_SECONDS + 1
-    assert Access(TOKEN).is_session(session)
-    assert not Access(TOKEN + "2").is_session(session)
+def test_a_session_outlasts_a_restart_but_not_its_time_or_its_token(monkeypatch, tmp_path):
+    file, later = tmp_path / "people.json", time.time() + SESSION_SECONDS + 60
+    session = People(TOKEN, file).sign_in(TOKEN)
+    assert People(TOKEN, file).with_session(session).name == "administrator"
+    assert session not in file.read_text() and TOKEN not in file.read_text()
+    assert not People(TOKEN + "2", file).with_session(session)
     monkeypatch.setattr(time, "time", lambda: later)
-    assert not Access(TOKEN).is_session(session)
+    assert not People(TOKEN, file).with_session(session)
 
 
 def test_a_large_body_is_refused_with_or_without_a_length(client, changes):

@@ -1,0 +1,22 @@
+"""A small campaign under an awkward name, and the administrator's browser."""
+
+import pytest
+
+from platewise.web.dashboard import replies
+from tests.platewise.web.dashboard.forms import NAME, client_for
+from tests.unattended import start
+
+
+@pytest.fixture(autouse=True)
+def _patient(monkeypatch):
+    monkeypatch.setattr(replies, "PATIENCE", 120)
+
+
+@pytest.fixture
+def campaign(tmp_path):
+    return start(tmp_path / NAME, "[lab]\napproval = true\n")
+
+
+@pytest.fixture
+def client(campaign, tmp_path):
+    return client_for(tmp_path)
