@@ -1,4 +1,4 @@
-"""Labs, notebooks, models, priors, acquisition rules and samplers, found through entry points."""
+"""Labs, instruments, notebooks, models, priors and the rest, found through entry points."""
 
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points

@@ -15,6 +15,7 @@ class Entry:
     `position` is what the file has for the well, as `A1` where it is one.
     `label` is what the file says of the plate: an id, a number or a barcode.
     `named` says that the position is from a sample name, so it needs no analysis map.
+    `injection` tells repeat injections of one sample apart, where the file numbers them.
     """
 
     row: int
@@ -25,6 +26,7 @@ class Entry:
     named: bool = False
     simulated: bool = False
     values: dict[str, Value] = field(default_factory=dict)
+    injection: str = ""
 
     @property
     def blank(self) -> bool:

@@ -1,12 +1,13 @@
 """Results listed a row to a sample, as instruments export them and most people type them."""
 
 from platewise_agent.core.errors import InputError, nearest
-from platewise_agent.domain.history import Outcome
 from platewise_agent.intake import remarks
 from platewise_agent.intake.columns import factor_columns, target_column
-from platewise_agent.intake.entries import Block, Entry, NoResults
+from platewise_agent.intake.entries import Block, NoResults
+from platewise_agent.intake.matching import Matcher
 from platewise_agent.intake.options import ReadingOptions
-from platewise_agent.intake.peaks import read_peaks
+from platewise_agent.intake.peaks.layouts import PEAK_HEADINGS
+from platewise_agent.intake.peaks.sources import read_areas, targets_in
 from platewise_agent.intake.places import PLACE_HEADINGS, Places, of_reactions
 from platewise_agent.intake.pyparse import without_false_zeros
 from platewise_agent.intake.values import Value, read_values
@@ -17,18 +18,21 @@ from platewise_agent.tables.numbers import is_number
 
 def headings(spec: Spec, options: ReadingOptions) -> list[str]:
     """What the header of a table of results may hold."""
-    peaks = [name for peak in options.peaks.values() for name in (peak.product, peak.standard)]
+    peaks = [name for peak in options.peaks.values() for name in peak.names]
+    peaks += PEAK_HEADINGS
     return [*spec.targets, *spec.factors, *options.columns.values(), *peaks, *PLACE_HEADINGS]
 
 
-def read_listing(table: Table, spec: Spec, options: ReadingOptions) -> Block:
+def read_listing(table: Table, spec: Spec, options: ReadingOptions, matcher: Matcher) -> Block:
     """The table's entries. Raises `NoResults` if it has no column for any target."""
     columns = {
         name: column
         for name in spec.targets
         if (column := target_column(table, name, spec, options)) is not None
     }
-    if not columns and not options.peaks:
+    areas = targets_in(table, spec, options, columns)
+    columns = {name: column for name, column in columns.items() if name not in areas}
+    if not columns and not areas:
         raise NoResults(_no_target(table, spec))
     factors = factor_columns(table, spec, options)
     places = Places(table, spec, options, set(columns.values()).union(*factors.values()))
@@ -39,13 +43,18 @@ def read_listing(table: Table, spec: Spec, options: ReadingOptions) -> Block:
             "has no column of wells or sample names, nor the factors of earlier experiments; "
             "head the wells 'well', or give --column well=HEADING"
         )
-    entries = of_reactions(table, entries, options, list(columns.values()))
+    listed, entries = entries, of_reactions(table, entries, options, list(columns.values()))
+    caption = " ".join([table.sheet.name, *(" ".join(row) for row in table.grid[: table.top])])
+    if areas:
+        read_areas(
+            Block(table, entries, caption, by_well, {}, factors), listed, areas, options, matcher
+        )
     if len(entries) < len(table.rows):
         table = table.only(entry.row for entry in entries)
         for row, entry in enumerate(entries):
             entry.row = row
-    found = _read_targets(table, spec, options, columns, entries, by_well)
-    if not found and entries:
+    found = _read_targets(table, spec, options, columns)
+    if not found and not areas and entries:
         raise NoResults(_no_target(table, spec))
     for name, values in found.items():
         for entry, value in zip(entries, values, strict=True):
@@ -54,32 +63,17 @@ def read_listing(table: Table, spec: Spec, options: ReadingOptions) -> Block:
     for row in remarks.simulated_rows(table):
         entries[row].simulated = True
     where = {name: f", column {table.header[column]!r}" for name, column in columns.items()}
-    caption = " ".join([table.sheet.name, *(" ".join(row) for row in table.grid[: table.top])])
     return Block(table, [e for e in entries if e.values], caption, by_well, where, factors)
 
 
 def _read_targets(
-    table: Table,
-    spec: Spec,
-    options: ReadingOptions,
-    columns: dict[str, int],
-    entries: list[Entry],
-    by_well: bool,
+    table: Table, spec: Spec, options: ReadingOptions, columns: dict[str, int]
 ) -> dict[str, list[Value | None]]:
     found = {}
     faults: list[str] = []
-    samples = [(e.label, e.position, e.sample) if by_well else e.row for e in entries]
     for name, target in spec.targets.items():
         try:
-            peaks = options.peaks.get(name)
-            if peaks and (values := read_peaks(table, samples, name, target, peaks)):
-                for row, status in remarks.spoilt_rows(table, name).items():
-                    if (value := values[row]) is not None:
-                        raw = remarks.flagged(value.raw, status)
-                        values[row] = Value(Outcome.FAILED, None, raw)
-                found[name] = values
-                columns.pop(name, None)
-            elif name in columns:
+            if name in columns:
                 values = read_values(table, columns[name], name, target, options)
                 found[name] = without_false_zeros(table, columns[name], values)
         except InputError as error:

@@ -16,15 +16,17 @@ _TO = ("reaction well", "reaction", "source well", "well")
 
 
 class ReadingOptions(ResultsSpec):
-    """The keys of `[results]`, and three that only make sense for one file.
+    """The keys of `[results]`, and those that only make sense for one file.
 
     `target` is what a grid without a title holds. With `earlier`, wells are not looked at.
     With `as_run`, a reagent that differs from the plan is what was really dosed.
+    `earlier_times` are where compounds last eluted, by their substrates' levels and their names.
     """
 
     target: str | None = None
     earlier: bool = False
     as_run: bool = False
+    earlier_times: dict[tuple[tuple, str], float] = {}
 
     def passes_over(self, text: str) -> bool:
         return bool(self.ignore) and position_key(text) in self._ignored
@@ -58,11 +60,12 @@ def options_for(spec: Spec, given: Mapping[str, Any], from_frame: bool) -> Readi
         given["map"] = read_map(given["map"])
     if isinstance(given.get("columns"), dict):
         given["columns"] = usual["columns"] | given["columns"]
-    if isinstance(peaks := given.get("peaks"), dict):
-        given["peaks"] = usual["peaks"] | {
-            name: usual["peaks"].get(name, {}) | keys if isinstance(keys, dict) else keys
-            for name, keys in peaks.items()
-        }
+    for table in ("peaks", "compounds"):
+        if isinstance(tables := given.get(table), dict):
+            given[table] = usual[table] | {
+                name: usual[table].get(name, {}) | keys if isinstance(keys, dict) else keys
+                for name, keys in tables.items()
+            }
     try:
         options = ReadingOptions.model_validate(usual | given)
         faults = list(options.faults(list(spec.factors), spec.targets))

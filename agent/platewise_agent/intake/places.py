@@ -15,6 +15,8 @@ _WELL = ("well", "well id", "well name", "well position", "wells", "destination 
 _MAYBE_WELL = ("location", "position", "pos", "vial", "sample position", "vial position")
 _SAMPLE = ("sample name", "sample id", "sample", "data file", "file name")
 _PLATE = ("plate", "plate id", "plate number", "plate no", "plate name", "barcode", "plate barcode")
+_INJECTION = ("injection", "inj", "inj #", "injection #", "injection no", "injection number")
+_REPEAT = ("replicate", "rep", "repeat")
 _ROW, _COLUMN = ("row", "well row", "plate row"), ("column", "col", "well column", "plate column")
 _LIKE_A_WELL = re.compile(
     r"(plate |rxn |reaction )?(well|position|vial|rxn) ?(#|n[or]\.?|id)?", re.I
@@ -39,7 +41,7 @@ def of_reactions(
 ) -> list[Entry]:
     """The entries without footers, blanks and standards. `columns` are those of the targets."""
     entries = _without_footer(table, entries, options, columns)
-    return [entry for entry in entries if not _is_ignored(entry, options)]
+    return [entry for entry in entries if not is_ignored(entry, options)]
 
 
 def _without_footer(
@@ -62,7 +64,7 @@ def _without_footer(
     return [entry for entry in entries if entry.row <= last or not is_footer(entry)]
 
 
-def _is_ignored(entry: Entry, options: ReadingOptions) -> bool:
+def is_ignored(entry: Entry, options: ReadingOptions) -> bool:
     """Blanks, washes and standards, and what the user said to pass over."""
     if options.passes_over(entry.position) or options.passes_over(entry.sample):
         return True
@@ -81,6 +83,7 @@ class Places:
         self._sample = self._find("sample", _SAMPLE)
         self._plate = self._find("plate", _PLATE)
         self._well = self._find("well", _WELL)
+        self._injection = self._find("", (*_INJECTION, *_REPEAT))
         self._pair = (self._find("", _ROW), self._find("", _COLUMN))
         if self._well is None and None in self._pair:
             self._well = self._unheaded_wells()
@@ -115,6 +118,8 @@ class Places:
             entry = Entry(index, table.place(index))
             if self.has_wells:
                 entry.label, entry.position = self._position(row)
+            if self._injection is not None:
+                entry.injection = row[self._injection]
             if self._sample is not None:
                 entry.sample = row[self._sample]
             if self._plate is not None and (label := row[self._plate]):

@@ -12,10 +12,12 @@ from platewise_agent.intake.analysis import to_reaction_wells
 from platewise_agent.intake.as_run import compare
 from platewise_agent.intake.entries import Block, Entry, NoResults
 from platewise_agent.intake.grids import has_grid, read_grids
+from platewise_agent.intake.injections import averaged
 from platewise_agent.intake.levels import conditions_in
 from platewise_agent.intake.listing import headings, read_listing
 from platewise_agent.intake.matching import Held, Matcher
 from platewise_agent.intake.options import ReadingOptions, options_for
+from platewise_agent.intake.peaks.sources import read_report
 from platewise_agent.intake.places import names_its_wells
 from platewise_agent.intake.remarks import set_aside_rows
 from platewise_agent.intake.values import like_fractions
@@ -43,6 +45,7 @@ class Reading:
     simulated: bool = False
     doubt: str = ""
     chromatograms: tuple[Chromatogram, ...] = ()
+    injection: str = ""
 
 
 def read_results(
@@ -62,8 +65,8 @@ def read_results(
     """
     table = read_table(source)
     options = options_for(spec, given, table.from_frame)
-    blocks = _blocks(read_table(table, sheet=options.sheet), spec, options)
     matcher = Matcher(spec, plates, plate, held, correcting)
+    blocks = _blocks(read_table(table, sheet=options.sheet), spec, options, matcher)
     whole = [block for block in blocks if _has_conditions(block, spec)]
     if whole and (options.earlier or not plates):  # the grids of a workbook repeat its list
         blocks = whole
@@ -88,10 +91,12 @@ def read_results(
         entries = to_reaction_wells(block, spec, options)
         for found, group in matcher.split(block, entries, several=len(blocks) > 1):
             readings += _on_plate(block, group, found, matcher, options)
-    return _once_each(table, readings)
+    return _once_each(table, averaged(readings, spec.targets, options.replicates))
 
 
-def _blocks(table: Table, spec: Spec, options: ReadingOptions) -> list[Block]:
+def _blocks(table: Table, spec: Spec, options: ReadingOptions, matcher: Matcher) -> list[Block]:
+    if report := table.sheet.report:
+        return [read_report(table, report, options, matcher)]
     blocks: list[Block] = []
     reasons = []
     for sheet in table.each_sheet():
@@ -101,7 +106,7 @@ def _blocks(table: Table, spec: Spec, options: ReadingOptions) -> list[Block]:
             reasons.append("has no grid of measured results; write the target's name above one")
             continue
         try:
-            blocks.append(read_listing(sheet, spec, options))
+            blocks.append(read_listing(sheet, spec, options, matcher))
         except NoResults as reason:
             blocks += read_grids(sheet, spec, options)
             reasons.append(f"sheet {sheet.sheet.name!r} " * (len(table.sheets) > 1) + str(reason))
@@ -172,7 +177,8 @@ def _readings(
     for target, value in entry.values.items():
         place = entry.place + block.columns.get(target, "")
         said = (value.outcome, value.value, value.raw, place, entry.row, entry.simulated)
-        yield Reading(plate, well, condition, target, *said, value.doubt, value.chromatograms)
+        analysis = (value.doubt, value.chromatograms, entry.injection)
+        yield Reading(plate, well, condition, target, *said, *analysis)
 
 
 def _once_each(table: Table, readings: Sequence[Reading]) -> list[Reading]:
@@ -187,6 +193,7 @@ def _once_each(table: Table, readings: Sequence[Reading]) -> list[Reading]:
         elif new.value is not None and (new.outcome, new.value) != (old.outcome, old.value):
             faults.append(
                 f"{new.place}: {new.well} has {new.raw} here and {old.raw} in {old.place}; keep one"
+                + ", or give --replicates if they are repeat injections"
                 + (", or choose a sheet with --sheet" if len(table.sheets) > 1 else "")
             )
     if faults:

@@ -15,9 +15,10 @@ from platewise_agent.intake.results import low_yield_notes
 from platewise_agent.loop.comparing import News, compare, result_text
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.matching import Row, match_rows, pending_among
+from platewise_agent.loop.peaks import earlier_times, notes_on_peaks
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
-from platewise_agent.store import Action, NewResult, Writer
+from platewise_agent.store import Action, NewResult, Result, Writer
 from platewise_agent.tables import Table
 
 
@@ -81,7 +82,7 @@ def review(
         return Review(notes=("This table was read before.",))
     if plate is not None:
         state.wells(plate)
-    readings = _read(state, table, plate, correct, options)
+    readings = _read(state, table, plate, correct, options | {"replicates": replicates or None})
     if to_come:
         readings = [r for r in readings if (r.raw if to_come is True else not to_come(r))]
     for number in {reading.plate for reading in readings}:
@@ -100,6 +101,7 @@ def review(
     notes = (
         *_notes(state, table, skipped, changes),
         *_remarks(state, table, readings),
+        *notes_on_peaks(table, readings),
         *pending_among(state, new_rows),
     )
     return Review(changes, new_rows, skipped.total(), conflicts, notes)
@@ -212,6 +214,7 @@ def _read(
     }
     plates = [state.plate_today(number) for number in state.ledger.plates]
     spec = state.readable
+    options = options | {"earlier_times": earlier_times(state)}
     found = read_results(table, spec, plates, plate, held=held, correcting=correct, **options)
     if len({reading.plate for reading in found}) < 2:
         return found
@@ -251,7 +254,7 @@ def _sort(
         actuals = {name: x for name, x in logged if experiment.as_run.get(name) != x}
         if news is News.SAME and any(name not in experiment.actuals for name in actuals):
             news = News.NEW
-        elif news is News.SAME and actuals and correct:
+        elif news is News.SAME and correct and (actuals or _reassessed(reading, past[-1])):
             news = News.DIFFERENT
         if news is News.RULED and overrule:
             news = News.DIFFERENT
@@ -269,6 +272,11 @@ def _sort(
                 remedy += ", or --replicates if every row is a new experiment"
             conflicts.append(f"{reading.place}: {stored}, not {new}; {remedy}")
     return changes, skipped, conflicts
+
+
+def _reassessed(reading: Reading, stored: Result) -> bool:
+    """Whether the same value now comes with another doubt, or with none."""
+    return bool(reading.chromatograms) and reading.doubt != stored.doubt
 
 
 def _result(well: int, reading: Reading, action: Action, actuals: Condition) -> NewResult:

@@ -3,8 +3,9 @@
 from platewise_agent.spec.campaign import LabSpec, MethodSpec, Spec
 from platewise_agent.spec.factors import FactorSpec, Substance
 from platewise_agent.spec.forbid import Clause
+from platewise_agent.spec.peaks import PeakSpec
 from platewise_agent.spec.plate import PlateSpec
-from platewise_agent.spec.results import PeakSpec, ResultsSpec
+from platewise_agent.spec.results import ResultsSpec
 from platewise_agent.spec.section import Section, faults_of
 from platewise_agent.spec.targets import TargetSpec
 

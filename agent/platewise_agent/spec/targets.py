@@ -11,7 +11,7 @@ from platewise_agent.spec.measures import Measure, measure_named
 from platewise_agent.spec.section import Number
 
 _PERCENT = re.compile(r"yield|conversion|purity|%|percent|(^|[\W_])(pct|lcap|ay)($|[\W_])", re.I)
-_EXCESS = re.compile(r"(^|[\W_])(ee|de)($|[\W_])", re.I)
+EXCESS = re.compile(r"(^|[\W_])(ee|de)($|[\W_])", re.I)
 
 
 class TargetSpec(OldFactor):
@@ -160,6 +160,6 @@ def with_usual_unit(name: str, target: Any) -> Any:
             target = {"measure": measure, "unit": "%", **target}
     if not isinstance(target, dict) or target.get("unit", "%") != "%":
         return target
-    if _EXCESS.search(name):
+    if EXCESS.search(name):
         return {"unit": "%", "bounds": (-100, 100), **target}
     return {"unit": "%", **target} if _PERCENT.search(name) else target

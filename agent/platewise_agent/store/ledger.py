@@ -1,5 +1,6 @@
 """All that is stored about one campaign, read at one moment."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from platewise_agent.core.conditions import Condition, Level
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.domain.history import Outcome
+from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.domain.plates import Estimate, Plate, PlateState, Role, Well
 from platewise_agent.spec import Spec
 
@@ -53,6 +55,7 @@ class Result(NamedTuple):
     """One statement about a well. `value` is None if it failed or is retracted.
 
     `doubt` says why the analysis may have given a wrong value, if it may have.
+    `peaks` has each injection behind it as JSON, which is parsed only for `chromatograms`.
     """
 
     id: int
@@ -64,6 +67,11 @@ class Result(NamedTuple):
     actuals: Mapping[str, Level]
     source: StoredSource
     doubt: str = ""
+    peaks: Sequence[str] = ()
+
+    @property
+    def chromatograms(self) -> list[Chromatogram]:
+        return [Chromatogram.from_json(json.loads(body)) for body in self.peaks]
 
 
 class StoredWell(NamedTuple):

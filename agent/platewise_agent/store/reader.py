@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, FromClause, Row, Select, bindparam, select
+from sqlalchemy import Connection, FromClause, Row, Select, Text, bindparam, cast, select
 
 from platewise_agent.core.conditions import Condition
 from platewise_agent.domain.history import Outcome
@@ -23,6 +23,7 @@ from platewise_agent.store.ledger import (
 )
 from platewise_agent.store.models import (
     Base,
+    ChromatogramRow,
     PlateRow,
     RerunRow,
     ResultRow,
@@ -35,6 +36,12 @@ from platewise_agent.store.models import (
 _PLATE_COLUMNS = "id number key state seed note release lab delivered verdict spec_id"
 _WELL_COLUMNS = "id plate_id name condition role reason estimates spec_id"
 _RESULT_COLUMNS = "id well_id source_id target action outcome value raw actuals doubt"
+_PEAKS = (
+    select(ChromatogramRow.well_id, ChromatogramRow.source_id, cast(ChromatogramRow.body, Text))
+    .where(ChromatogramRow.campaign_id == bindparam("campaign"))
+    .where(ChromatogramRow.source_id >= bindparam("first"))
+    .order_by(ChromatogramRow.id)
+)
 
 # Looking a member up is several times faster than calling its enum.
 _ROLES = {role.value: role for role in Role}
@@ -75,6 +82,7 @@ def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledg
         )
         changed.add(number)
     latest = last.last_result
+    peaks = _peaks(connection, campaign, list(sources)[len(last.sources) :])
     for latest, row, source, target, action, outcome, value, raw, actuals, doubt in rows(
         ResultRow, _RESULT_COLUMNS, last.last_result
     ):
@@ -82,7 +90,8 @@ def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledg
         if well is last.wells.get(row):
             well = wells[row] = well._replace(results=list(well.results))
         said = (_ACTIONS[action], _OUTCOMES[outcome], value, raw, _levels(actuals or {}))
-        well.results.append(Result(latest, target, *said, sources[source], doubt))
+        behind = peaks.get((row, source), ())
+        well.results.append(Result(latest, target, *said, sources[source], doubt, behind))
         changed.add(well.plate)
     groups: dict[int | None, list[StoredWell]] = {None: last.imported}
     groups |= {number: plate.wells for number, plate in last.plates.items()}
@@ -105,6 +114,15 @@ def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledg
 def _query(table: FromClause, columns: str) -> Select:
     new = (table.c.campaign_id == bindparam("campaign")) & (table.c.id > bindparam("after"))
     return select(*(table.c[name] for name in columns.split())).where(new).order_by(table.c.id)
+
+
+def _peaks(connection: Connection, campaign: int, sources: list[int]) -> dict[tuple, list[str]]:
+    """The chromatograms that came with the newest `sources`, by well and source."""
+    found: dict[tuple, list[str]] = {}
+    bounds = {"campaign": campaign, "first": min(sources, default=0)}
+    for well, source, body in connection.execute(_PEAKS, bounds) if sources else ():
+        found.setdefault((well, source), []).append(body)
+    return found
 
 
 def _continues(last: Ledger, sources: list[StoredSource], plates: list[Row]) -> bool:

@@ -10,18 +10,15 @@ from typing import Any, Self
 
 from sqlalchemy import ScalarSelect, delete, insert, select, update
 
-from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.spec import Spec
 from platewise_agent.store.database import Database, StoreError
 from platewise_agent.store.ledger import Event, Ledger
 from platewise_agent.store.models import (
     Base,
     CampaignRow,
-    ChromatogramRow,
     EventRow,
     PlateRow,
     ReceiptRow,
-    ResultRow,
 )
 from platewise_agent.store.reader import read_ledger
 from platewise_agent.store.schema import prepare
@@ -127,20 +124,6 @@ class Store:
             .order_by(EventRow.id)
         )
         return [Event(*row) for row in self._select(query)]
-
-    def chromatograms(self) -> dict[int, list[Chromatogram]]:
-        """The peaks behind each result that has any, by the result's id."""
-        mine = ChromatogramRow.campaign_id == self._campaign()
-        links = (ChromatogramRow.well_id, ChromatogramRow.source_id)
-        query = select(*links, ChromatogramRow.body).where(mine).order_by(ChromatogramRow.id)
-        found: dict[tuple[int, int], list[Chromatogram]] = {}
-        for well, source, body in self._select(query):
-            found.setdefault((well, source), []).append(Chromatogram.from_json(body))
-        results = select(ResultRow.id, ResultRow.well_id, ResultRow.source_id).where(
-            ResultRow.campaign_id == self._campaign()
-        )
-        rows = self._select(results) if found else ()
-        return {row: found[well, source] for row, well, source in rows if (well, source) in found}
 
     def outlook(self) -> Mapping[str, Any]:
         """What `keep_outlook` was last given."""

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from platewise_agent.core.errors import InputError
 from platewise_agent.core.questions import Answer, Question
+from platewise_agent.tables import reports
 from platewise_agent.tables.headings import heading_key
 from platewise_agent.tables.layout import find_header
 from platewise_agent.tables.sheet import MAX_BYTES, Sheet, Unreadable, cell_text, gather
@@ -25,12 +26,12 @@ if TYPE_CHECKING:
 
 TableSource: TypeAlias = "Path | str | pd.DataFrame | Table"
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".json")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".json", ".rpt", ".zip")
 """How the files that `read_table` reads are usually named. It goes by their content."""
 
 
 def read_table(source: TableSource, expect: Iterable[str] = (), sheet: str | None = None) -> Table:
-    """The table in a file or frame.
+    """The table in a file or frame, or the injections in a report or a folder of them.
 
     `expect` names columns that show which row is the header, and which sheet is meant.
     `sheet` names a workbook's sheet outright.
@@ -41,11 +42,16 @@ def read_table(source: TableSource, expect: Iterable[str] = (), sheet: str | Non
         return _from_frame(source)
     path = Path(source)
     try:
+        if path.is_dir():
+            sheet_of_reports, digest = reports.read_folder(path)
+            return Table(str(path), digest, (sheet_of_reports,), sheet_of_reports)
         if not path.is_file():
             problem = "is not a file" if path.exists() else "does not exist"
             raise InputError(str(path), [f"{problem}; check the path"])
         with path.open("rb") as file:
             data = file.read(min(path.stat().st_size, MAX_BYTES) + 1)
+    except Unreadable as error:
+        raise InputError(str(path), [str(error)]) from None
     except OSError as error:
         remedy = "close it in other programs, and check its permissions"
         raise InputError(str(path), [f"cannot be read ({error.strerror}); {remedy}"]) from None
@@ -55,9 +61,9 @@ def read_table(source: TableSource, expect: Iterable[str] = (), sheet: str | Non
 def read_bytes(
     data: bytes, name: str, expect: Iterable[str] = (), sheet: str | None = None
 ) -> Table:
-    """As `read_table`, for an upload or attachment. `name` is for messages only."""
+    """As `read_table`, for an upload or attachment. `name` shows raw data, and is for messages."""
     try:
-        sheets = tuple(found for found in _sheets(data) if any(map(any, found.cells)))
+        sheets = tuple(found for found in _sheets(data, name) if any(map(any, found.cells)))
         if not sheets:
             raise Unreadable("is empty; save the table again")
     except Unreadable as error:
@@ -66,14 +72,19 @@ def read_bytes(
     return _locate(table, expect, sheet)
 
 
-def _sheets(data: bytes) -> tuple[Sheet, ...]:
+def _sheets(data: bytes, name: str) -> tuple[Sheet, ...]:
+    reports.refuse_raw(name)
     if len(data) > MAX_BYTES:
         raise Unreadable(f"is larger than {MAX_BYTES >> 20} MB; split it")
+    if reports.is_archive(data, name):
+        return (reports.read_archive(data),)
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise Unreadable("is an old .xls workbook or has a password; save it as .xlsx, without one")
     text = decode(data)
+    if report := reports.read_report(text):
+        return (report,)
     start = "".join(text[:200].split())
     is_json = start.startswith(("[{", '{"')) or start == "[]"
     return (read_records(text) if is_json else read_delimited(text),)
@@ -82,6 +93,8 @@ def _sheets(data: bytes) -> tuple[Sheet, ...]:
 def _locate(table: Table, expect: Iterable[str], name: str | None) -> Table:
     """The same file, at the sheet and header that fit best."""
     keys = {heading_key(column) for column in expect} - {""}
+    if table.sheet.report:
+        return replace(table, top=0)
     if table.from_frame or (table.top >= 0 and not keys and name is None):
         return table
     sheets = table.sheets

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain, islice
 from numbers import Integral, Real
 
+from platewise_agent.tables.injections import Report
 from platewise_agent.tables.numbers import decimal_marks
 
 MAX_BYTES = 100 * 2**20
@@ -29,11 +30,13 @@ class Sheet:
     """Every row, empty ones too, so that index + 1 is the number that a spreadsheet shows.
 
     `separator` is empty unless the cells were cut from lines of text.
+    An instrument's `report` has a header, and then a row for each of its injections.
     """
 
     cells: tuple[Row, ...] = field(repr=False)
     name: str = ""
     separator: str = ""
+    report: Report | None = field(default=None, repr=False)
 
     @cached_property
     def marks(self) -> frozenset[str]:

@@ -43,14 +43,15 @@ class Table:
 
     @cached_property
     def header(self) -> Row:
-        return self.grid[self.top] if self.from_frame else layout.header(self.sheet, self.top)
+        plain = self.from_frame or self.sheet.report
+        return self.grid[self.top] if plain else layout.header(self.sheet, self.top)
 
     @cached_property
     def lines(self) -> tuple[int, ...]:
         """The index in `grid` of each row."""
         if self.kept is not None:
             return self.kept
-        if self.from_frame:
+        if self.from_frame or self.sheet.report:
             return tuple(range(1, len(self.grid)))
         return layout.body(self.sheet, self.top)
 
@@ -76,6 +77,8 @@ class Table:
 
     def grid_place(self, line: int) -> str:
         """Where `grid[line]` is. A frame's rows count from 1, without the header."""
+        if self.sheet.report:
+            return self.sheet.report.injections[line - 1].place
         several = self.one_of_several or len(self.sheets) > 1
         sheet = f"sheet {self.sheet.name!r}, " if several else ""
         return f"{sheet}row {line + (not self.from_frame)}"

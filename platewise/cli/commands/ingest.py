@@ -20,7 +20,9 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 def ingest(
     folder: Folder,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table, or an ORD dataset.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A table, a report or a folder of them, or ORD.")
+    ],
     plate: Annotated[
         int | None, typer.Option(metavar="N", help="The plate, if the file does not show which.")
     ] = None,
@@ -36,7 +38,7 @@ def ingest(
     ] = False,
     replicates: Annotated[
         bool,
-        typer.Option("--replicates", help="Import earlier experiments even if they look known."),
+        typer.Option("--replicates", help="A well or condition seen twice was measured twice."),
     ] = False,
     earlier: Annotated[
         bool, typer.Option("--earlier", help="Import by condition, whatever wells the file lists.")
@@ -63,7 +65,8 @@ def ingest(
     quadrant: Annotated[
         str | None, _option("A1|A2|B1|B2", "Where A1 is on an analysis plate four times the size.")
     ] = None,
-    product: Annotated[str | None, _option("NAME", "The product's column or compound.")] = None,
+    detector: Annotated[str | None, _option("NAME", "The signal to read, such as 254.")] = None,
+    product: Annotated[str | None, _option("NAME", "The product's column, name or time.")] = None,
     standard: Annotated[str | None, _option("NAME", "The internal standard's.")] = None,
     response_factor: Annotated[
         float | None, _option("X", "The product's area per mole over the standard's.")
@@ -102,8 +105,9 @@ def ingest(
         ignore=ignore or None,
         target=target,
         map=map_,
+        detector=detector,
         quadrant=quadrant and quadrant.upper(),
-        peaks={target or next(iter(campaign.spec.targets)): peaks} if peaks else None,
+        peaks={target or campaign.spec.leading: peaks} if peaks else None,
     )
     if json:
         return print_json(done)

@@ -148,7 +148,7 @@ def post_results(
     if media.startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, as curl's --data-binary does")
     table = read_bytes(body, source)
-    if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
+    if not table.sheet.report and body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
         table = replace(table, top=0, from_frame=not table.sheet.separator)
     with served.changing() as campaign:
         return campaign.ingest(table, number, correct)

@@ -195,7 +195,10 @@ def test_sizes_are_refused_before_any_reading(tmp_path, monkeypatch):
 
 
 def test_paths(tmp_path):
-    for path, cause in ((tmp_path / "none.csv", "does not exist"), (tmp_path, "is not a file")):
+    for path, cause in (
+        (tmp_path / "none.csv", "does not exist"),
+        (tmp_path, "holds no instrument"),
+    ):
         with pytest.raises(InputError, match=cause):
             read_table(path)
 

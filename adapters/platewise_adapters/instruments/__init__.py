@@ -1,0 +1,1 @@
+"""Readers of chromatography reports. Each module is a `tables.injections.Instrument`."""

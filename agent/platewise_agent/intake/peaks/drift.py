@@ -1,0 +1,120 @@
+"""Retention time alignment: the drift along a run, from the peaks that injections share."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from platewise_agent.intake.peaks.compounds import names_something
+from platewise_agent.intake.peaks.masses import strongest_ion
+from platewise_agent.intake.peaks.workup import Workup
+from platewise_agent.tables.injections import Peak
+
+_PEAKS_USED = 8
+_LANDMARKS = 60
+_FARTHEST = 8  # windows by which an injection may differ from the one before
+
+
+class Drift(NamedTuple):
+    """In minutes: how far one compound's aligned times may differ, and the run's extreme shifts."""
+
+    window: float
+    earliest: float = 0.0
+    latest: float = 0.0
+
+
+class _Fit(NamedTuple):
+    quality: float
+    shifts: list[float]
+    anchors: list[int]
+
+
+def align(workups: Sequence[Workup], window: float | None) -> Drift:
+    """Set `aligned` to the times of the run's median injection.
+
+    All peaks may move alike, or in proportion to their times. The better fit is taken.
+    """
+    times = [peak.time for one in workups for peak in one.peaks if peak.time]
+    if not times:
+        return Drift(window or 1.0)
+    middle = median(times)
+    window = window or max(0.025, 0.015 * middle)
+    largest = [
+        sorted((p for p in one.peaks if p.time), key=lambda p: -p.area)[:_PEAKS_USED]
+        for one in workups
+    ]
+    identities: dict[object, int] = {None: 0}
+    marks = [
+        np.array([identities.setdefault(_identity(p), len(identities)) for p in peaks])
+        for peaks in largest
+    ]
+    observed = [np.array([p.time for p in peaks], dtype=float) for peaks in largest]
+    fits = {power: _follow(observed, marks, window, middle, power) for power in (0, 1)}
+    power = max(fits, key=lambda power: fits[power].quality)
+    usual = median(fits[power].shifts)
+    shifts = [shift - usual for shift in fits[power].shifts]
+    for one, shift, anchors in zip(workups, shifts, fits[power].anchors, strict=True):
+        one.aligned = [p.time and p.time - shift * (p.time / middle) ** power for p in one.peaks]
+        one.anchors = anchors
+    return Drift(window, *np.quantile(shifts, [0.02, 0.98]).tolist())
+
+
+def _identity(peak: Peak) -> object:
+    """Equal for two peaks of one compound, or None if nothing but its time is known."""
+    if names_something(peak.label):
+        return peak.label
+    return round(ion) if (ion := strongest_ion(peak)) else None
+
+
+def _follow(
+    observed: list[np.ndarray], marks: list[np.ndarray], window: float, middle: float, power: int
+) -> _Fit:
+    """Shift each injection onto the landmarks of those before it, and add its peaks to them.
+
+    One peak alone can only nudge the shift, as it may be another compound. A jump needs two.
+    """
+    times, counts, known = np.empty(0), np.empty(0), np.empty(0, dtype=int)
+    shifts, anchors, quality, level, jumped = [], [], 0.0, 0.0, np.inf
+    for seen, mark in zip(observed, marks, strict=True):
+        lever = (seen / middle) ** power
+        shift, nearest, matched = level, np.zeros(len(seen), int), np.zeros(len(seen), bool)
+        if len(seen) and len(times):
+            needed = (seen[:, None] - times) / lever[:, None]  # peaks × landmarks
+            alike = (mark[:, None] == known) | (mark[:, None] == 0) | (known == 0)
+            weights = (0.3 + counts / counts.max()) * np.where(alike, 1, 0.2)
+            near = needed[alike & (np.abs(needed - level) <= _FARTHEST * window)]
+            tried = np.append(level, np.unique(np.round(near / window * 8)) * window / 8)
+            gaps = (needed - tried[:, None, None]) * lever[:, None] / window
+            fit = weights * np.exp(-4 * gaps**2)  # shifts × peaks × landmarks
+            agreeing = ((np.abs(gaps) < 0.6) & alike).any(axis=2).sum(axis=1)
+            distance = np.abs(tried - level) / window
+            allowed = np.where(distance <= 1, 1 - 0.2 * distance, 0.7 * (agreeing >= 2))
+            best = np.argmax(fit.max(axis=2).sum(axis=1) * allowed)
+            rows, nearest = np.arange(len(seen)), fit[best].argmax(axis=1)
+            matched = np.abs(gaps[best, rows, nearest]) < 0.8
+            if matched.any():
+                trust = fit[best, rows, nearest][matched] * lever[matched] ** 2
+                shift = float(np.average(needed[rows, nearest][matched], weights=trust))
+            shift = (shift + level) / 2 if matched.sum() == 1 else shift
+            quality += fit[best].max(axis=1).sum()
+            if abs(shift - level) <= window:
+                level, jumped = (level + shift) / 2, np.inf
+            elif abs(shift - jumped) <= window:  # the second alike, so the whole run has moved
+                level = shift
+            else:
+                jumped = shift
+        aligned = seen - shift * lever
+        for index, time, identity in zip(
+            nearest[matched], aligned[matched], mark[matched], strict=True
+        ):
+            counts[index] += 1
+            times[index] += (time - times[index]) / counts[index]
+            known[index] = known[index] or identity
+        kept = np.argsort(-counts, kind="stable")[:_LANDMARKS]
+        times = np.append(times[kept], aligned[~matched])
+        counts = np.append(counts[kept], np.ones((~matched).sum()))
+        known = np.append(known[kept], mark[~matched]).astype(int)
+        shifts.append(shift)
+        anchors.append(int(matched.sum()))
+    return _Fit(quality, shifts, anchors)
