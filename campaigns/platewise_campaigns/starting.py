@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_agent.spec.campaign import FILE_NAME
-from platewise_campaigns.examples import example_names, example_text
+from platewise_campaigns.examples import example_names, example_tables, example_text
 
 if TYPE_CHECKING:
     from platewise_agent.intake.drafting import Hints
@@ -23,7 +23,7 @@ def start_example(folder: Path, name: str) -> None:
 
     replays = [REPLAY_PREFIX + table for table in DENSE_TABLES]
     if name in example_names():
-        files = {FILE_NAME: example_text(name).encode()}
+        files = {FILE_NAME: example_text(name).encode(), **example_tables(name)}
     elif name in replays:
         files = _replay_files(name.removeprefix(REPLAY_PREFIX))
     else:

@@ -4,39 +4,43 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
+from platewise_adapters.worklists.directions import Direction, directions, labels
+from platewise_adapters.worklists.maps import Mapper, PlateMap
 from platewise_agent.core.conditions import level_text
-from platewise_agent.core.formats import ROW_NAMES, well_name, well_position
-from platewise_agent.domain.plates import Plate
-from platewise_agent.dosing.doses import Dose, Stock
+from platewise_agent.domain.plates import Plate, Role
 from platewise_agent.dosing.equipment import TIPS_IN_A_RACK
 from platewise_agent.dosing.plan import DosingStep, Plan, figure, with_unit
+from platewise_agent.spec.kits import kit_of
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
-LONGEST_IN_A_WELL = 9
-WIDEST_MAP = 12
-"""A map with more columns is printed in strips."""
+
+class Section(NamedTuple):
+    """A step with its map, unless its wells are all alike or an earlier step has the `same`."""
+
+    step: DosingStep
+    lines: list[Direction]
+    map: PlateMap | None
+    same: int | None
 
 
 def page(plan: Plan, plate: Plate) -> str:
-    wells = sorted(plate.wells, key=lambda well: well_position(well.name))
-    positions = [well_position(well.name) for well in wells]
-    rows, columns = (range(min(axis), max(axis) + 1) for axis in zip(*positions, strict=True))
-    units = {name: factor.unit for name, factor in plate.spec.factors.items()}
+    mapper = Mapper([well.name for well in plate.wells])
+    roles = defaultdict(list)
+    for well in plate.wells:
+        if well.role not in (Role.EXPERIMENT, Role.REPLICATE):
+            roles[well.role].append(well.name)
     return _template().render(
         plan=plan,
-        wells=wells,
-        units=units,
-        settings=list(_settings(plan, plate)),
+        plate=plate,
+        kit=kit_of(plate.spec.plate.kit, {w.name: w.condition for w in plate.wells}, plate.note),
+        roles=roles,
+        settings=list(_settings(plan, plate, mapper)),
         deck=list(_deck(plan)),
-        steps=[(step, *_additions(step)) for step in plan.steps],
-        rows=[(ROW_NAMES[row], row) for row in rows],
-        strips=[columns[i : i + WIDEST_MAP] for i in range(0, len(columns), WIDEST_MAP)],
-        well_name=well_name,
-        level_text=level_text,
+        sections=list(_sections(plan, plate, mapper)),
     )
 
 
@@ -51,14 +55,34 @@ def _template() -> "Template":
     return environment.from_string(files(__package__).joinpath("sheet.html").read_text("utf-8"))
 
 
-def _settings(plan: Plan, plate: Plate) -> Iterator[str]:
-    """What no step doses, and so a person must set."""
+def _settings(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[tuple[str, PlateMap | None]]:
+    """What no step doses, and so a person must set, with a map if it differs by well."""
     for name in plan.settings:
-        levels = sorted({well.condition[name] for well in plate.wells if name in well.condition})
+        levels = {w.name: w.condition[name] for w in plate.wells if name in w.condition}
         if levels:
-            unit = plate.spec.factors[name].unit
-            shown = f"{', '.join(map(level_text, levels))} {unit}".strip()
-            yield f"{name}: {shown}" + " (differs by well; see the last table)" * (len(levels) > 1)
+            every = sorted(set(levels.values()))
+            unit = factor.unit if (factor := plate.spec.factors.get(name)) else ""
+            shown = f"{name}: {', '.join(map(level_text, every))} {unit}".strip()
+            texts = {well: level_text(level) or "none" for well, level in levels.items()}
+            yield shown, mapper.map(texts) if len(every) > 1 else None
+
+
+def _sections(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[Section]:
+    drawn: dict[frozenset, int] = {}
+    for step in plan.steps:
+        lines, held = (
+            list(directions(step, plate.spec.plate.format, len(plate.wells))),
+            labels(step),
+        )
+        same = drawn.setdefault(frozenset(held.items()), step.number)
+        if not held or (len(held) == len(plate.wells) and len(set(held.values())) == 1):
+            yield Section(step, lines, None, None)
+        elif same != step.number:
+            yield Section(step, lines, None, same)
+        else:
+            if step.by == "pre-dosed" and len(amounts := {line.amount for line in lines}) == 1:
+                lines = [Direction("In each vial", amounts.pop(), "placed as on the map")]
+            yield Section(step, lines, mapper.map(held), None)
 
 
 def _deck(plan: Plan) -> Iterator[tuple[str, str, str]]:
@@ -83,42 +107,3 @@ def _deck(plan: Plan) -> Iterator[tuple[str, str, str]]:
                 pipette.tips,
                 f"{rack_of}{count} tips are used by {pipette.name}{mount}{refill}",
             )
-
-
-def _additions(step: DosingStep) -> tuple[list[dict[str, Any]], dict[str, list[tuple[str, str]]]]:
-    """A step's stocks, and what each well gets: by name, or by number if the names are long."""
-    by_stock: dict[Stock, list[tuple[str, Dose]]] = defaultdict(list)
-    for well, dose in step.doses:
-        by_stock[dose.stock].append((well, dose))
-    stocks, cells = [], defaultdict(list)
-    names = [stock.substance for stock in by_stock]
-    named = len(set(names)) == len(names) and all(len(name) <= LONGEST_IN_A_WELL for name in names)
-    for number, (stock, doses) in enumerate(by_stock.items(), start=1):
-        key = stock.substance if named else f"#{number}"
-        amounts = [_amount(dose) for _, dose in doses]
-        micromoles = sorted({dose.micromoles for _, dose in doses if dose.micromoles})
-        unit = amounts[0][1]
-        stocks.append(
-            {
-                "key": "" if named else key,
-                "stock": stock,
-                "wells": len(doses),
-                "each": _span([with_unit(amount, unit) for amount, _ in sorted(amounts)]),
-                "micromoles": _span(list(map(figure, micromoles))),
-                "total": with_unit(sum(amount for amount, _ in amounts), unit),
-            }
-        )
-        for (well, _), (amount, _) in zip(doses, amounts, strict=True):
-            cells[well].append((key, with_unit(amount, unit)))
-    return stocks, cells
-
-
-def _amount(dose: Dose) -> tuple[float, str]:
-    """A pre-dosed solution has been dried, so it counts by what is left."""
-    if dose.by == "pre-dosed" and dose.stock.molarity and dose.micromoles:
-        return dose.micromoles, "µmol"
-    return (dose.mass, "mg") if dose.mass else (dose.volume, "µL")
-
-
-def _span(values: list[str]) -> str:
-    return " to ".join(dict.fromkeys(values[:1] + values[-1:]))

@@ -33,7 +33,8 @@ class UndosableError(PlatewiseError):
 class Stock:
     """A substance as it stands on the bench: a solution, slurry, neat, solid or plain solvent.
 
-    `molarity` is in mol/L, `mw` in g/mol, and `purity` is a fraction.
+    `molarity` is in mol/L, `mw` in g/mol, and `purity` is a fraction. A premix has `parts`: the
+    stocks that it stands for, each with its share of the volume.
     """
 
     substance: str
@@ -42,9 +43,21 @@ class Stock:
     molarity: float | None = None
     mw: float | None = None
     purity: float = 1.0
+    parts: tuple[tuple["Stock", float], ...] = ()
 
     @property
     def name(self) -> str:
+        if self.parts:
+            held = " + ".join(
+                f"{x.substance} {x.molarity * share:.3g} M" if x.molarity else x.substance
+                for x, share in self.parts
+                if x.form != "solvent"
+            )
+            return (
+                held
+                + " slurry" * (self.form == "slurry")
+                + f" in {self.solvent}" * bool(self.solvent)
+            )
         if self.molarity is None:
             return self.substance + " (neat)" * (self.form == "neat")
         slurry = " slurry" * (self.form == "slurry")
@@ -89,6 +102,16 @@ class Doser:
             detail = f"the well would hold {fullest:.4g} µL, and its capacity is {capacity:g} µL"
             raise UndosableError("well capacity", f"{detail}; lower the volume or the scale")
         return found
+
+    def additions(self, condition: Condition) -> list[tuple[Dose, ...]]:
+        """The same for each of the procedure's additions, in which a premix is one dose."""
+        found, stages = self.doses(condition), self.procedure.stages
+        return [
+            _premixed([dose for index in group for dose in found[index]])
+            if stages[group[0]].step.premix
+            else found[group[0]]
+            for group in self.procedure.additions
+        ]
 
     def volume(self, condition: Condition) -> float | None:
         """The reaction's volume in µL, if `[dosing]` gives one."""
@@ -171,6 +194,8 @@ class Doser:
         self, stage: Stage, reagent: DosedReagent, condition: Condition
     ) -> float | None:
         amount = _value(reagent.amount, condition) * reagent.share
+        if reagent.measure == "micromoles":
+            return amount
         if reagent.measure == "ratio":
             assert stage.metal is not None
             sources = self._reagents(stage.metal, condition)
@@ -207,6 +232,8 @@ class Doser:
         micromoles = self._micromoles(stage, reagent, condition)
         if micromoles == 0 or _value(reagent.amount, condition) == 0:
             return None
+        if reagent.by == "pre-dosed" and micromoles:
+            self._check_vial(stage, reagent, condition, micromoles)
         solvent = reagent.solvent and self._solvent(reagent.solvent, condition)
         if reagent.solvent and not solvent:
             detail = f"{reagent.name} is a {reagent.form}, and the well has no solvent"
@@ -225,6 +252,17 @@ class Doser:
             raise UndosableError(f"{stage.name}: least mass", f"{detail} weighed; {remedy}")
         return Dose(stock, reagent.by, snap(micromoles), mass=mass)
 
+    def _check_vial(
+        self, stage: Stage, reagent: DosedReagent, condition: Condition, micromoles: float
+    ) -> None:
+        kits = (kit for kit in self.procedure.spec.plate.kit if stage.name in kit.factors)
+        vials = filter(None, (kit.vials_for(condition) for kit in kits))
+        held = [one.held(reagent.mw, reagent.purity) or micromoles for one in vials]
+        if held and all(abs(x - micromoles) > TOLERANCE * micromoles for x in held):
+            detail = f"the kit's vial holds {held[0]:.3g} µmol of {reagent.name}, and the step asks"
+            remedy = "change the scale, or leave the amount to the kit"
+            raise UndosableError(f"{stage.name}: kit", f"{detail} for {micromoles:.3g}; {remedy}")
+
     def _solvents(self, name: str, condition: Condition) -> dict[str, float]:
         """The well's solvents with their fractions. The members of a set are in equal parts."""
         if (factor := self.procedure.spec.factors.get(name)) is None:
@@ -239,9 +277,7 @@ class Doser:
 
     def _solvent(self, name: str, condition: Condition) -> str:
         """What a stock is made in: one solvent, a mixture, or the empty text for none."""
-        parts = self._solvents(name, condition)
-        shares = " " + ":".join(f"{100 * share:.3g}" for share in parts.values())
-        return "/".join(parts) + shares * (len(parts) > 1)
+        return _blend(self._solvents(name, condition))
 
     def _top_up(self, stage: Stage, condition: Condition, held: float) -> tuple[Dose, ...]:
         volume = self.volume(condition) or 0.0
@@ -283,6 +319,31 @@ class Doser:
             raise _too_little(stage, stock, volume, min(pipette.least for pipette in pipettes))
         _, _, index, strokes = min(ways)
         return Dose(stock, by, amount, snap(sum(strokes)), pipette=index, strokes=strokes)
+
+
+def _blend(solvents: dict[str, float]) -> str:
+    """`THF`, or `THF/water 80:20`."""
+    total = sum(solvents.values())
+    shares = " " + ":".join(f"{100 * share / total:.3g}" for share in solvents.values())
+    return "/".join(solvents) + shares * (len(solvents) > 1)
+
+
+def _premixed(doses: list[Dose]) -> tuple[Dose, ...]:
+    held = [dose.stock for dose in doses if dose.stock.form != "solvent"]
+    if len(doses) < 2 or not held:
+        return tuple(doses)
+    volume = snap(sum(dose.volume for dose in doses))
+    solvents: dict[str, float] = {}
+    for dose in doses:
+        if name := dose.stock.substance if dose.stock.form == "solvent" else dose.stock.solvent:
+            solvents[name] = solvents.get(name, 0) + dose.volume
+    stock = Stock(
+        " + ".join(stock.substance for stock in held),
+        "slurry" if any(stock.form == "slurry" for stock in held) else "solution",
+        _blend(solvents) or None,
+        parts=tuple((dose.stock, snap(dose.volume / volume)) for dose in doses),
+    )
+    return (Dose(stock, "hand", None, volume),)
 
 
 def _too_little(stage: Stage, stock: Stock, volume: float, least: float) -> UndosableError:

@@ -27,7 +27,7 @@ def supplies(spec: Spec) -> Supplies:
 
     def draws(condition: Condition) -> list[Draw] | None:
         try:
-            doses = doser.doses(condition)
+            doses = doser.additions(condition)
         except UndosableError:
             return None
         return [

@@ -12,13 +12,12 @@ from platewise_agent.core.formats import well_position
 from platewise_agent.domain.plates import Plate, Well
 from platewise_agent.dosing.deck import Deck, FreshSupply, Place, Supply, Tube, rounded_up
 from platewise_agent.dosing.doses import Dose, Doser, Stock, UndosableError
+from platewise_agent.dosing.effort import Effort, effort_of
 from platewise_agent.dosing.equipment import Equipment
 from platewise_agent.dosing.procedure import Stage, procedure_of
+from platewise_agent.dosing.strokes import BENCH_DEAD_VOLUME, Move, SourceWell, plan_moves
 from platewise_agent.spec import Spec
-from platewise_agent.spec.dosing import DosingSpec
-
-BENCH_DEAD_VOLUME = 50.0
-"""The µL that stay behind in a vial that is pipetted from by hand."""
+from platewise_agent.spec.dosing import DosingSpec, StepSpec
 
 _ORDER = ("pre-dosed", "hand", "robot")
 
@@ -44,7 +43,8 @@ class Transfer:
 class DosingStep:
     """`action` is "add", "top up", "evaporate", "seal" or "wait". `doses` pair with wells.
 
-    The robot `waits` at a step that a person must do before it can go on.
+    The robot `waits` at a step that a person must do before it can go on. By hand, the `sources`
+    are filled first, and then the `moves` are made.
     """
 
     number: int
@@ -56,6 +56,8 @@ class DosingStep:
     doses: tuple[tuple[str, Dose], ...] = ()
     transfers: tuple[Transfer, ...] = ()
     waits: bool = False
+    moves: tuple[Move, ...] = ()
+    sources: tuple[SourceWell, ...] = ()
 
     @property
     def title(self) -> str:
@@ -84,18 +86,31 @@ class Recipe:
     mass: float | None
     tubes: tuple[Tube, ...] = ()
     by_hand: bool = False
+    in_trough: bool = False
 
     @property
     def directions(self) -> str:
         stock, volume = self.stock, with_unit(self.volume, "µL")
-        if self.micromoles is None:
+        if self.micromoles is None and not stock.parts:
             return volume
-        amount = f"{figure(self.micromoles)} µmol"
-        if self.mass is not None:
-            pure = f", {figure(100 * stock.purity)}%" * (stock.purity < 1)
-            amount = f"{with_unit(self.mass, 'mg')} ({stock.mw:g} g/mol{pure})"
+        amount = " and ".join(
+            f"{_measured(part, share * self.volume)} of {part.substance}"
+            for part, share in stock.parts
+            if part.form != "solvent"
+        )
         how = "suspended to" if stock.form == "slurry" else "made up to"
-        return f"{amount} {how} {volume} in {stock.solvent}"
+        made = f" {how} {volume} in {stock.solvent}" * bool(stock.solvent)
+        return (amount or _measured(stock, self.volume)) + made
+
+
+def _measured(stock: Stock, volume: float) -> str:
+    """What to measure out for so many µL of a stock."""
+    if stock.molarity is None:
+        return with_unit(volume, "µL")
+    if (mass := stock.weight(snap(volume * stock.molarity))) is None:
+        return f"{figure(volume * stock.molarity)} µmol"
+    pure = f", {figure(100 * stock.purity)}%" * (stock.purity < 1)
+    return f"{with_unit(mass, 'mg')} ({stock.mw:g} g/mol{pure})"
 
 
 @dataclass(frozen=True)
@@ -117,6 +132,12 @@ class Plan:
     steps: tuple[DosingStep, ...]
     recipes: tuple[Recipe, ...]
     left: Deck | None = None
+
+    @property
+    def effort(self) -> Effort:
+        """Stocks that stand on a declared deck are no work for this plate."""
+        made = (one.stock for one in self.recipes if one.by_hand or self.left is None)
+        return effort_of(self.steps, made)
 
     @property
     def transfers(self) -> list[Transfer]:
@@ -168,6 +189,12 @@ def plan_plate(spec: Spec, plate: Plate, deck: Deck | None = None) -> Plan:
     )
 
 
+def effort_for(doser: Doser, wells: Sequence[Well]) -> Effort:
+    """That of some wells, on a deck that is set for them."""
+    steps = lay_out(doser, wells, FreshSupply(doser), "the plate")
+    return effort_of(steps, _used(steps))
+
+
 def figure(number: float) -> str:
     """Four figures, and never an exponent."""
     decimals = max(0, 3 - math.floor(math.log10(number))) if number > 0 else 0
@@ -201,13 +228,18 @@ def lay_out(
     doses, faults = {}, []
     for well in sorted(wells, key=lambda well: well_position(well.name)[::-1]):
         try:
-            doses[well.name] = doser.doses(well.condition)
+            doses[well.name] = doser.additions(well.condition)
         except UndosableError as error:
             faults.append(f"well {well.name}: {error}")
     if faults:
         raise InputError(label, faults)
     steps: list[DosingStep] = []
-    for index, stage in enumerate(doser.procedure.stages):
+    for index, group in enumerate(doser.procedure.additions):
+        stage, *others = (doser.procedure.stages[n] for n in group)
+        if others:
+            names = [one.name.replace("top up", "solvent") for one in (stage, *others)]
+            note = " ".join(one.step.note for one in (stage, *others) if one.step.note)
+            stage = Stage(StepSpec(note=note, add=" + ".join(names)))
         pairs = [(well, dose) for well, found in doses.items() for dose in found[index]]
         steps += _steps(doser, stage, pairs, supply, len(steps) + 1)
     last = max((step.number for step in steps if step.by == "robot"), default=0)
@@ -242,9 +274,14 @@ def _steps(
         )
         transfers = tuple(_transfers(doser, doses, supply))
         action = spec.do or "add"
-        yield DosingStep(
+        step = DosingStep(
             number, action, stage.name, by, spec.note, spec.liquid_class, tuple(doses), transfers
         )
+        if by == "hand":
+            dosing, plate = doser.procedure.dosing, doser.procedure.spec.plate
+            moves, sources = plan_moves(doses, plate.format, dosing.channels or 1, dosing.excess)
+            step = replace(step, moves=moves, sources=sources)
+        yield step
 
 
 def _transfers(doser: Doser, doses: list[tuple[str, Dose]], supply: Supply) -> Iterator[Transfer]:
@@ -258,28 +295,43 @@ def _transfers(doser: Doser, doses: list[tuple[str, Dose]], supply: Supply) -> I
             yield Transfer(stock, source, well, volume, index, fresh, tip, refill)
 
 
-def _recipes(
-    steps: Sequence[DosingStep], tubes: Sequence[Tube], dosing: DosingSpec
-) -> Iterator[Recipe]:
-    used: dict[Stock, dict[bool, float]] = defaultdict(lambda: defaultdict(float))
+def _used(steps: Sequence[DosingStep]) -> dict[Stock, float]:
+    """The µL of each stock that go into wells."""
+    used: dict[Stock, float] = defaultdict(float)
     for step in steps:
         for _, dose in step.doses:
             if dose.volume and dose.by != "pre-dosed":
-                used[dose.stock][dose.by == "robot"] += dose.volume
-    for stock, by_robot in used.items():
+                used[dose.stock] += dose.volume
+    return used
+
+
+def _recipes(
+    steps: Sequence[DosingStep], tubes: Sequence[Tube], dosing: DosingSpec
+) -> Iterator[Recipe]:
+    by_hand: dict[Stock | None, float] = defaultdict(float)
+    troughs = set()
+    for step in steps:
+        for move in step.moves:
+            by_hand[move.stock] += move.volume * len(move.wells) * (1 + dosing.excess / 100)
+            troughs |= {move.stock} if len(move.wells) > 1 else set()
+        for source in step.sources:
+            by_hand[source.stock] += source.volume
+    for stock, used in _used(steps).items():
         own = tuple(tube for tube in tubes if tube.stock == stock.name)
         volume = sum(tube.volume for tube in own)
-        if by_hand := by_robot[False]:
-            volume += rounded_up(by_hand * (1 + dosing.excess / 100) + BENCH_DEAD_VOLUME)
-        made = recipe(dosing, stock, snap(sum(by_robot.values())), volume)
-        yield replace(made, tubes=own, by_hand=bool(by_hand))
+        if stock in by_hand:
+            dead = dosing.trough_dead if stock in troughs else BENCH_DEAD_VOLUME
+            volume += rounded_up(by_hand[stock] + dead)
+        made = recipe(dosing, stock, snap(used), volume)
+        yield replace(made, tubes=own, by_hand=stock in by_hand, in_trough=stock in troughs)
 
 
 def recipe(dosing: DosingSpec, stock: Stock, used: float, volume: float) -> Recipe:
     """For at least `volume` µL: more, if that would take too little to weigh."""
+    for part, share in stock.parts or [(stock, 1.0)]:
+        if per_microlitre := part.weight(share * (part.molarity or 0)):
+            volume = max(volume, rounded_up(dosing.least_mass / per_microlitre))
     if stock.molarity is None:
         return Recipe(stock, used, volume, None, None)
-    if per_microlitre := stock.weight(stock.molarity):
-        volume = max(volume, rounded_up(dosing.least_mass / per_microlitre))
     micromoles = snap(volume * stock.molarity)
     return Recipe(stock, used, volume, micromoles, stock.weight(micromoles))

@@ -1,7 +1,9 @@
 """`[dosing]` with its names resolved: the steps in order, and what each adds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
 
 from platewise_agent.core.errors import InputError, nearest
 from platewise_agent.dosing.equipment import Equipment, equipment_of
@@ -44,6 +46,12 @@ class Procedure:
     equipment: Equipment
     stages: tuple[Stage, ...]
 
+    @cached_property
+    def additions(self) -> list[list[int]]:
+        """The indices of the stages, with those of one premix together."""
+        numbered = groupby(enumerate(self.stages), lambda one: one[1].step.premix or one[0])
+        return [[index for index, _ in group] for _, group in numbered]
+
     @property
     def settings(self) -> list[str]:
         """The factors that no step doses, such as the temperature."""
@@ -77,6 +85,7 @@ def procedure_of(spec: Spec) -> Procedure:
         top_up = _stage(spec, StepSpec(do="top up"), problems)
         stages.insert(next(sealed, len(stages)), top_up)
         faults += [f"dosing: {fault}" for fault in problems]
+    stages = _reordered([*_from_kit(spec, stages), *stages], faults)
     dosed = {name for stage in stages for name in stage.factors}
     for name, factor in spec.factors.items():
         if factor.substances and name not in dosed and not faults:
@@ -92,6 +101,40 @@ def dosing_faults(spec: Spec) -> tuple[str, ...]:
     except InputError as error:
         return error.faults
     return ()
+
+
+def _from_kit(spec: Spec, stages: list[Stage]) -> Iterator[Stage]:
+    """A kit that states its amounts needs no step of its own."""
+    for name in spec.plate.kit[0].factors if spec.plate.kit else ():
+        if all(name not in stage.factors for stage in stages):
+            stage = _stage(spec, StepSpec(add=name), problems := list[str]())
+            yield from [stage] * (not problems)
+
+
+def _reordered(stages: list[Stage], faults: list[str]) -> list[Stage]:
+    """The levels that go in `after` another step get a stage of their own there."""
+    names = [stage.name for stage in stages]
+    moved: dict[str, list[Stage]] = {}
+    kept = []
+    for stage in stages:
+        for after in dict.fromkeys(one.after if one else None for one in stage.reagents.values()):
+            own = {n: x if x and x.after == after else None for n, x in stage.reagents.items()}
+            if after is not None:
+                if after not in names:
+                    faults.append(
+                        f"dosing.steps: after: {after!r} is no step; {nearest(after, names)}"
+                    )
+                step = stage.step.model_copy(update={"premix": None})
+                moved.setdefault(after, []).append(replace(stage, step=step, reagents=own))
+        rest = {n: None if x and x.after else x for n, x in stage.reagents.items()}
+        kept.append(replace(stage, reagents=rest))
+    ordered = []
+    for index, stage in enumerate(kept):
+        ordered += [stage, *(() if stage.name in names[index + 1 :] else moved.get(stage.name, ()))]
+    premixes = [name for name, _ in groupby(stage.step.premix for stage in ordered) if name]
+    for name in {name for name in premixes if premixes.count(name) > 1}:
+        faults.append(f"dosing.steps: another step comes between those of premix {name!r}; move it")
+    return ordered
 
 
 def _has_volume(dosing: DosingSpec) -> bool:
@@ -110,12 +153,15 @@ def _stage(spec: Spec, step: StepSpec, faults: list[str]) -> Stage:
             faults.append("the wells are topped up, so name the solvent, or its factor")
         if step.by == "robot" and dosing.robot == "none":
             faults.append("is dosed by robot, but [dosing] names none; set robot")
+        if step.premix and (step.by or dosing.robot) not in ("hand", "none"):
+            faults.append('is in a premix, which is pipetted by hand; give it by = "hand"')
         faults += _solvent_faults(spec, solvent)
         return Stage(step, factors=_factors(spec, [solvent, *of_volume]))
     if step.add is None:
         return Stage(step)
     reagents = reagents_of(spec, step, faults)
     named: list[object] = [step.add, *of_volume]
+    named += [name for kit in spec.plate.kit if step.add in kit.factors for name in kit.factors]
     for measure, amount, solvent in {
         (r.measure, r.amount, r.solvent) for r in reagents.values() if r
     }:

@@ -23,6 +23,7 @@ _COLUMNS = {
     "density": (("density",), ("", "g/ml", "g/cm3")),
     "mw": (("mw", "molecularweight", "molarmass"), ("", "g/mol", "da")),
     "form": (("form",), ("",)),
+    "after": (("addafter",), ("",)),
 }
 # Scandium to zinc, and the rows below them with the lanthanides.
 _METALS = {*range(21, 31), *range(39, 49), *range(57, 81)}
@@ -33,7 +34,8 @@ class DosedReagent:
     """A substance as one step doses it. `measure` is the key, of `AMOUNTS`, that gives `amount`.
 
     `stock` is in mol/L, `purity` a fraction, `density` in g/mL and `mw` in g/mol.
-    A member of a mixture gets its `share` of the amount.
+    A member of a mixture gets its `share` of the amount. The measure is "micromoles" where only
+    a kit gives the amount.
     """
 
     name: str
@@ -48,6 +50,7 @@ class DosedReagent:
     mw: float | None
     metals: int
     share: float = 1.0
+    after: str | None = None
 
 
 def reagents_of(spec: Spec, step: StepSpec, faults: list[str]) -> dict[str, DosedReagent | None]:
@@ -55,7 +58,8 @@ def reagents_of(spec: Spec, step: StepSpec, faults: list[str]) -> dict[str, Dose
     assert step.add is not None
     offered: Mapping[str, Substance | None]
     if (factor := spec.factors.get(step.add)) is None:
-        offered = {step.add: None if step.smiles is None else Substance(smiles=step.smiles)}
+        smiles = spec.reaction.substrates.get(step.add) if step.smiles is None else step.smiles
+        offered = {step.add: None if smiles is None else Substance(smiles=smiles)}
         if step.levels:
             faults.append(f"levels: {step.add!r} is no factor; {nearest(step.add, spec.factors)}")
     elif factor.numeric:
@@ -92,13 +96,26 @@ def _reagent(
         if own.keys() & set(AMOUNTS):
             keys = {key: x for key, x in keys.items() if key not in AMOUNTS}
         keys |= own
-    if (measure := next((key for key in AMOUNTS if key in keys), None)) is None:
-        raise ValueError(f"has no amount; give one of {', '.join(AMOUNTS)}")
+    mw, metals = _weigh(known.smiles) if known else (None, 0)
+    measure = next((key for key in AMOUNTS if key in keys), None)
     by_volume = measure in ("volume", "volume_percent")
+    if any(step.add in kit.factors for kit in spec.plate.kit):
+        dry = "stock" not in keys and not by_volume
+        keys = {"by": "pre-dosed", **({"form": "solid"} if dry else {}), **keys}
+        if measure is None:
+            vials = (
+                v for kit in spec.plate.kit for v in kit.vials if v.levels[str(step.add)] == name
+            )
+            held = {one.held(keys.get("mw", mw), keys.get("purity", 100) / 100) for one in vials}
+            if not held:
+                return None
+            if len(held) == 1 and None not in held:
+                measure, keys["micromoles"] = "micromoles", held.pop()
+    if measure is None:
+        raise ValueError(f"has no amount; give one of {', '.join(AMOUNTS)}")
     form = keys.get("form", "neat" if by_volume and "stock" not in keys else "solution")
     robot = spec.dosing.robot
     by = keys.get("by", "hand" if form == "solid" or robot == "none" else "robot")
-    mw, metals = _weigh(known.smiles) if known else (None, 0)
     dissolved = form in ("solution", "slurry")
     reagent = DosedReagent(
         name=name,
@@ -112,6 +129,7 @@ def _reagent(
         density=keys.get("density"),
         mw=keys.get("mw", mw),
         metals=metals,
+        after=keys.get("after"),
     )
     for problem in _problems(reagent, step, spec, by_volume):
         raise ValueError(problem)
@@ -128,7 +146,8 @@ def _problems(reagent: DosedReagent, step: StepSpec, spec: Spec, by_volume: bool
     if reagent.form == "solid" and by_volume:
         yield "is a solid, which has no volume; give equivalents or mol_percent"
     fixed = step.add not in spec.factors
-    if reagent.mw is None and not by_volume and (fixed or not dissolved):
+    weighed = not dissolved and (reagent.by, reagent.form) != ("pre-dosed", "solid")
+    if reagent.mw is None and not by_volume and (fixed or weighed):
         factor = f", or name a factor ({nearest(reagent.name, spec.factors)})" if fixed else ""
         yield f"has no known structure; give its {'smiles or ' * fixed}mw{factor}"
     if reagent.form == "neat" and not by_volume and reagent.density is None:
@@ -137,6 +156,8 @@ def _problems(reagent: DosedReagent, step: StepSpec, spec: Spec, by_volume: bool
         yield "is dosed by robot, but [dosing] names none; set robot"
     if reagent.by == "robot" and reagent.form == "solid" and robot != "other":
         yield f'is a solid, which the {robot} robot cannot dose; use by = "hand", or a slurry'
+    if step.premix and (reagent.by != "hand" or reagent.form == "solid") and not reagent.after:
+        yield 'is in a premix, which is pipetted by hand; give it a stock, and by = "hand"'
     if reagent.measure == "ratio" and step.to is None:
         yield "is dosed as a ratio; name the metal's step with to"
     if step.as_metal and not reagent.metals:
@@ -159,7 +180,8 @@ def _cells(columns: Mapping[str, str]) -> Iterator[tuple[str, float | str]]:
             mark = "." if "," not in text else "" if key == "mw" else ","
             try:
                 number = text.lstrip(">≥ ") if key == "purity" else text
-                yield key, text.casefold() if key == "form" else parse_number(number, mark)
+                words = {"form": text.casefold(), "after": text}
+                yield key, words[key] if key in words else parse_number(number, mark)
             except ValueError as error:
                 raise ValueError(f"column {heading!r}: {error}") from None
 

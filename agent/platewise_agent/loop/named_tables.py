@@ -106,6 +106,10 @@ def _amount_columns(table: Table, spec: Spec) -> dict[str, int]:
                 raise table.error(f"column {heading!r} is a second amount; keep one")
         elif words & {"amount", "mmol", "nmol", "ug"}:
             raise table.error(f"column {heading!r}: give the amount in µmol or mg, and head it so")
+    named = [name for name in factor_columns(table, spec, spec.results) if spec.factors[name].names]
+    if columns and len(named) != 1:
+        remedy = "remove it, and give the amounts in [dosing]"
+        raise table.error(f"its amount could be that of any of its factors; {remedy}")
     return columns
 
 

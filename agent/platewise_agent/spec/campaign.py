@@ -1,8 +1,9 @@
 """The whole campaign file."""
 
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from platewise_agent.core.conditions import Condition
 from platewise_agent.core.errors import InputError, PlatewiseError
@@ -131,6 +132,15 @@ class Spec(Section):
             return "well"
         whole = name in plate.same or (factor.heats_or_times and name not in plate.max_levels)
         return factor.per or ("plate" if whole else "well")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _format_for_channels(cls, data: Any) -> Any:
+        """A multichannel's tips do not line up with the wells of a smaller plate."""
+        with suppress(KeyError, TypeError, ValidationError):
+            if data["dosing"]["channels"] > 1 and PlateSpec(**data["plate"]).format < 96:
+                return {**data, "plate": {"format": 96, **data["plate"]}}
+        return data
 
     @field_validator("targets", mode="before")
     @classmethod

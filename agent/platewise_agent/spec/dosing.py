@@ -48,7 +48,8 @@ class Portion(Section):
     """How much of a substance goes in, and as what. A level's own keys replace its step's.
 
     `ratio` is to the metal atoms of the step named by `to`, and `volume` is in µL. `stock` is in
-    mol/L, `purity` in percent by weight, `density` in g/mL and `mw` in g/mol.
+    mol/L, `purity` in percent by weight, `density` in g/mL and `mw` in g/mol. It goes in
+    `after` the step of that name, in place of its own.
     """
 
     equivalents: Quantity | None = None
@@ -63,6 +64,7 @@ class Portion(Section):
     purity: Number | None = None
     density: Annotated[Number, Field(ge=0.3, le=14)] | None = None
     mw: Annotated[Number, Field(ge=1, le=1e7)] | None = None
+    after: Name | None = None
 
     @field_validator("purity")
     @classmethod
@@ -85,7 +87,8 @@ class Portion(Section):
 class StepSpec(Portion):
     """`[[dosing.steps]]`: `add` a factor or a substance, or `do` something to the plate.
 
-    With `as_metal` the amount counts metal atoms, so a dimer is dosed at half of it.
+    With `as_metal` the amount counts metal atoms, so a dimer is dosed at half of it. Steps with the
+    same `premix` are made up as one stock.
     """
 
     add: Name | None = None
@@ -94,6 +97,7 @@ class StepSpec(Portion):
     to: Name | None = None
     as_metal: bool = False
     levels: dict[Name, Portion] = {}
+    premix: Name | None = None
     liquid_class: str = ""
     note: str = Field(default="", max_length=2000)
 
@@ -101,7 +105,8 @@ class StepSpec(Portion):
     def _check(self) -> Self:
         if (self.add is None) == (self.do is None):
             raise ValueError("give exactly one of add and do")
-        fitting = {"do", "note", *(("by", "solvent", "liquid_class") * (self.do == "top up"))}
+        liquid = ("by", "solvent", "premix", "liquid_class")
+        fitting = {"do", "note", *(liquid * (self.do == "top up"))}
         if self.do and (extra := sorted(self.model_dump(exclude_defaults=True).keys() - fitting)):
             raise ValueError(f"{extra[0]} does not go with do = {self.do!r}; remove it")
         return self
@@ -161,7 +166,8 @@ class DosingSpec(Section):
     """`scale` is µmol of the limiting reagent in a well, `volume` µL and `concentration` mol/L.
 
     `excess` is the percent of each stock to allow on top of what is drawn. `trash` is a Flex's
-    waste chute or the slot of its bin, and the `occupied` slots hold modules.
+    waste chute or the slot of its bin, and the `occupied` slots hold modules. `channels` are those
+    of the pipette that is used by hand, and `max_actions` limits a plate's work by hand.
     """
 
     robot: Literal["none", "flex", "ot-2", "tecan", "echo", "hamilton", "other"] = "none"
@@ -174,6 +180,7 @@ class DosingSpec(Section):
     least_by_hand: NotNegative = 1
     channels: Literal[1, 8, 12] | None = None
     max_actions: Count | None = Field(default=None, ge=1, le=1_000_000)
+    trough_dead: NotNegative = 500
     new_tip: Literal["well", "stock"] = "well"
     steps: tuple[StepSpec, ...] = Field(min_length=1, max_length=MAX_STEPS)
     plate: LabwareSpec | None = None

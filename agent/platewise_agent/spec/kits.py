@@ -28,6 +28,12 @@ class Vials(Section):
     def name(self) -> str:
         return ", ".join(map(level_text, self.levels.values()))
 
+    def held(self, mw: float | None, purity: float) -> float | None:
+        """The µmol in a vial, if that is known. `purity` is a fraction."""
+        if self.micromoles is None and self.milligrams is not None and mw:
+            return 1000 * self.milligrams * purity / mw
+        return self.micromoles
+
 
 class Kit(Section):
     """A plate uses up one of the `copies` of a map. Loose vials last until they are taken."""
