@@ -21,6 +21,7 @@ COMMANDS: list[str] = [
     "demo:demo",
     "init:init",
     "check:check",
+    "effort:effort",
     "propose:propose",
     "propose:swap",
     "propose:rerun",

@@ -10,16 +10,15 @@ from platewise_agent.core.wording import counted, listed
 from platewise_agent.dosing.doses import Dose, Stock
 from platewise_agent.dosing.plan import DosingStep, with_unit
 
-_EVERY = {1: "", 2: ", every other", 4: ", every fourth"}
+_EVERY = {1: "", 2: " (every other)", 4: " (every fourth)"}
 
 
 class Direction(NamedTuple):
-    """One line to tick off. `actions` counts its strokes or weighings."""
+    """One line to tick off. A slurry needs a `stir`."""
 
     what: str
     amount: str
     where: str
-    actions: int = 0
     stir: bool = False
 
 
@@ -31,11 +30,8 @@ def directions(step: DosingStep, plate_format: int, filled: int) -> Iterator[Dir
         if move.stock:
             moves[move.stock, move.volume].append(move)
     for (stock, volume), own in moves.items():
-        where, strokes = (
-            places((move.wells for move in own), plate_format),
-            sum(move.strokes for move in own),
-        )
-        yield Direction(stock.name, with_unit(volume, "µL"), where, strokes, stock.form == "slurry")
+        where = places((move.wells for move in own), plate_format)
+        yield Direction(stock.name, with_unit(volume, "µL"), where, stock.form == "slurry")
     others = defaultdict(list)
     for well, dose in step.doses:
         if not (step.moves and dose.volume):
@@ -56,9 +52,8 @@ def _from_source_plate(step: DosingStep, plate_format: int) -> Iterator[Directio
     for source in step.sources:
         sources[source.stock, source.volume].append(source)
     for (stock, volume), own in sources.items():
-        where = f"a source plate's {listed([one.well for one in own], len(own))}"
-        strokes = sum(one.strokes for one in own)
-        yield Direction(stock.name, with_unit(volume, "µL"), where, strokes, stock.form == "slurry")
+        where = f"a source plate's {', '.join(one.well for one in own)}"
+        yield Direction(stock.name, with_unit(volume, "µL"), where, stock.form == "slurry")
     for wells, group in groupby((m for m in step.moves if m.source), lambda move: move.source):
         moves = list(group)
         stir = any(one.stock.form == "slurry" for one in step.sources if one.well in wells)
@@ -66,31 +61,25 @@ def _from_source_plate(step: DosingStep, plate_format: int) -> Iterator[Directio
             with_unit(moves[0].volume, "µL"),
             places((move.wells for move in moves), plate_format),
         )
-        strokes = sum(move.strokes for move in moves)
-        yield Direction(f"source {wells[0]} to {wells[-1]}", each, where, strokes, stir)
+        yield Direction(f"source {wells[0]}:{wells[-1]}", each, where, stir)
 
 
 def places(runs: Iterable[Sequence[str]], plate_format: int) -> str:
-    """Such as `columns 1 and 7; row C (1 to 6); B3`. Brackets hold the part of each line."""
-    lines: dict[tuple[str, str], list[int]] = defaultdict(list)
-    singles, (rows, columns) = [], FORMATS[plate_format]
-    for run in runs:
-        if len(run) == 1:
-            singles.append(run[0])
-            continue
-        (top, left), (down, across), (bottom, right) = map(well_position, (*run[:2], run[-1]))
-        if left == right:
-            part = f"{ROW_NAMES[top]} to {ROW_NAMES[bottom]}{_EVERY[down - top]}"
-            lines["column", f" ({part})" * (len(run) < rows)].append(left)
+    """Such as `columns 1 and 7; A2:D2, B3`: whole lines first, and then ranges and wells."""
+    lines: dict[str, list[object]] = defaultdict(list)
+    parts = []
+    for run in sorted(runs, key=lambda run: well_position(run[0])[::-1]):
+        (top, left), (bottom, right) = well_position(run[0]), well_position(run[-1])
+        kind = "column" if left == right else "row"
+        if len(run) == FORMATS[plate_format][kind == "row"]:
+            lines[kind].append(left + 1 if kind == "column" else ROW_NAMES[top])
+        elif len(run) == 1:
+            parts.append(run[0])
         else:
-            part = f"{left + 1} to {right + 1}{_EVERY[across - left]}"
-            lines["row", f" ({part})" * (len(run) < columns)].append(top)
-    phrases = []
-    for (kind, part), numbers in lines.items():
-        names = [ROW_NAMES[n] if kind == "row" else n + 1 for n in sorted(numbers)]
-        phrases.append(f"{kind}{'s' * (len(names) > 1)} {listed(names, len(names))}{part}")
-    singles.sort(key=well_position)
-    return "; ".join([*phrases, *[", ".join(singles)] * bool(singles)])
+            gap = (bottom - top + right - left) // (len(run) - 1)
+            parts.append(f"{run[0]}:{run[-1]}{_EVERY[gap]}")
+    phrases = [f"{kind}{'s' * (len(x) > 1)} {listed(x, len(x))}" for kind, x in lines.items()]
+    return "; ".join([*phrases, *[", ".join(parts)] * bool(parts)])
 
 
 def amount(dose: Dose) -> str:

@@ -9,7 +9,6 @@ from platewise_agent.core.formats import ROW_NAMES, well_name, well_position
 COLOURS = 12  # the classes c0 to c11 of the sheet's style
 WIDEST = 12
 """A map with more columns is printed in strips."""
-LETTERS_IN_A_WELL = 7  # on a map of half the page's width
 LONGEST_LABEL = 40
 
 
@@ -29,10 +28,9 @@ class Strip(NamedTuple):
 
 @dataclass(frozen=True)
 class PlateMap:
-    """It is `wide` if its labels need the page's width. `key` spells out those still too long."""
+    """`key` spells out the labels that are too long for a box."""
 
     strips: list[Strip]
-    wide: bool
     key: dict[str, str]
 
 
@@ -50,14 +48,7 @@ class Mapper:
         shown = {well: short.get(label, label) for well, label in labels.items()}
         parts = (self._columns[i : i + WIDEST] for i in range(0, len(self._columns), WIDEST))
         strips = [self._strip(shown, columns) for columns in parts]
-        room = LETTERS_IN_A_WELL * WIDEST / len(strips[0].columns)
-        wide = len(strips) > 1 or any(
-            max(map(len, box.label.split()), default=0) > room * box.columns
-            for strip in strips
-            for _, boxes in strip.rows
-            for box in boxes
-        )
-        return PlateMap(strips, wide, {number: label for label, number in short.items()})
+        return PlateMap(strips, {number: label for label, number in short.items()})
 
     def _strip(self, labels: Mapping[str, str], columns: range) -> Strip:
         left = {(r, c): labels.get(well_name(r, c), "") for r in self._rows for c in columns}

@@ -10,6 +10,7 @@ from platewise_agent.dosing.doses import Stock
 if TYPE_CHECKING:
     from platewise_agent.dosing.plan import DosingStep
 
+BEST = 20
 # Rough minutes for one of each, with its change of tips or spatula.
 _MINUTES = {"stocks": 3.0, "weighings": 1.0, "multichannel": 0.3, "single": 0.2}
 
@@ -42,6 +43,22 @@ class Effort:
         }
         kinds = listed([counted(count, noun) for noun, count in parts.items() if count])
         return f"{counted(self.actions, 'action')} by hand ({kinds}), about {self.minutes} minutes"
+
+
+@dataclass(frozen=True)
+class Option:
+    """The plate that a limit gives. The `chosen` one is what the campaign file asks for.
+
+    It is expected to hold `finds` of the `BEST` best untried conditions, once there are results.
+    `pairs` counts the pairs of levels that meet on it.
+    """
+
+    max_actions: int | None
+    effort: Effort
+    wells: int
+    finds: float | None
+    pairs: int
+    chosen: bool
 
 
 def preparations(stock: Stock) -> int:

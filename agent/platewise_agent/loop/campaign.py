@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from platewise_agent.domain.doubts import Doubt
     from platewise_agent.domain.history import History
     from platewise_agent.domain.plates import Plate, Well
+    from platewise_agent.dosing.effort import Option
     from platewise_agent.dosing.plan import Plan
     from platewise_agent.intake.inbox import Inbox
     from platewise_agent.loop.changes import Change
@@ -178,6 +179,10 @@ class Campaign:
     def redo(self, plate: int, max_actions: int | None = None) -> Plate:
         """Replace an unrun plate with one that is chosen again, within so many actions."""
         return self.propose(replace=plate, max_actions=max_actions)
+
+    def effort(self, plate: int | None = None) -> list[Option]:
+        """The next plate, or an unrun one, under several limits of actions. Nothing is stored."""
+        return given.efforts(self._workspace(), plate)
 
     def rerun(
         self, wells: str | Sequence[str], plate: int | None = None, times: int = 1, note: str = ""

@@ -16,6 +16,8 @@ from platewise_agent.core.errors import InputError, PlatewiseError, nearest
 from platewise_agent.core.formats import well_names, well_position
 from platewise_agent.core.wording import counted, listed
 from platewise_agent.domain.plates import Plate, PlateState, Role, Well
+from platewise_agent.dosing.effort import Option
+from platewise_agent.dosing.procedure import procedure_of
 from platewise_agent.intake import LevelReader, read_conditions
 from platewise_agent.loop import decisions, files, proposing
 from platewise_agent.loop.named_tables import well_column, wells_by_row
@@ -92,6 +94,16 @@ def swap(
         wells = swapped(work.spec, history, work.lab.offered(), wells, chosen)
     note = f"Swapped: {listed(sorted(chosen, key=well_position))}."
     return _store(work, state, wells, note, f"plate {number}", number, preview=False)
+
+
+def efforts(work: Workspace, number: int | None) -> list[Option]:
+    """The trade-off for the next plate, or for one that would be chosen again."""
+    from platewise_agent.proposer.bench.options import options
+
+    procedure_of(work.spec)
+    state = work.read() if number is None else without(work.read(), number)
+    proposing.check_budget(work, state)
+    return options(work.spec, state.latest_history(), work.lab.offered())
 
 
 def without(state: Snapshot, number: int) -> Snapshot:

@@ -12,7 +12,9 @@ from platewise_agent.domain.outlook import Outlook
 from platewise_agent.domain.plates import Estimate, Role, Well
 from platewise_agent.proposer.acquisition.compose import objective_of
 from platewise_agent.proposer.acquisition.objective import Objective
+from platewise_agent.proposer.bench.budget import Bench
 from platewise_agent.proposer.constraints.arrangement import arranged
+from platewise_agent.proposer.constraints.confounding import confounded
 from platewise_agent.proposer.constraints.draft import ChosenWell
 from platewise_agent.proposer.constraints.filling import Filled, fill_plate
 from platewise_agent.proposer.constraints.kits import in_each_kit
@@ -40,20 +42,33 @@ class Proposal:
 def propose(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Proposal:
     """Fit, pool, select and arrange the next plate, among `offered` if the lab has a list."""
     with situation(spec, history, offered) as now:
-        objective, filled = _in_best_kit(now, fit(now))  # pools and selects, within the rules
+        objective, filled = in_best_kit(now, fit(now))  # pools and selects, within the rules
         if not filled.worth_running:
             raise SpaceExhaustedError(_why_none(filled))
         now = objective.now
-        wells = _wells(objective, arranged(now.rules, filled.entries))
+        layout = free = arranged(now.rules, filled.entries)
+        if spec.dosing:
+            layout = Bench(objective, free).planned()
+        wells = _wells(objective, layout)
+        lined = layout is not free or len(now.rules.zoned) > len(now.rules.wide)
+        tangled = confounded(now, np.array([e.row for e in layout.values()])) if lined else []
     notes = [kit_note(now.rules.kit)] if now.rules.kit and len(spec.plate.kit) > 1 else []
-    notes += _why_short(now.spec, filled)
+    if len(layout) < len(free):
+        short = f"Only {len(layout)} of {now.spec.plate.size} wells are filled"
+        notes.append(f"{short}: no fuller plate was found within max_actions.")
+    else:
+        notes += _why_short(now.spec, filled)
+    notes += [
+        f"Each {one} meets only one {other}, so their effects cannot be told apart yet."
+        for one, other in tangled[:FAULTS_NOTED]
+    ]
     notes += [f"Left off this plate: {fault}." for fault in filled.faults[:FAULTS_NOTED]]
     if (more := len(filled.faults) - FAULTS_NOTED) > 0:
         notes.append(f"Left off too: {more} more.")
     return Proposal(wells, now.seed, " ".join(notes))
 
 
-def _in_best_kit(now: Situation, fitted: Fit) -> tuple[Objective, Filled]:
+def in_best_kit(now: Situation, fitted: Fit) -> tuple[Objective, Filled]:
     """The plate with the fewest fixed wells left out, and then the best quarter of wells."""
     objectives = [objective_of(one, fitted) for one in in_each_kit(now)]
     plates = [(objective, fill_plate(objective)) for objective in objectives]

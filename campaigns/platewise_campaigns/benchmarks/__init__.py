@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "memory": (".memory.command:memory", "What earlier wells are worth, and general conditions."),
     "pareto": (".pareto:pareto", "Yield against cost: hypervolume by wells."),
     "rules": (".rules:rules", "The time and memory of a plate under rules."),
+    "effort": (".effort:effort", "What a budget of actions by hand costs in hits."),
     "rules-hits": (".rules_hits:rules_hits", "What a plate's rules cost in hits."),
     "speed": (
         "platewise.cli.benchmarks.speed.command:speed",

@@ -85,19 +85,24 @@ def rerun(
 
 def _show(campaign: "Campaign", folder: Path, plate: "Plate", preview: bool, json: bool) -> None:
     from platewise.cli.terminal.campaign import show_wells
+    from platewise_agent.dosing.plan import plan_plate
     from platewise_agent.loop.files import plate_file
 
     file = None if preview else plate_file(folder, plate.number)
+    effort = plan_plate(plate.spec, plate).effort if plate.spec.dosing else None
     if json:
         about = {"plate": plate.number, "id": plate.id, "file": file, "note": plate.note}
         simulated = campaign.state().simulated
         wells = plate.to_frame().to_dict("records")
+        about |= {"actions": effort.actions, "minutes": effort.minutes} if effort else {}
         return print_json({**about, "simulated": simulated, "wells": wells})
     if preview:
         show_wells(plate)
         say(f"Plate {plate.number} would have these {len(plate.wells)} wells. Nothing was stored.")
     else:
         say(f"Plate {plate.number} has {len(plate.wells)} wells: {file}")
+    if effort:
+        say(f"It takes {effort.text}.")
     if plate.note:
         say(plate.note, "yellow")
     if not preview:

@@ -29,6 +29,11 @@ class ChosenWell:
     cell: int | None = None
     well: str | None = None
 
+    @property
+    def fixed(self) -> bool:
+        """Whether it is on the plate for a reason of its own, and not the optimizer's."""
+        return bool(self.reason)
+
 
 class PartialPlate:
     """The first `fixed` entries are not the optimizer's to take back.

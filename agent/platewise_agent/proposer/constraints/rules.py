@@ -53,7 +53,8 @@ class Rules:
             for n, name in enumerate(mapped)
             if kit
         }
-        self.grid = Grid(spec.plate, list(scopes.values()), numbers)
+        by_column = bool(spec.dosing and spec.dosing.channels == 8)
+        self.grid = Grid(spec.plate, list(scopes.values()), numbers, by_column)
         self._vials_left = _vials_left(kit, history) if kit and not kit.at else {}
         self.supplies = supplies_of(spec)
         self._level_caps = {

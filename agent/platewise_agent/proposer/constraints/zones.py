@@ -94,26 +94,41 @@ def _apportion(
 ) -> None:
     """Sainte-Laguë's method, among the levels that can fill most of a zone.
 
-    The factors before `index` have their levels, so a level must go with theirs.
+    The factors before `index` have their levels, so a level must go with theirs. Within its quota,
+    a level goes where it has met theirs least, which crosses factors that share rows or columns.
     """
     left: dict[tuple[int, ...], int] = defaultdict(int)
     for key, count in supply.items():
         left[key[: index + 1]] += count
     levels = list(dict.fromkeys([*shares, *(key[index] for key in supply)]))
-    zones, given = draft.grid.zones, Counter[int]()
+    zones, given, met = draft.grid.zones, Counter[int](), Counter[tuple[int, int, int]]()
     column = dict.fromkeys(zones[draft.room > 0, index].tolist())
+
+    def claim(level: int, held: Counter[int]) -> float:
+        return (shares[level] + 0.01) / (held[level] + 0.5)
+
+    quota = Counter(int(draft.levels[zone]) for zone in column if draft.levels[zone] != FREE)
+    while levels and quota.total() < len(column):
+        quota[max(levels, key=lambda level: claim(level, quota))] += 1
     for zone in sorted(column, key=lambda zone: bool(draft.levels[zone] == FREE)):
         wells: Counter[tuple[int, ...]] = Counter()
         for cell in np.flatnonzero(zones[:, index] == zone):
             wells[tuple(draft.levels[zones[cell, :index]].tolist())] += int(draft.room[cell])
+        beside = {pair for key in +wells for pair in enumerate(key)}
         if draft.levels[zone] == FREE and levels:
             merits = [
-                (_filled(wells, level, left), (shares[level] + 0.01) / (given[level] + 0.5))
+                (
+                    _filled(wells, level, left),
+                    given[level] < quota[level],
+                    -sum(met[*pair, level] for pair in beside),
+                    claim(level, given),
+                )
                 for level in levels
             ]
             draft.levels[zone] = levels[merits.index(max(merits))]
         level = int(draft.levels[zone])
         given[level] += 1
+        met.update((*pair, level) for pair in beside)
         for key, count in wells.items():
             left[*key, level] = max(0, left[*key, level] - count)
 
