@@ -43,8 +43,12 @@ class Measure:
         """Without the unit, and as short as a well needs."""
         if not self.target.percent:
             return f"{float(f'{value:.3g}'):g}"
-        # For an impurity, 0.4% is not 0.
-        return f"{round(value, int(self.target.sign < 0 and abs(value) < 10)) + 0.0:g}"
+        # For an impurity, 0.04% is not 0, and 99.4% ee is not 99.
+        target, size = self.target, abs(value)
+        if target.goal != "max" and size < 10:
+            return f"{round(float(f'{value:.2g}'), 4) + 0.0:g}"
+        exacting = (target.bounds or (0,))[0] < 0 or (target.threshold or 0) > 95
+        return f"{round(value, int(exacting and size > 90)) + 0.0:g}"
 
     def rounded(self, value: float) -> str:
         """With the unit, and no more digits than a prediction deserves."""
@@ -52,6 +56,8 @@ class Measure:
 
     def gap(self, value: float) -> str:
         number = f"{value:.1f}" if self.target.percent and abs(value) < 10 else self.number(value)
+        if self.target.goal != "max" and abs(value) < 1:
+            number = self.number(value)
         return f"{number} {self.gap_unit}".strip()
 
     def interval(self, estimate: Estimate) -> str:

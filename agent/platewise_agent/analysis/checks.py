@@ -10,8 +10,11 @@ from statistics import fmean, variance
 from platewise_agent.core.conditions import Condition, condition_key
 from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.plates import Estimate, Role
-from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.store import Result
+
+FEWEST_FOR_A_PLATE = 6
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,11 @@ class Accuracy:
     bias: float
     naive: float
 
+    @property
+    def far(self) -> bool:
+        """Whether so few are inside that the miss is the plate's, and no single well's."""
+        return self.wells >= FEWEST_FOR_A_PLATE and self.inside < 0.5
+
 
 @dataclass(frozen=True)
 class Replicates:
@@ -65,6 +73,12 @@ def exact(experiments: Iterable[Experiment], target: str) -> list[tuple[Experime
     ]
 
 
+def nearest(result: Result, estimate: Estimate) -> float:
+    """A result's number. For a bound, the value nearest the estimate that it leaves possible."""
+    within = {Outcome.BELOW: min, Outcome.ABOVE: max}.get(result.outcome)
+    return within(result.value or 0.0, estimate.predicted) if within else result.value or 0.0
+
+
 def standing(state: Snapshot) -> list[Experiment]:
     """The wells that are learnt from, and those whose doubt is still open."""
     account = state.account
@@ -79,9 +93,10 @@ def standing(state: Snapshot) -> list[Experiment]:
 def forecasts(state: Snapshot, target: str) -> list[Forecast]:
     """Of the wells that were run as planned. A miss counts even while the well is doubted."""
     return [
-        Forecast(experiment, estimate, value)
-        for experiment, value in exact(standing(state), target)
-        if (estimate := state.estimate(experiment, target))
+        Forecast(experiment, estimate, nearest(experiment.values[target], estimate))
+        for experiment in standing(state)
+        if target in experiment.values
+        and (estimate := state.estimate(experiment, target))
         and experiment.nominal == experiment.condition
     ]
 
@@ -90,8 +105,9 @@ def naive_guesses(state: Snapshot, target: str) -> dict[int | None, float]:
     """For each plate with results, the mean of those before it, or its own if there are none."""
     guesses: dict[int | None, float] = {}
     total, count = 0.0, 0
-    for plate, group in groupby(exact(standing(state), target), lambda pair: pair[0].well.plate):
-        values = [value for _, value in group]
+    measured = (experiment for experiment in standing(state) if target in experiment.values)
+    for plate, group in groupby(measured, lambda experiment: experiment.well.plate):
+        values = numbers(group, target)
         guesses[plate] = total / count if count else fmean(values)
         total, count = total + sum(values), count + len(values)
     return guesses

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
+from platewise_agent.analysis.design import Blind, blind_spots
 from platewise_agent.analysis.effects import FactorEffect, Pair, factor_effects, strongest_pairs
 from platewise_agent.analysis.suspects import OddArea, OddWell, odd_areas, odd_wells
 from platewise_agent.core import progress
@@ -15,12 +14,12 @@ from platewise_agent.domain.plates import Estimate
 from platewise_agent.loop.ranking import Ranked, ranked
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.proposer.acquisition.compose import objective_of
-from platewise_agent.proposer.acquisition.objective import Objective
+from platewise_agent.proposer.expected import best_first, best_untried
 from platewise_agent.proposer.fitting import Fit, fit
 from platewise_agent.proposer.proposal import candidates, outlook_among
 from platewise_agent.proposer.situation import Situation, situation
 
-CONTENDERS = 100
+CONTENDERS = 300
 PROMISING = 3
 
 Estimates = Mapping[str, Estimate]
@@ -33,6 +32,7 @@ class TargetFindings:
     pairs: Sequence[Pair]
     odd_wells: Sequence[OddWell]
     odd_areas: Sequence[OddArea]
+    blind: Blind = field(default_factory=lambda: Blind({}, []))
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class Explored:
 class Findings:
     """`measured` of the space's `size` conditions have a result. `size` may not be `exact`.
 
-    `best` are the best measured conditions, and `promising` the untried ones expected to do best.
+    `best` are the measured conditions that are expected to do best, and `promising` the untried
+    ones. `best_measured` has the best results, which may be luck.
     `anchor` is the factor that matters most, with its level in the best condition.
     """
 
@@ -70,11 +71,13 @@ class Findings:
     targets: Mapping[str, TargetFindings] = field(default_factory=dict)
     anchor: tuple[str, Level] | None = None
     outlook: Outlook | None = None
+    best_measured: Ranked | None = None
 
 
 def find(state: Snapshot, offered: Sequence[Condition] | None = None) -> Findings:
     """`offered` are the only conditions that the lab can run, if it has such a list."""
     best = ranked(state, CONTENDERS)
+    luckiest = best[0] if best else None
     wells = [experiment for experiment in state.trusted if experiment.well.plate is not None]
     with situation(state.spec, state.history, offered, [one.condition for one in best]) as now:
         size = now.space.size if offered is None else len({*map(condition_key, offered)})
@@ -85,21 +88,28 @@ def find(state: Snapshot, offered: Sequence[Condition] | None = None) -> Finding
         with progress.task("Fitting the model"):
             fitted = fit(now)
             today = estimates(now, fitted, [experiment.as_run for experiment in wells])
+        if best:
+            order = best_first(now, fitted, now.space.encode([one.condition for one in best]))
+            best = sorted((best[n] for n in order), key=lambda one: not one.offered)
         targets = {}
         for name, model in progress.track(fitted.models.items(), "Finding what matters"):
             training = fitted.trainings[name]
-            effects = factor_effects(training, model)
+            blind = blind_spots(training)
+            effects = [e for e in factor_effects(training, model) if e.name not in blind.factors]
             by_row = {e.well.row: one[name] for e, one in zip(wells, today, strict=True)}
             targets[name] = TargetFindings(
                 effects,
                 strongest_pairs(training, model, effects),
                 odd_wells(state, name, by_row),
                 odd_areas(state, name),
+                blind,
             )
         with progress.task("Searching the untried conditions"):
             rows = candidates(objective := objective_of(now, fitted))
             outlook = outlook_among(objective, rows)
-            untried = [] if rows is None else _best_of(objective.plain, rows)
+            untried = (
+                [] if rows is None else now.space.decode(best_untried(now, fitted, rows, PROMISING))
+            )
         effects = list(targets[state.spec.leading].effects) if best else []
         anchor = (effects[0].name, best[0].condition[effects[0].name]) if effects else None
         return Findings(
@@ -110,6 +120,7 @@ def find(state: Snapshot, offered: Sequence[Condition] | None = None) -> Finding
             targets,
             anchor,
             outlook,
+            luckiest,
         )
 
 
@@ -127,14 +138,6 @@ def estimates(now: Situation, fitted: Fit, conditions: Sequence[Condition]) -> l
     ]
 
 
-def _best_of(objective: Objective, rows: np.ndarray) -> list[Condition]:
-    rows = rows[np.argsort(-objective.scores(rows).expected, kind="stable")[:PROMISING]]
-    name, training = next(iter(objective.fitted.trainings.items()))
-    expected = objective.fitted.models[name].predict(rows).predicted
-    order = np.argsort(-training.target.merit(expected), kind="stable")
-    return objective.now.space.decode(rows[order])
-
-
 def _explored(state: Snapshot, anchor: tuple[str, Level] | None) -> Iterator[Explored]:
     every = [experiment.nominal for experiment in state.trusted]
     beside = [condition for condition in every if anchor and condition[anchor[0]] == anchor[1]]
@@ -142,8 +145,19 @@ def _explored(state: Snapshot, anchor: tuple[str, Level] | None) -> Iterator[Exp
         counts, met = _counts(every, name), _counts(beside, name)
         untried, once = ([x for x in factor.levels if counts[x] == n] for n in (0, 1))
         others = factor.levels if anchor and name != anchor[0] else ()
-        apart = [level for level in others if counts[level] and not met[level]]
+        apart = [
+            x for x in others if counts[x] and not met[x] and not _forbidden(state, anchor, name, x)
+        ]
         yield Explored(name, len(factor.levels), untried, once, apart)
+
+
+def _forbidden(state: Snapshot, anchor: tuple[str, Level] | None, name: str, level: Level) -> bool:
+    """Whether the two levels alone break a rule."""
+    pair = dict([(name, level), *filter(None, [anchor])])
+    return any(
+        all(each in pair and clause.matches(pair[each]) for each, clause in rule.items())
+        for rule in state.spec.rules
+    )
 
 
 def _counts(conditions: Sequence[Condition], factor: str) -> Counter[Level]:

@@ -1,4 +1,4 @@
-"""Wells, rows, columns and edges whose results may say more about the plate than the chemistry."""
+"""Wells, rows, columns and edges that are learnt from, but are worth a second look."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from statistics import NormalDist, median
 
 import numpy as np
 
-from platewise_agent.analysis.checks import exact
+from platewise_agent.analysis.checks import exact, nearest
 from platewise_agent.analysis.shifts import divides, shifted
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_position
 from platewise_agent.domain.plates import Estimate
@@ -19,7 +19,6 @@ FALSE_ALARMS = 0.02
 FAR = 2.0  # times as far from the estimate as the end of its 90% interval: 3.3 deviations
 USUAL_REACH = 0.41  # the median of that ratio for normal errors
 WELL_GAP, AREA_GAP = 0.2, 0.08  # of the results' range: less is not worth a chemist's time
-MOSTLY = 0.75
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,12 @@ class OddWell:
 
 @dataclass(frozen=True)
 class OddArea:
-    """`row B`, `column 3` or `the edge`, whose `wells` are off by `shift`, or failed if None."""
+    """`row B`, `column 3` or `the edge`, whose `wells` are off by `shift`."""
 
     plate: int
     name: str
     wells: int
-    shift: float | None
+    shift: float
 
 
 def odd_wells(state: Snapshot, target: str, today: Mapping[int, Estimate]) -> list[OddWell]:
@@ -59,14 +58,18 @@ def odd_wells(state: Snapshot, target: str, today: Mapping[int, Estimate]) -> li
     """
     least = WELL_GAP * _range(exact(state.trusted, target))
     found: dict[int, OddWell] = {}
-    for number, wells in state.on_plate.items():
-        known = [] if state.set_aside(number) else exact(wells, target)
+    for wells in state.on_plate.values():
+        known = [e for e in wells if target in e.values and not state.account.set_aside(e)]
         then = [
-            OddWell(e, value, estimate, True)
-            for e, value in known
+            OddWell(e, nearest(e.values[target], estimate), estimate, True)
+            for e in known
             if (estimate := state.estimate(e, target)) and e.nominal == e.condition
         ]
-        now = [OddWell(e, x, today[e.well.row], False) for e, x in known if e.well.row in today]
+        now = [
+            OddWell(e, nearest(e.values[target], estimate), estimate, False)
+            for e in known
+            if (estimate := today.get(e.well.row))
+        ]
         for group in filter(None, (now, then)):
             bar = FAR * max(1.0, median(one.reaches for one in group) / USUAL_REACH)
             found |= {o.experiment.well.row: o for o in group if o.reaches > bar and o.gap > least}
@@ -74,20 +77,20 @@ def odd_wells(state: Snapshot, target: str, today: Mapping[int, Estimate]) -> li
 
 
 def odd_areas(state: Snapshot, target: str) -> list[OddArea]:
-    """Areas that failed together, or whose results stand apart from the rest of their plate."""
-    plates = {n: wells for n, wells in state.on_plate.items() if not state.set_aside(n)}
+    """Areas whose results stand apart from the rest of their plate, by too little to be doubted."""
+    plates = {
+        n: [e for e in wells if not state.account.set_aside(e)]
+        for n, wells in state.on_plate.items()
+    }
     formats = {number: state.ledger.plate(number).spec.plate.format for number in plates}
-    known = {number: exact(wells, target) for number, wells in plates.items()}
+    known = {
+        n: [(e, x) for e in wells if (x := e.number(target)) is not None]
+        for n, wells in plates.items()
+    }
     areas = {n: dict(_areas([e for e, _ in known[n]], formats[n])) for n in plates}
     bar = -NormalDist().inv_cdf(FALSE_ALARMS / (2 * sum(map(len, areas.values())) or 1))
     least, found = AREA_GAP * _range(exact(state.trusted, target)), []
-    for number, wells in plates.items():
-        failed = np.array([experiment.failed for experiment in wells])
-        found += [
-            OddArea(number, name, int(failed[inside].sum()), None)
-            for name, inside in _areas(wells, formats[number])
-            if failed[inside].mean() >= MOSTLY and failed[~inside].mean() < 1 - MOSTLY
-        ]
+    for number in plates:
         if not areas[number]:
             continue
         values = np.array([value for _, value in known[number]])

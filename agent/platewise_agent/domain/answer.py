@@ -1,7 +1,10 @@
-"""What a scope has found so far, as `status` shows it."""
+"""The best conditions so far, as `status` shows it."""
 
 from dataclasses import dataclass
 from typing import Any
+
+from platewise_agent.core.conditions import Condition, level_text
+from platewise_agent.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -21,3 +24,12 @@ class Answer:
     wells: int
     chance: float | None
     text: str
+
+
+def condition_text(condition: Condition, spec: Spec) -> str:
+    """`ligand XPhos, temperature 80 °C`, for a condition or a part of one."""
+    return ", ".join(
+        f"{name} {level_text(condition[name]) or 'none'} {factor.unit}".rstrip()
+        for name, factor in spec.factors.items()
+        if name in condition
+    )

@@ -1,9 +1,10 @@
 """What to do next, in plain words."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
@@ -22,7 +23,7 @@ from platewise_agent.store import StoredPlate
 from platewise_agent.store.database import StoreError
 from platewise_agent.store.writer import spec_body
 
-METHOD = 2
+METHOD = 3
 """Rises when advice is worked out differently, so that none that is stored passes for current."""
 
 DOUBTS_SHOWN = 6
@@ -33,10 +34,13 @@ JUDGED_AT_ONCE = 1000
 def stored_outlook(work: Workspace, state: Snapshot) -> Outlook | None:
     """The outlook for today's results and campaign file, if it has been worked out."""
     kept = work.store.outlook()
-    if kept.get("of") != _basis(state):
-        return None
+    return _restored(kept) if kept.get("of") == _basis(state) else None
+
+
+def _restored(kept: Mapping[str, Any]) -> Outlook:
     memory, scope = [Standing(**x) for x in kept["memory"]], [Answer(**x) for x in kept["scope"]]
-    return Outlook(kept["worthwhile"], kept["advice"], memory, scope)
+    best = kept["best"] and Answer(**kept["best"])
+    return Outlook(kept["worthwhile"], kept["advice"], memory, scope, best, kept["gain"])
 
 
 def refresh_outlook(work: Workspace) -> Outlook | None:
@@ -50,10 +54,10 @@ def refresh_outlook(work: Workspace) -> Outlook | None:
         from platewise_agent.proposer import outlook
 
         found = outlook(work.spec, state.history, work.lab.offered())
-    kept = Outlook(bool(found.worthwhile), found.advice, [*found.memory], [*found.scope])
+    kept = asdict(replace(found, worthwhile=bool(found.worthwhile)))
     with suppress(StoreError):  # a campaign that is read-only still gets its advice
-        work.store.keep_outlook({"of": _basis(state), **asdict(kept)})
-    return kept
+        work.store.keep_outlook({"of": _basis(state), **kept})
+    return _restored(kept)
 
 
 def update_outlook(work: Workspace, before: Snapshot) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from platewise_agent.core.conditions import Condition, condition_key, level_text
+from platewise_agent.core.conditions import Condition, condition_key
 from platewise_agent.core.pareto import undominated
+from platewise_agent.domain.answer import condition_text
 from platewise_agent.domain.history import Outcome
 from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.experiments import Experiment, numbers
@@ -65,7 +66,8 @@ def front(state: Snapshot) -> list[Ranked]:
     for group in _groups(state):
         mean = _means(spec, prices, group)
         known = mean.keys() >= goals.keys() and all(_known(spec, t, group) for t in spec.steering)
-        if known and not _missed(spec, mean):
+        # Without product there is no impurity either, and that is no trade-off.
+        if known and not _missed(spec, mean) and not all(map(state.account.made_nothing, group)):
             groups.append(group)
             points.append([goals[name].merit(mean[name]) for name in traded])
     return [_describe(spec, prices, groups[index]) for index in undominated(points)]
@@ -95,14 +97,6 @@ def _means(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) -> di
 
 def _missed(spec: Spec, mean: Mapping[str, float]) -> bool:
     return any(not goal.met_by(mean[name]) for name, goal in spec.goals.items() if name in mean)
-
-
-def condition_text(condition: Condition, spec: Spec) -> str:
-    """`ligand XPhos, temperature 80 °C`."""
-    return ", ".join(
-        f"{name} {level_text(condition[name]) or 'none'} {factor.unit}".rstrip()
-        for name, factor in spec.factors.items()
-    )
 
 
 def _describe(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) -> Ranked:

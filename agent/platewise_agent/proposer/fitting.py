@@ -1,7 +1,9 @@
 """Fitting a surrogate to each target."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from platewise_agent.domain.precedent import Standing
 from platewise_agent.priors.informed import PriorMean, informed
 from platewise_agent.priors.protocol import expectations
 from platewise_agent.proposer.situation import Situation
+from platewise_agent.space import row_keys
 from platewise_agent.surrogates import Model, Prediction, Training
 from platewise_agent.surrogates.censoring import imputed
 from platewise_agent.surrogates.failure import FailureModel
@@ -63,6 +66,14 @@ class Fit:
             one.rows[np.argsort(-one.target.merit(one.values), kind="stable")[:count]]
             for one in self.trainings.values()
         ]
+
+
+def condition_means(training: Training, rows: np.ndarray) -> np.ndarray:
+    """The mean result at each row, or NaN where there is none."""
+    results = defaultdict(list)
+    for key, value in zip(row_keys(training.rows), training.values.tolist(), strict=True):
+        results[key].append(value)
+    return np.array([fmean(results[key] or [np.nan]) for key in row_keys(rows)])
 
 
 def fit(now: Situation) -> Fit:

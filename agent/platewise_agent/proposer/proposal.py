@@ -18,6 +18,7 @@ from platewise_agent.proposer.constraints.confounding import confounded
 from platewise_agent.proposer.constraints.draft import ChosenWell
 from platewise_agent.proposer.constraints.filling import Filled, fill_plate
 from platewise_agent.proposer.constraints.kits import in_each_kit
+from platewise_agent.proposer.expected import best_expected
 from platewise_agent.proposer.fitting import Fit, fit
 from platewise_agent.proposer.reasons import with_evidence
 from platewise_agent.proposer.situation import Situation, situation
@@ -162,4 +163,6 @@ def candidates(objective: Objective) -> np.ndarray | None:
 
 def outlook_among(objective: Objective, untried: np.ndarray | None) -> Outlook:
     """As `outlook`, for a caller that has the `candidates` already."""
-    return replace(objective.outlook(untried), memory=objective.fitted.standings)
+    now, fitted = objective.now, objective.fitted
+    best = None if now.spec.substrates else best_expected(now, fitted)
+    return replace(objective.outlook(untried), memory=fitted.standings, best=best)

@@ -100,10 +100,11 @@ class TargetSpec(OldFactor):
         return (low - 10, high + 25) if self.percent else (low, high)
 
     def text(self, value: float) -> str:
-        """A value for a sentence: three figures, and the unit."""
-        number = (
-            f"{float(f'{value:.3g}'):g}" if abs(value) > 1 or not self.percent else f"{value:.1f}"
-        )
+        """A value for a sentence: three figures, or as many as its scale needs, and the unit."""
+        number = f"{float(f'{value:.{4 if self.percent and 99.9 < abs(value) < 100 else 3}g}'):g}"
+        if self.percent and abs(value) <= 1:  # for an impurity, 0.04% is not nothing
+            trace = self.goal != "max" and abs(value) >= 5e-5
+            number = f"{round(float(f'{value:.2g}'), 4):g}" if trace else f"{value:.1f}"
         return number + self.unit if self.percent else f"{number} {self.unit}".strip()
 
     @field_validator("measure", mode="before")

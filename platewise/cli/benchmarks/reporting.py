@@ -96,4 +96,5 @@ def _finds(state: Snapshot, area: str, left: float) -> bool:
         )
         if hit and (result := experiment.values.get(TARGET)):
             experiment.values = {TARGET: result._replace(value=(result.value or 0) * left)}
-    return any((one.plate, one.name) == (number, area) for one in odd_areas(spoiled, TARGET))
+    named = [(one.plate, one.name) for one in odd_areas(spoiled, TARGET)]
+    return (number, area) in named + [(one.plate, one.area) for one in spoiled.account.doubts]

@@ -70,6 +70,10 @@ def show_status(status: Status, finished: str = "") -> None:
         first, *others = status.targets.values()
         header += ["target", "mean", "best"] if others else [f"mean {first}", f"best {first}"]
         show(table(header, [row for p in status.plates for row in _plate_rows(p, status.targets)]))
+    if status.best and status.outlook and status.outlook.best:
+        say("Best expected, if run again" + " (simulated)" * status.simulated, "bold")
+        explain(status.outlook.best.text)
+        say()
     if status.best:
         say("Best conditions" + " (simulated)" * status.simulated, "bold")
         for rank, found in enumerate(status.best, start=1):

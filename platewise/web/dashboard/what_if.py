@@ -9,6 +9,7 @@ from platewise.web.dashboard.jobs import transient
 from platewise.web.dashboard.replies import campaign_page, go, page_router, unfinished
 from platewise.web.service.lookups import NamedCampaign
 from platewise_agent.analysis.findings import estimates
+from platewise_agent.analysis.support import support
 from platewise_agent.core import progress
 from platewise_agent.core.conditions import SET_JOINER, Condition, Level, condition_key, level_text
 from platewise_agent.intake import LevelReader
@@ -46,9 +47,10 @@ def what_if(request: Request, served: NamedCampaign) -> Response:
         answer = {
             "estimates": estimates(now, fitted, [condition])[0],
             "allowed": bool(now.space.layout.allows(now.space.encode([condition]))[0]),
+            "failing": float(fitted.chance_of_failure(now.space.encode([condition]))[0]),
             "cost": Prices(spec).of(condition) if spec.cost else None,
             "run": [e for e in state.experiments if condition_key(e.nominal) == key],
-            "untried": _untried(state, condition),
+            "support": support(state, condition),
         }
     values = {"typed": typed, "faults": faults, "levels": condition, "answer": answer}
     return campaign_page("what-if", request, served, campaign, state=state, field=FIELD, **values)
@@ -94,13 +96,3 @@ def _fit(state: Snapshot, asked: Sequence[Condition]) -> tuple[Situation, Fit]:
         situation(state.spec, state.history, None, asked) as now,
     ):
         return now, fit(now)
-
-
-def _untried(state: Snapshot, condition: Condition) -> list[str]:
-    """The reagents and labels in a condition that have no result at all."""
-    untried = []
-    for name, factor in state.spec.factors.items():
-        levels = {experiment.as_run[name] for experiment in state.trusted}
-        tried = {part for level in levels for part in factor.parts(level)}
-        untried += [part for part in factor.parts(condition[name]) if part not in tried]
-    return untried

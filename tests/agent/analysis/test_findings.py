@@ -121,8 +121,8 @@ def test_forecasts_are_those_stored_beforehand_and_one_wild_well_is_named(tmp_pa
     first = campaign.results().query("plate == 1").rate.mean()
     assert record.naive == pytest.approx(np.abs(measured - first).mean())
     suspects = find(state).targets["rate"]
-    assert [odd.experiment.place for odd in suspects.odd_wells] == ["plate 2 C3"]
-    assert not suspects.odd_areas
+    assert [(doubt.plate, doubt.area) for doubt in campaign.doubts()] == [(2, "C3")]
+    assert not suspects.odd_areas and not suspects.odd_wells
 
 
 @pytest.mark.parametrize(
@@ -137,9 +137,11 @@ def test_forecasts_are_those_stored_beforehand_and_one_wild_well_is_named(tmp_pa
 def test_a_spoiled_area_is_found_even_on_the_first_plate(tmp_path, area, wells, by):
     campaign = start(tmp_path, PLANTED)
     run(campaign, lambda frame, values: values.mask(frame.well.str.fullmatch(wells), values * by))
-    (found,) = odd_areas(campaign.state(), "rate")
-    assert (found.plate, found.name) == (1, area)
-    assert found.shift is None if np.isnan(by) else found.shift < -10
+    shifts = [
+        (one.plate, one.name) for one in odd_areas(campaign.state(), "rate") if one.shift < -10
+    ]
+    doubts = [(one.plate, one.area) for one in campaign.doubts()]
+    assert (shifts, doubts) == (([(1, area)], []) if by > 0 else ([], [(1, area)]))
 
 
 def test_a_row_that_holds_a_poor_ligand_is_no_fault():

@@ -17,7 +17,7 @@ def after_a_hit(folder, hit=80, text=SMALL, **changed):
     """A campaign whose later plates repeat plate 1's first well in their first two."""
 
     def with_references(spec, history, offered):
-        proposal = propose(spec, history, offered)
+        proposal = propose(spec, replace(history, repeats=()), offered)
         if not history.observations:
             return proposal
         repeat = {"condition": {**history.observations[0].condition, **changed}}

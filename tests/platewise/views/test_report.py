@@ -95,7 +95,9 @@ def test_the_answer_comes_first_and_follows_corrections(usual):
     answer = section(soup, "answer")
     assert f"Measured yield (area %) 88.5% plate 2 {well.name}, not yet repeated" in answer
     assert f"Expected yield (area %) {expected:.0f}%" in answer
-    assert words(soup.select_one(".note")).replace(" :", ":") == usual.outlook().advice
+    assert (
+        words(soup.select_one(".note:not(.caution)")).replace(" :", ":") == usual.outlook().advice
+    )
     drawn = soup.select_one(".card img")
     assert drawn["alt"] == usual.spec.factors["ligand"].substances[well.condition["ligand"]].smiles
 

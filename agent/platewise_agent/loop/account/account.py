@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from platewise_agent.core.conditions import Condition, condition_key
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from platewise_agent.loop.state import Snapshot
 
 
+TRACES = 0.025  # of the range: a result such as `<5` is no more
+
+
 class Account:
     """The `doubts` about a campaign's wells, oldest plate first, and the `offsets` of its plates.
 
@@ -41,6 +44,7 @@ class Account:
         self._suspicions: list[Suspicion] = []
         self._groups: dict[tuple, list[Measurement]] = defaultdict(list)
         self._past = areas.Precedents(set())
+        self._latest: list[Measurement] = []
         self._cliffs: set[tuple] = set()
         self.offsets: dict[int, Offset] = {}
         self.judged = ""
@@ -84,7 +88,8 @@ class Account:
         """Whether a well has no product to speak of, so that its other results mean little."""
         if not self.judged or not self._assay.gauge.product or self.judged not in experiment.values:
             return False
-        return self._assay.dead(self._measurements([experiment], self._assay)[0])
+        value = self._measurements([experiment], self._assay)[0].value
+        return value <= min(self._assay.nothing, TRACES * self._assay.gauge.span)
 
     @cached_property
     def repeats(self) -> list[Repeat]:
@@ -94,6 +99,8 @@ class Account:
         pending = {keys[e.well.row] for e in waiting if not e.results}
         runs, size = Counter(keys.values()), state.spec.plate.size
         wanted = repeats.wanted(self._suspicions, self._groups, runs, pending, size)
+        if self._latest and areas.reads_low(self._latest, self._assay):
+            wanted = chain(wanted, repeats.for_an_offset(self._latest, runs))
         return list(islice(wanted, max(1, int(repeats.OF_A_PLATE * size))))
 
     @cached_property
@@ -159,6 +166,7 @@ class Account:
                 self._suspicions.remove(suspicion)
                 self._trust(suspicion.measured)
         self._past.add(sound, assay)
+        self._latest = free if wells else self._latest
 
     def _less_rejected(self, experiments: Sequence[Experiment]) -> list[Experiment]:
         return [e for e in experiments if self._state.verdict(e) is not Verdict.REJECTED]

@@ -22,7 +22,8 @@ UNLIKELY = 0.01  # about the share of lines that a lab spoils
 LEAST_CHANCE = 0.03  # of any well being poor, however sure its estimate
 NEW_LEVEL_DEAD = 0.15
 EXPECTED_TO_WORK = 0.5  # of a plate's wells
-FAR_BELOW = 0.6  # of a plate's wells, below their intervals
+FAR_BELOW = 0.85  # of a plate's wells, below their intervals
+LOW_SHARE = 0.72
 
 
 @dataclass
@@ -67,6 +68,22 @@ def doubted_plate(wells: Sequence[Measurement], assay: Assay, past: Precedents) 
         return None
     reason = f"{_count(below, wells)} fell short of their 90% interval"
     return _suspicion(DoubtKind.LOW, WHOLE_PLATE, below, reason, assay)
+
+
+def reads_low(wells: Sequence[Measurement], assay: Assay) -> bool:
+    """Whether a plate's wells work, and nearly all fall short by a share: too little to doubt them,
+    since a model hopes for too much, but enough to look for an offset.
+    """
+    ratios = sorted(
+        well.value / well.estimate.predicted
+        for well in wells
+        if well.estimate
+        and well.estimate.predicted > 2 * assay.nothing > 0
+        and not assay.dead(well)
+    )
+    if not assay.gauge.product or len(ratios) < max(2 * FEWEST_WELLS, len(wells) / 2):
+        return False
+    return median(ratios) < LOW_SHARE and ratios[int(FAR_BELOW * len(ratios))] < 1
 
 
 def doubted_lines(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from heapq import nlargest
 
 from platewise_agent.domain.doubts import WHOLE_PLATE, DoubtKind
 from platewise_agent.domain.history import Repeat
@@ -66,14 +67,25 @@ def wanted(
             )
 
 
+def for_an_offset(wells: Sequence[Measurement], runs: Counter[tuple]) -> Iterator[Repeat]:
+    """The best wells of a plate that reads low."""
+    for well in nlargest(FOR_A_PLATE, wells, key=lambda well: well.value):
+        if runs[well.key] == 1:
+            reason = f"Repeats {well.experiment.place}, to see whether that whole plate read low."
+            yield Repeat(well.experiment.nominal, reason, urgent=False)
+
+
 def _repeats(suspicion: Suspicion, well: Measurement, groups: Groups) -> Sequence[Measurement]:
     """A tip that was blocked may be blocked still, so a well in the same line proves nothing."""
     return [
         other
         for other in groups.get(well.key, ())
-        if other.experiment.well.plate is None
-        or suspicion.area not in lines_of(other.experiment.well.name)
-        or _contradicts(suspicion, well, other)
+        if (other.experiment.well.plate or 0) >= (suspicion.plate or 0)
+        and (
+            other.experiment.well.plate is None
+            or suspicion.area not in lines_of(other.experiment.well.name)
+            or _contradicts(suspicion, well, other)
+        )
     ]
 
 

@@ -14,7 +14,7 @@ WIDE = 3.0  # steps: a smaller shortfall is not worth a well to settle
 APART = 2.0  # steps between results that do not confirm each other
 LEAD = 1.2  # steps by which an unconfirmed best beats all the others
 IMPOSSIBLE = 1.0  # steps beyond a bound
-FEWEST_OTHERS = 7
+FEWEST_OTHERS, LEADERS = 7, 2
 
 Groups = Mapping[tuple, Sequence[Measurement]]
 """The sound results of each condition."""
@@ -31,8 +31,13 @@ def low_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> Ite
         assert well.estimate is not None
         if surprise > -bar or steps(well.estimate.predicted) - steps(well.value) < WIDE:
             continue
-        twins = (other for other in groups[well.key] if other is not well)
-        if not any(steps(other.value) - steps(well.value) < APART for other in twins):
+        # An estimate only echoes an earlier result of the same condition, which may be the odd one.
+        if not any(
+            other.experiment.well.plate != well.experiment.well.plate
+            or steps(other.value) - steps(well.value) < APART
+            for other in groups[well.key]
+            if other is not well
+        ):
             expected = f"{text(well.estimate.low)} to {text(well.estimate.high)} was expected"
             reason = f"it gave {assay.name} {assay.text([well])}, where {expected}"
             yield Suspicion.of(DoubtKind.LOW, well, reason, assay)
@@ -62,7 +67,7 @@ def outvoted(groups: Iterable[Sequence[Measurement]], assay: Assay) -> Iterator[
 
 
 def high_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> Iterator[Suspicion]:
-    """Readings that are impossible, and then the best, if it stands alone far above the rest."""
+    """Impossible readings, and the best if far above the rest, their estimate or their repeat."""
     steps, text = assay.gauge.steps, assay.gauge.target.text
 
     def confirmed(well: Measurement) -> bool:
@@ -79,13 +84,25 @@ def high_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> It
         wells = [well for well in wells if well not in impossible or confirmed(well)]
     if len(wells) <= FEWEST_OTHERS:
         return
-    best, second = nlargest(2, wells, key=lambda well: steps(well.value))
-    measured = best.experiment.values[assay.name].outcome is Outcome.MEASURED
-    if measured and steps(best.value) - steps(second.value) >= LEAD and not confirmed(best):
-        reason = (
-            f"it gave {assay.name} {text(best.value)}, and the next best {assay.text([second])}"
-        )
-        yield Suspicion.of(DoubtKind.HIGH, best, reason, assay)
+    leaders = nlargest(LEADERS, wells, key=lambda well: steps(well.value))
+    for well in leaders:
+        if confirmed(well) or well.experiment.values[assay.name].outcome is not Outcome.MEASURED:
+            continue
+        twins, estimate = [other for other in groups[well.key] if other is not well], well.estimate
+        if twins and steps(well.value) - max(steps(other.value) for other in twins) >= WIDE:
+            why = f"and a repeat {assay.text(twins)}"
+        elif steps(well.value) - steps(leaders[1].value) >= LEAD:
+            why = f"and the next best {assay.text(leaders[1:2])}"
+        elif (
+            estimate
+            and assay.surprise(well) > FAR
+            and steps(well.value) - steps(estimate.predicted) >= WIDE
+        ):
+            why = f"where {text(estimate.low)} to {text(estimate.high)} was expected"
+        else:
+            continue
+        reason = f"it gave {assay.name} {assay.text([well])}, {why}"
+        yield Suspicion.of(DoubtKind.HIGH, well, reason, assay)
 
 
 def _impossible(well: Measurement, assay: Assay) -> bool:

@@ -17,6 +17,7 @@ from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.acquisition.batch import Scores
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.costs import Costs
+from platewise_agent.proposer.fitting import condition_means
 from platewise_agent.proposer.reasons import extending
 from platewise_agent.proposer.stopping import for_best_well
 from platewise_agent.space import distinct
@@ -77,19 +78,43 @@ class Tradeoff(Objective):
         return np.vstack([super().leaders(count), self._front[0]])
 
     def reasons(self, rows: np.ndarray) -> list[str]:
-        why, predictions, costs = super().reasons(rows), self.fitted.predict(rows), self.now.costs
-        for n in np.flatnonzero(self.extends(rows)).tolist():
-            expected = {name: predictions[name].predicted[n] for name in self.fitted.models}
-            expected |= {COST: costs(rows[[n]])[0]} if costs else {}
-            why[n] = extending(self.now.spec.goals, expected)
+        why, (expected, beyond) = super().reasons(rows), self._beyond_results(rows)
+        for n in np.flatnonzero(self.extends(rows) & beyond).tolist():
+            why[n] = extending(self.now.spec.goals, {name: x[n] for name, x in expected.items()})
         return why
+
+    def _beyond_results(self, rows: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The estimates that are shown, and whether they meet the thresholds and beat, in some
+        goal, each measured condition that does.
+        """
+        costs, goals, measured = self.now.costs, self.now.spec.goals, self._measured
+        expected = {
+            name: model.predict(rows).predicted for name, model in self.fitted.models.items()
+        }
+        seen = {name: condition_means(one, measured) for name, one in self.fitted.trainings.items()}
+        if costs:
+            expected[COST], seen[COST] = costs(rows), costs(measured)
+        beaten, met = (
+            np.ones((len(rows), len(measured)), dtype=bool),
+            np.ones(len(rows), dtype=bool),
+        )
+        for name, values in expected.items():
+            goal = goals[name]
+            low, high = goal.limits
+            met &= (low <= values) & (values <= high)
+            beaten &= (low <= seen[name]) & (seen[name] <= high)
+            if goal.optimize:
+                beaten &= goal.merit(seen[name]) >= goal.merit(values)[:, None]
+        return expected, met & ~beaten.any(axis=1)
 
     def outlook(self, untried: np.ndarray | None) -> Outlook:
         traded = [name for name in self.fitted.models if self.goals[name].optimize] or [
             *self.fitted.models
         ]
         found = for_best_well(self.fitted, untried, traded)
-        if found.worthwhile or untried is None or not self.extends(untried, BEYOND_FRONT).any():
+        if found.worthwhile or untried is None:
+            return found
+        if not (self.extends(untried, BEYOND_FRONT) & self._beyond_results(untried)[1]).any():
             return found
         better = "untried conditions are expected to beat every trade-off so far"
         return Outlook(True, f"Another plate may pay: {better}.")

@@ -8,7 +8,8 @@ from itertools import product
 import numpy as np
 
 from platewise_agent.annealer import Qubos, open_annealer
-from platewise_agent.core.conditions import Level, level_text
+from platewise_agent.core.conditions import Level
+from platewise_agent.domain.answer import condition_text
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.acquisition.objective import Objective, Wrapper
 from platewise_agent.proposer.situation import Situation
@@ -104,11 +105,7 @@ class SubstrateSplit:
         return substrate, {name: level for name, level in levels.items() if name not in marked}
 
     def text(self, levels: dict[str, Level]) -> str:
-        factors = self.now.spec.factors
-        return ", ".join(
-            f"{name} {level_text(level) or 'none'} {factors[name].unit}".rstrip()
-            for name, level in levels.items()
-        )
+        return condition_text(levels, self.now.spec)
 
 
 @dataclass(frozen=True, eq=False)

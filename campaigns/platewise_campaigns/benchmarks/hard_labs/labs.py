@@ -1,4 +1,4 @@
-"""The hard labs. Each seed of a made-up one has other ligands and other quirks."""
+"""The hard labs. Each made-up one has, for each seed, other reagents and other quirks."""
 
 import tomllib
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from platewise_adapters.labs.replay import ReplayLab
+from platewise_adapters.labs.simulated import stream
 from platewise_adapters.labs.virtual import VirtualLab
 from platewise_agent.core.conditions import Condition
 from platewise_agent.loop.loading import parse_spec
@@ -56,12 +57,12 @@ class HardLab:
 
 
 def open_lab(name: str, seed: int, plate_size: int) -> HardLab:
-    if name in MEASURED:
+    if name not in MADE_UP:
         screen = coupling_screen(name).merged()
         spec = replay_spec(screen, plate_size, seed)
         lab = ReplayLab.of(replace(screen, spec=spec))
         return HardLab(spec, lab, list(lab.offered()))
-    (options, targets), random = MADE_UP[name], np.random.default_rng(seed)
+    (options, targets), random = MADE_UP[name], stream(name, seed)
     example = tomllib.loads(example_text("virtual"))
     factors = {role: example["factors"][role] for role in (*LEVELS, "temperature")}
     for role, count in LEVELS.items():
@@ -78,7 +79,7 @@ def open_lab(name: str, seed: int, plate_size: int) -> HardLab:
             "plate": {"size": plate_size},
             "factors": factors,
             "targets": targets or {"yield": {}},
-            "lab": {"kind": "virtual", "variant": f"seed {seed}", **options},
+            "lab": {"kind": "virtual", "variant": f"{name} {seed}", **options},
         },
         Path(),
     )

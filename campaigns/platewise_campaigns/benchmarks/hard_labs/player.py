@@ -47,12 +47,13 @@ class Player:
             (campaign.reject if dead else campaign.accept)(plate)
         doubts = [d for d in getattr(status, "doubts", ()) if d.plate == plate and not held]
         outlook, best = campaign.outlook(), campaign.status().best
+        named = dict(best[0].condition) if best else None
         return {
             "held": held,
             "doubted": [well for doubt in doubts for well in doubt.wells],
             "stop": bool(outlook and not outlook.worthwhile),
             "gain": getattr(outlook, "gain", None),
-            "best": dict(best[0].condition) if best else None,
+            "best": expected.conditions if (expected := getattr(outlook, "best", None)) else named,
         }
 
 

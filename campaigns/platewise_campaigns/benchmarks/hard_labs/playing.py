@@ -16,7 +16,7 @@ from platewise_agent.domain.plates import Plate, PlateState, Well
 from platewise_agent.loop import Campaign
 from platewise_agent.spec import Spec
 from platewise_campaigns.benchmarks.hard_labs import player
-from platewise_campaigns.benchmarks.hard_labs.labs import MEASURED, HardLab, open_lab
+from platewise_campaigns.benchmarks.hard_labs.labs import MADE_UP, HardLab, open_lab
 from platewise_campaigns.benchmarks.methods import BAYBE, OURS, BaybeProposer
 
 HITS = 20
@@ -26,7 +26,7 @@ POINTS = 10  # in a step, so that regret in a yield is in points
 def play(name: str, method: str, seed: int, plate_size: int, plates: int) -> list[dict[str, Any]]:
     """The scores after each plate. A `method` that is no name is the Python of another release."""
     hard = open_lab(name, seed, plate_size)
-    who, truth, scores = _player(method, hard, name in MEASURED), _Truth(hard), []
+    who, truth, scores = _player(method, hard, name not in MADE_UP), _Truth(hard), []
     for number in range(1, min(plates, len(hard.conditions) // plate_size) + 1):
         proposed = who.propose()
         wells = tuple(Well(well["name"], well["condition"]) for well in proposed)
