@@ -10,7 +10,8 @@ from pylabrobot.liquid_handling import LiquidHandler, backends
 from pylabrobot.liquid_handling.standard import Mix
 
 from platewise_agent.core.errors import nearest
-from platewise_agent.dosing.plan import Plan, Transfer
+from platewise_agent.dosing.plan import Plan
+from platewise_agent.dosing.transfers import Transfer
 
 _SITES = 5
 _RAILS = 6

@@ -14,7 +14,7 @@ _TRANSFER = """
     def transfer(pipette, volume, slot, tube, well, tip=None, stir=False):
         if tip is not None and pipette.has_tip:
             pipette.drop_tip()
-        if pipette.name in ("flex_1channel_50", "p50_single_flex"):
+        if pipette.name in ("flex_1channel_50", "p50_single_flex"{eight}):
             pipette.configure_for_volume(volume)
         if tip is not None:
             pipette.pick_up_tip(deck[tip[0]][tip[1]])
@@ -44,7 +44,8 @@ def protocol(plan: Plan) -> bytes:
         "def run(protocol):",
     ]
     # A tip that goes back to its stock must not touch the well's liquid.
-    transfer = _TRANSFER.format(height=".top(-2)" * plan.share_tips)
+    eight = ', "flex_8channel_50", "p50_multi_flex"' * any(x.channels > 1 for x in plan.transfers)
+    transfer = _TRANSFER.format(height=".top(-2)" * plan.share_tips, eight=eight)
     lines = [*head, *_indented(_setup(plan)), transfer, *_indented(_steps(plan))]
     return "\n".join([*lines, ""]).encode("ascii")
 
@@ -92,7 +93,7 @@ def _steps(plan: Plan) -> Iterator[str]:
     for step in plan.steps:
         yield f"protocol.{'pause' if step.waits else 'comment'}({step.instruction!a})"
         holding, stock = "", None
-        for transfer in step.transfers:
+        for transfer in (one for one in step.transfers if one.channels):
             pipette = plan.equipment.pipettes[transfer.pipette]
             if holding and (holding != pipette.mount or transfer.refill):
                 yield f"{holding}.drop_tip()"

@@ -94,8 +94,8 @@ def _deck(plan: Plan) -> Iterator[tuple[str, str, str]]:
     sources = {tube.place.slot for recipe in plan.recipes for tube in recipe.tubes}
     for rack in equipment.racks:
         for slot in filter(sources.__contains__, rack.slots):
-            yield slot, rack.labware, "stocks" if rack is equipment.stocks else "solvents"
-    tips = [transfer.tip.slot for transfer in plan.transfers if transfer.tip]
+            yield slot, rack.labware, "stocks" if rack is equipment.stocks else "troughs"
+    tips = [one.tip.slot for one in plan.transfers if one.tip for _ in range(one.channels)]
     for pipette in equipment.pipettes:
         mount = f", {pipette.mount} mount" * bool(pipette.mount)
         for slot in filter(tips.__contains__, pipette.slots):

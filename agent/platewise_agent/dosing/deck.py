@@ -86,14 +86,30 @@ class Supply:
         self._drawn[place] += debit
         return place
 
+    def trough(self, stock: Stock, volume: float, open_one: bool) -> Place | None:
+        """As `draw`, from a trough that a multichannel can reach, or None if there is none."""
+        rack, debit = self._equipment.solvents, volume * self._markup
+        if rack is None or rack.rows > 1 or debit > rack.capacity - rack.dead:
+            return None
+        own = (place for place in self._places[stock.name] if place.slot in rack.slots)
+        place = next((place for place in own if self._left[place] - debit >= rack.dead), None)
+        if place := place or (self._another_trough(stock) if open_one else None):
+            self._left[place] -= debit
+            self._drawn[place] += debit
+        return place
+
+    def has_tips(self, pipette: Pipette, count: int) -> bool:
+        return sum(self._tips.get(slot, 0) // pipette.channels for slot in pipette.slots) >= count
+
     def tip(self, pipette: Pipette) -> tuple[Place, bool]:
-        """The next tip, and whether a person must first put full racks in."""
-        slot = next((slot for slot in pipette.slots if self._tips.get(slot)), None)
+        """The next tip, or a column's first, and whether a person must first put full racks in."""
+        slot = next((s for s in pipette.slots if self._tips.get(s, 0) >= pipette.channels), None)
         if refill := slot is None:
             self._refill(pipette)
         slot = slot or pipette.slots[0]
+        self._tips[slot] -= self._tips[slot] % pipette.channels
         column, row = divmod(TIPS_IN_A_RACK - self._tips[slot], 8)
-        self._tips[slot] -= 1
+        self._tips[slot] -= pipette.channels
         return Place(slot, well_name(row, column)), refill
 
     def tubes(self) -> tuple[Tube, ...]:
@@ -107,6 +123,9 @@ class Supply:
     def _another_tube(self, stock: Stock) -> Place:
         known = self._places[stock.name]
         raise DeckError(f"it has {'too little' if known else 'no'} {stock.name}")
+
+    def _another_trough(self, stock: Stock) -> Place | None:
+        return None
 
     def _refill(self, pipette: Pipette) -> None:
         raise DeckError(f"it has too few tips for {pipette.name}")
@@ -147,6 +166,17 @@ class FreshSupply(Supply):
         self._places[stock.name].append(place)
         self._left[place] = rack.capacity
         return place
+
+    def _another_trough(self, stock: Stock) -> Place | None:
+        rack = self._equipment.solvents
+        assert rack is not None
+        if place := next(self._free[rack.slots], None):
+            self._places[stock.name].append(place)
+            self._left[place] = rack.capacity
+        return place
+
+    def has_tips(self, pipette: Pipette, count: int) -> bool:
+        return True
 
     def _refill(self, pipette: Pipette) -> None:
         self._tips |= dict.fromkeys(pipette.slots, TIPS_IN_A_RACK)

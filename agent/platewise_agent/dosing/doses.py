@@ -313,10 +313,12 @@ class Doser:
         ways = [
             (len(strokes), pipette.most, index, strokes)
             for index, pipette in enumerate(pipettes)
-            if (strokes := pipette.strokes(volume, largest))
+            if pipette.channels == 1 and (strokes := pipette.strokes(volume, largest))
         ]
         if not ways:
-            raise _too_little(stage, stock, volume, min(pipette.least for pipette in pipettes))
+            raise _too_little(
+                stage, stock, volume, min(p.least for p in pipettes if p.channels == 1)
+            )
         _, _, index, strokes = min(ways)
         return Dose(stock, by, amount, snap(sum(strokes)), pipette=index, strokes=strokes)
 

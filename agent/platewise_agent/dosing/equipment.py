@@ -60,6 +60,7 @@ class Pipette:
     mount: str = ""
     tips: str = ""
     slots: tuple[str, ...] = ()
+    channels: int = 1
 
     @property
     def refill(self) -> str:
@@ -133,6 +134,15 @@ def equipment_of(spec: Spec) -> Equipment:
         faults.append("dosing.robot: stocks, solvents and pipettes are a robot's; name the robot")
     own = [_given(pipette) for pipette in dosing.pipettes or ()]
     pipettes = tuple(_pipettes(usual.get("pipettes", []), own, dosing.robot, faults))
+    if any(pipette.channels > 1 for pipette in pipettes):
+        if dosing.robot not in OPENTRONS or spec.lab.kind == "pylabrobot":
+            faults.append(
+                "dosing.pipettes: only an Opentrons protocol drives a multichannel; remove it"
+            )
+        elif all(pipette.channels > 1 for pipette in pipettes):
+            faults.append(
+                "dosing.pipettes: a multichannel fills whole columns only; add a single one"
+            )
     if not faults:
         equipment = Equipment(dosing.robot, pipettes=pipettes, **parts)
         if (equipment.plate.rows, equipment.plate.columns) != (rows, columns):

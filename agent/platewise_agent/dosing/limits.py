@@ -39,7 +39,8 @@ def supplies(spec: Spec) -> Supplies:
 
     places = _places(doser)
     _require_some(doser, sample(spec), places)
-    return Supplies(draws, places)
+    channels = [one.channels for one in doser.procedure.equipment.pipettes]
+    return Supplies(draws, places, by_column=8 in (*channels, doser.procedure.dosing.channels))
 
 
 def sample(spec: Spec) -> list[Condition]:

@@ -4,39 +4,22 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from platewise_agent.core.conditions import snap
 from platewise_agent.core.errors import InputError
 from platewise_agent.core.formats import well_position
 from platewise_agent.domain.plates import Plate, Well
-from platewise_agent.dosing.deck import Deck, FreshSupply, Place, Supply, Tube, rounded_up
+from platewise_agent.dosing.deck import Deck, FreshSupply, Supply, Tube, rounded_up
 from platewise_agent.dosing.doses import Dose, Doser, Stock, UndosableError
 from platewise_agent.dosing.effort import Effort, effort_of
 from platewise_agent.dosing.equipment import Equipment
 from platewise_agent.dosing.procedure import Stage, procedure_of
 from platewise_agent.dosing.strokes import BENCH_DEAD_VOLUME, Move, SourceWell, plan_moves
+from platewise_agent.dosing.transfers import Head, Transfer
 from platewise_agent.spec import Spec
 from platewise_agent.spec.dosing import DosingSpec, StepSpec
 
 _ORDER = ("pre-dosed", "hand", "robot")
-
-
-@dataclass(frozen=True)
-class Transfer:
-    """One stroke of `volume` µL. It takes `tip` first, after a `refill` of the racks if need be.
-
-    Unless it is `fresh`, it goes on with the tip of the transfer before.
-    """
-
-    stock: Stock
-    source: Place
-    well: str
-    volume: float
-    pipette: int
-    fresh: bool
-    tip: Place | None = None
-    refill: bool = False
 
 
 @dataclass(frozen=True)
@@ -234,6 +217,7 @@ def lay_out(
     if faults:
         raise InputError(label, faults)
     steps: list[DosingStep] = []
+    head = Head(doser, supply, [dose for found in doses.values() for one in found for dose in one])
     for index, group in enumerate(doser.procedure.additions):
         stage, *others = (doser.procedure.stages[n] for n in group)
         if others:
@@ -241,7 +225,7 @@ def lay_out(
             note = " ".join(one.step.note for one in (stage, *others) if one.step.note)
             stage = Stage(StepSpec(note=note, add=" + ".join(names)))
         pairs = [(well, dose) for well, found in doses.items() for dose in found[index]]
-        steps += _steps(doser, stage, pairs, supply, len(steps) + 1)
+        steps += _steps(doser, stage, pairs, head, len(steps) + 1)
     last = max((step.number for step in steps if step.by == "robot"), default=0)
     factors = doser.procedure.spec.factors
     return tuple(
@@ -260,7 +244,7 @@ def _varies(step: DosingStep, factors: dict) -> bool:
 
 
 def _steps(
-    doser: Doser, stage: Stage, pairs: list[tuple[str, Dose]], supply: Supply, first: int
+    doser: Doser, stage: Stage, pairs: list[tuple[str, Dose]], head: Head, first: int
 ) -> Iterator[DosingStep]:
     """A stage's steps: one for each way in which its levels are dosed."""
     spec = stage.step
@@ -272,7 +256,7 @@ def _steps(
             (pair for pair in pairs if pair[1].by == by),
             key=lambda pair: (pair[1].stock.name.casefold(), pair[1].stock.name, pair[1].pipette),
         )
-        transfers = tuple(_transfers(doser, doses, supply))
+        transfers = tuple(head.transfers(doses))
         action = spec.do or "add"
         step = DosingStep(
             number, action, stage.name, by, spec.note, spec.liquid_class, tuple(doses), transfers
@@ -282,17 +266,6 @@ def _steps(
             moves, sources = plan_moves(doses, plate.format, dosing.channels or 1, dosing.excess)
             step = replace(step, moves=moves, sources=sources)
         yield step
-
-
-def _transfers(doser: Doser, doses: list[tuple[str, Dose]], supply: Supply) -> Iterator[Transfer]:
-    share = doser.procedure.dosing.new_tip == "stock"
-    for (stock, index), group in groupby(doses, lambda pair: (pair[1].stock, pair[1].pipette)):
-        strokes = ((well, volume) for well, dose in group for volume in dose.strokes)
-        for count, (well, volume) in enumerate(strokes):
-            pipette, fresh = doser.procedure.equipment.pipettes[index], not (share and count)
-            tip, refill = supply.tip(pipette) if fresh and pipette.slots else (None, False)
-            source = supply.draw(stock, volume)
-            yield Transfer(stock, source, well, volume, index, fresh, tip, refill)
 
 
 def _used(steps: Sequence[DosingStep]) -> dict[Stock, float]:

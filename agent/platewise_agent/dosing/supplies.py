@@ -26,10 +26,12 @@ class Supplies:
     """`draws` gives what a condition takes, or None if it cannot be set up at all.
 
     It is called for some thousands of conditions a plate. `racks` gives the places in each rack.
+    A plate is filled `by_column` for a pipette of 8 channels.
     """
 
     draws: Callable[[Condition], Sequence[Draw] | None]
     racks: Mapping[str, int] = field(default_factory=dict)
+    by_column: bool = False
 
 
 def supplies_of(spec: Spec) -> Supplies | None:

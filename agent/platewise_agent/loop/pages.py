@@ -82,7 +82,12 @@ def _cells(spec: Spec, well: Well, experiment: Experiment | None) -> list[str]:
 
 
 def _substances(plate: Plate) -> list[str]:
-    rows = []
+    reactions = [plate.spec.reaction_in(well.condition) for well in plate.wells]
+    rows = [[role, "", smiles] for role, smiles in plate.spec.reaction.substrates.items()]
+    made: dict[str | None, list[str]] = {}
+    for well, reaction in zip(plate.wells, reactions, strict=True):
+        made.setdefault(reaction.product, []).append(well.name)
+    rows += [["product", ", ".join(x) * (len(made) > 1), p] for p, x in made.items() if p]
     for name, factor in plate.spec.factors.items():
         levels = {well.condition[name] for well in plate.wells if name in well.condition}
         used = {part for level in levels for part in factor.parts(level)}

@@ -43,6 +43,7 @@ def analysed(campaign, folder):
 
     plan = campaign.plan(1)
     slots = {one["id"]: one["location"]["slotName"] for one in found["labware"]}
+    multi = {one["id"]: "multi" in one["pipetteName"] for one in found["pipettes"]}
     expected, given, source = defaultdict(list), defaultdict(list), None
     for transfer in plan.transfers:
         expected[transfer.well].append((transfer.source, transfer.volume))
@@ -51,7 +52,11 @@ def analysed(campaign, folder):
         if kind == "aspirate":
             source = (slots[params["labwareId"]], params["wellName"])
         elif kind == "dispense" and slots[params["labwareId"]] == plan.slot:
-            given[params["wellName"]].append((source, params["volume"]))
+            well = params["wellName"]
+            for name in (
+                [row + well[1:] for row in "ABCDEFGH"] if multi[params["pipetteId"]] else [well]
+            ):
+                given[name].append((source, params["volume"]))
     assert given == expected and len(given) == len(campaign.plate(1).wells)
     return [command["commandType"] for command in found["commands"]]
 
@@ -69,6 +74,23 @@ def test_an_ot2_with_a_pause_a_slurry_and_too_few_tips(tmp_path):
     dosing = {"robot": "ot-2", "steps": STEPS, "pipettes": pipettes}
     campaign = campaign_in(tmp_path, dosing, factors=FACTORS, plate={"size": 60, "format": 96})
     assert analysed(campaign, tmp_path).count("waitForResume") == 2
+
+
+@pytest.mark.parametrize(
+    ("robot", "pipettes"),
+    [
+        ("flex", ["flex_1channel_50", "flex_8channel_50"]),
+        ("ot-2", ["p20_single_gen2", "p300_multi_gen2"]),
+    ],
+)
+def test_a_multichannel_fills_whole_columns(tmp_path, robot, pipettes):
+    steps = [SMALL["dosing"]["steps"][0], {"add": "DBU", "equivalents": 4, "stock": 1}]
+    dosing = {"robot": robot, "steps": steps, "pipettes": [{"name": name} for name in pipettes]}
+    factors = {"ligand": SMALL["factors"]["ligand"], "time": {"values": list(range(1, 9))}}
+    campaign = campaign_in(tmp_path, dosing, factors=factors, plate={"size": 26, "format": 96})
+    analysed(campaign, tmp_path)
+    by_columns = [t.stock.substance for t in campaign.plan(1).transfers if t.channels == 8]
+    assert by_columns == ["DBU"] * 3 + ["DMSO"] * 3
 
 
 def test_a_flex_with_custom_labware_and_shared_tips_on_a_declared_deck(tmp_path):
@@ -119,6 +141,6 @@ def test_the_usual_labware_and_pipettes_are_as_opentrons_defines_them():
             compared += 1
     assert compared == 10
     pipettes = json.loads((data / "pipette/definitions/1/pipetteNameSpecs.json").read_bytes())
-    for name in ("p20_single_gen2", "p300_single_gen2", "p1000_single_gen2"):
+    for name in (name for name in usual["pipettes"] if name.endswith("gen2")):
         ours, theirs = usual["pipettes"][name], pipettes[name]
         assert (ours["least"], ours["most"]) == (theirs["minVolume"], theirs["maxVolume"])

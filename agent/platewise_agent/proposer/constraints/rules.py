@@ -53,10 +53,10 @@ class Rules:
             for n, name in enumerate(mapped)
             if kit
         }
-        by_column = bool(spec.dosing and spec.dosing.channels == 8)
+        self.supplies = supplies_of(spec)
+        by_column = bool(self.supplies and self.supplies.by_column)
         self.grid = Grid(spec.plate, list(scopes.values()), numbers, by_column)
         self._vials_left = _vials_left(kit, history) if kit and not kit.at else {}
-        self.supplies = supplies_of(spec)
         self._level_caps = {
             name: f"max_levels ({name} = {most})" for name, most in self.plate.max_levels.items()
         }
