@@ -17,6 +17,8 @@ ACTIONS = {
     "undo": "Undo",
     "ingest": "Add results",
     "propose": "Propose",
+    "propose --replace": "Choose it again",
+    "propose --from": "Use my plate",
     "rerun": "Run again",
     "swap": "Swap this well",
     "recommend": "Recommendation",
@@ -40,6 +42,8 @@ OPTIONS = {
     "earlier": "Earlier experiments",
     "replicates": "Repeats",
     "correct": "Replace stored results",
+    "overrule": "Overrule",
+    "to-come": "Still to come",
 }
 """By option, what its field is called."""
 
@@ -77,10 +81,10 @@ def _line(text: str) -> str:
 
 def _command(found: re.Match[str]) -> str:
     name, *words = found[1].split()
-    keys = [*(f"{name} {word}" for word in words), name]
+    keys = [f"{name} {word}" for word in words]
     # An option other than the plate's number asks for more than the control does.
     plain = all(word == "--plate" for word in words if word.startswith("--"))
-    return next((f"“{ACTIONS[key]}”" for key in keys if plain and key in ACTIONS), _UNKNOWN)
+    return next((f"“{ACTIONS[k]}”" for k in (*keys, *[name] * plain) if k in ACTIONS), _UNKNOWN)
 
 
 def _option(found: re.Match[str]) -> str:

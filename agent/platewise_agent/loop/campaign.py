@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from platewise_agent.intake.inbox import Inbox
     from platewise_agent.loop.changes import Change
     from platewise_agent.loop.checking import Checked
+    from platewise_agent.loop.rewriting import Trial
     from platewise_agent.loop.writeup import WrittenUp
     from platewise_agent.spec import Spec
     from platewise_agent.spec.edits import Earlier
@@ -140,6 +141,24 @@ class Campaign:
         from platewise_agent.loop import declaring
 
         return declaring.declared(self._workspace(), text, earlier, note)
+
+    @staticmethod
+    def try_out(
+        folder: Path, text: str, earlier: Earlier, note: str = "", redone: Sequence[int] = ()
+    ) -> Trial:
+        """What a campaign would be under other text for its file, without the `redone` plates."""
+        from platewise_agent.loop import rewriting
+
+        return rewriting.try_out(folder, text, earlier, note, redone)
+
+    @staticmethod
+    def rewrite(
+        folder: Path, trial: Trial, was: str, what: str, redone: Sequence[int] = ()
+    ) -> None:
+        """Make a trial's text the campaign file, if that is still as it `was`."""
+        from platewise_agent.loop import rewriting
+
+        rewriting.rewrite(folder, trial, was, what, redone)
 
     def propose(
         self,

@@ -23,7 +23,10 @@ def undeclared(work: Workspace, text: str) -> list[Change]:
 
 def declared(work: Workspace, text: str, earlier: Earlier, note: str) -> str:
     """`text` with a `[[changed]]` for each of those."""
-    changes = undeclared(work, text)
+    return with_declarations(text, undeclared(work, text), earlier, note)
+
+
+def with_declarations(text: str, changes: list[Change], earlier: Earlier, note: str) -> str:
     document = tomlkit.parse(text)
     for change in changes:
         document.setdefault("changed", tomlkit.aot()).append(change.declaration(earlier, note))

@@ -263,6 +263,12 @@ class Snapshot:
                 " this is for. If it was run by hand, close it first: late results still join it"
             )
 
+    def unrun(self, number: int) -> bool:
+        """Whether a plate can still be replaced: it has no results, and no robot has it."""
+        plate = self.ledger.find(number)
+        idle = plate.open and plate.lab in (None, "folder")
+        return idle and not any(experiment.results for experiment in self.on_plate[number])
+
     def plate_today(self, number: int) -> Plate:
         """A plate in today's names, where `Ledger.plate` gives it as it was proposed."""
         plate = self.ledger.plate(number)

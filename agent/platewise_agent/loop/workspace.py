@@ -55,6 +55,10 @@ class Workspace:
         check_not_emptied(folder)
         if last is not None and spec.model_dump_json() == last.spec.model_dump_json():
             return last
+        return cls.with_spec(folder, spec)
+
+    @classmethod
+    def with_spec(cls, folder: Path, spec: Spec) -> Self:
         lab = open_lab(spec, folder)
         return cls(spec, lab, open_store(folder, spec, _folder_lock(folder)), folder)
 

@@ -40,3 +40,35 @@ async function follow(news) {
   setTimeout(follow, 2000, news);
 }
 if (byId("news")) setTimeout(follow, 1000, byId("news"));
+
+// A reagent that is picked by name joins its list, and its structure is drawn at once.
+for (const pick of document.querySelectorAll("[data-adds]")) {
+  const list = byId(pick.dataset.adds);
+  const kind = list.previousElementSibling;
+  const offer = () => (pick.parentNode.hidden = kind.value !== "substances");
+  kind.addEventListener("change", offer);
+  offer();
+  pick.addEventListener("keydown", (event) => event.key === "Enter" && (event.preventDefault(), add()));
+  pick.addEventListener("change", add);
+  async function add() {
+    const name = pick.value.trim();
+    if (!name) return;
+    pick.value = "";
+    list.value = `${list.value.trim()}\n${name}`.trim();
+    list.rows = Math.min(8, list.value.split("\n").length + 1);
+    const { image } = await (await fetch(`/structure?${new URLSearchParams({ text: name })}`)).json();
+    const card = Object.assign(document.createElement("div"), { className: "card" });
+    card.append(Object.assign(document.createElement("b"), { textContent: name }));
+    if (image) card.append(Object.assign(new Image(), { src: image, alt: "" }));
+    pick.parentNode.nextElementSibling.append(card);
+  }
+}
+
+// A long form is not left by accident.
+const setup = document.querySelector("form.setup");
+if (setup) {
+  let unsaved = !!setup.querySelector(".note");
+  setup.addEventListener("input", () => (unsaved = true));
+  setup.addEventListener("submit", () => (unsaved = false));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+}

@@ -23,7 +23,7 @@ from platewise.web.service.lookups import AllCampaigns, NamedCampaign
 from platewise.web.service.replies import download
 from platewise.web.service.served import Glance, Served
 
-HISTORY_SHOWN = 1000
+HISTORY_SHOWN, FILES_SHOWN = 1000, 200
 
 
 def overview_page(request: Request, served: Served) -> Response:
@@ -40,6 +40,7 @@ def overview_page(request: Request, served: Served) -> Response:
         status=campaign.status(),
         needs=needs(served, glance),
         waits=list(waits(served, glance)),
+        files=campaign.files()[-FILES_SHOWN:],
         chart=progress_chart(state, measure),
     )
 

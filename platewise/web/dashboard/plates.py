@@ -59,6 +59,7 @@ def plate_page(request: Request, served: Served) -> Response:
         stored=stored,
         plate=summary(state, stored),
         needs=[need for need in glance.needs if need.plate == number],
+        files=[file for file in campaign.files() if number in file.plates],
         doubts=campaign.doubts(number),
         needs_approval=campaign.lab.needs_approval,
         robot_news=campaign.robot_news(number) if stored.open else "",

@@ -90,7 +90,9 @@ async def _refusal(request: Request, message: str, status: int, redraw: Redraw |
         with suppress(PlatewiseError, OSError, ValueError):  # that page may have the same fault
             return await run_in_threadpool(redraw, request, served)
     faulty = served is None or (await run_in_threadpool(served.read)).fault
-    return plain_page("problem", status, message=message, back="/" if faulty else home(served.name))
+    here = home(served.name) if served else ""
+    mend = here if faulty and not request.url.path.endswith("/setup") else ""
+    return plain_page("problem", status, message=message, back="/" if faulty else here, mend=mend)
 
 
 def home(name: str) -> str:

@@ -17,7 +17,16 @@ from platewise.views.remedies import for_page
 from platewise.views.svg import Figure
 from platewise.views.words import FAILED, Measure, measures_of
 from platewise.web.dashboard.jobs import Upload, transient
-from platewise.web.dashboard.replies import Fields, Line, campaign_page, go, page_router, prefixed
+from platewise.web.dashboard.replies import (
+    CONFIRMED,
+    Fields,
+    Line,
+    Note,
+    campaign_page,
+    go,
+    page_router,
+    prefixed,
+)
 from platewise.web.service.lookups import NamedCampaign
 from platewise.web.service.served import Served
 from platewise_agent.core.errors import InputError, PlatewiseError
@@ -53,6 +62,8 @@ class UploadForm(BaseModel):
     earlier: bool = False
     replicates: bool = False
     correct: bool = False
+    overrule: bool = False
+    to_come: bool = False
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Self:
@@ -90,6 +101,14 @@ def refused(
         return go(served, "", f"{file} stays in {found[0].parent}, and none of it is saved.")
     key = transient(served).uploads.put(Upload(found[0].read_bytes(), file, aside=True))
     return go(served, f"/uploads/{key}")
+
+
+@router.post("/undo", dependencies=[CONFIRMED])
+def undo(served: NamedCampaign, file: Annotated[int, Form()], note: Note = "") -> Response:
+    with served.changing() as campaign:
+        undone = campaign.undo(file, note)
+    notice = f"Took back {counted(undone.count, 'result')} from {undone.name}."
+    return go(served, f"/plates/{undone.plates[0]}" if len(undone.plates) == 1 else "", notice)
 
 
 @router.get("/{key}")
@@ -183,6 +202,7 @@ def _preview(
         read=sorted(read, key=lambda one: (one[1].action is Action.RECORDED, _plain(one[1]))),
         rows_shown=ROWS_SHOWN,
         total=len(values),
+        blanks=any(not result.raw for _, result in found.changes),
         failed=values.count(None),
         replaced=sum(result.action is Action.CORRECTED for _, result in found.changes),
         words=_words,

@@ -12,7 +12,8 @@ from starlette.requests import ClientDisconnect
 
 import platewise
 from platewise.web.dashboard import campaigns as overviews
-from platewise.web.dashboard import people, plates, uploads, wells, what_if
+from platewise.web.dashboard import people, plates, redesign, uploads, wells, what_if
+from platewise.web.dashboard.setup import pages as setup
 from platewise.web.service import api, pages
 from platewise.web.service.access import Access
 from platewise.web.service.guards import Guard, refuse
@@ -21,7 +22,8 @@ from platewise.web.service.served import BusyError
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.store.database import StoreError
 
-ROUTED = (api, overviews, people, wells, plates, uploads, what_if, pages)
+_PARTS = (api, overviews, people, setup, wells, plates, redesign, uploads, what_if, pages)
+ROUTERS = (*(part.router for part in _PARTS), redesign.well_router)
 _DESCRIPTION = (
     "Fetch plates, approve them and post their results. Send the server's token as"
     " 'Authorization: Bearer TOKEN'. Every call can be repeated safely."
@@ -39,7 +41,7 @@ def create_app(campaigns: Roster, access: Access, routers: Sequence[APIRouter] =
     )
     app.state.campaigns = campaigns
     app.state.access = access
-    for router in (*routers, *(module.router for module in ROUTED)):
+    for router in (*routers, *ROUTERS):
         app.include_router(router)
     for error in (PlatewiseError, OSError, ClientDisconnect):
         app.add_exception_handler(error, _explain)

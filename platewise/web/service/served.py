@@ -75,15 +75,18 @@ class Served:
 
     @contextmanager
     def changing(self) -> Iterator[Campaign]:
-        """The campaign, for a request's change. The scheduler then refits and goes on.
+        """The campaign, for a request's change. The scheduler then refits and goes on."""
+        with self.turn():
+            yield self.campaign
 
-        Requests take turns, and only so many queue, so one busy campaign cannot use up the threads.
-        """
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Requests take turns. Only so many queue, so one campaign cannot use up the threads."""
         if not self._waiting.acquire(blocking=False):
             raise BusyError(f"{self.name} is busy; try again in a moment")
         try:
             with self._changing:
-                yield self.campaign
+                yield
         finally:
             self._glance = None
             self._waiting.release()

@@ -90,8 +90,8 @@ def _outdated(work: Workspace, state: Snapshot, number: int) -> Iterator[Alert]:
     if newer > OUTDATED_BY * (len(state.trusted) - newer):
         text = (
             f"Plate {number} was chosen before {counted(newer, 'newer result')} came in. If it has"
-            f" not been started, {work.command('cancel', f'--plate {number}')} makes way for a"
-            " better one."
+            f" not been started, {work.command('propose', f'--replace {number}')} gives a better"
+            " one."
         )
         yield Alert("outdated", text, number)
 

@@ -39,7 +39,7 @@ def calls(client, campaign):
         "right": "EDIT",
         "seen": soup(preview).select_one("[name=seen]")["value"],
     }
-    routes = [route for part in application.ROUTED for route in part.router.routes]
+    routes = [route for router in application.ROUTERS for route in router.routes]
     found = [(min(r.methods), r.path.format(**parts) + "?well=A1", form) for r in routes]
     assert len(found) > 40
     return [call for call in found if not call[1].startswith("/sign-")]
