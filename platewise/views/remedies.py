@@ -21,8 +21,6 @@ ACTIONS = {
     "propose --from": "Use my plate",
     "rerun": "Run again",
     "swap": "Swap this well",
-    "recommend": "Recommendation",
-    "robustness": "Test its robustness",
     "worklist": "Bench sheet",
     "answer ready": "Ready: go on",
     "answer dispensed": "It is fully dispensed",
@@ -63,7 +61,7 @@ def for_page(message: str) -> str:
 
 def _line(text: str) -> str:
     text = _OPTION.sub(_option, _COMMAND.sub(_command, text))
-    text = re.sub(r"(use “[^”]*”)(,? or \1)+", r"\1", text)
+    text = re.sub(r"(“[^”]*”)(,? or (use )?\1)+", r"\1", text)
     text = re.sub(r"(?<= in )\S*[/\\]campaign\.toml", "“Setup”", text)
     if _UNKNOWN not in text:
         return text

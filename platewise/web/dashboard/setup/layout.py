@@ -136,6 +136,7 @@ GROUPS = (
         ),
         "It gives the bench sheet. An amount is a number, or the name of a factor.",
     ),
+    Group("dosing.plate", "", (_one("capacity", "A well holds, µL", n.NUMBER, "if not 96"),)),
     Group(
         "dosing.steps",
         "",

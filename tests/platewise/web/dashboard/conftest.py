@@ -3,6 +3,7 @@
 import pytest
 
 from platewise.web.dashboard import replies
+from tests.bench import edit
 from tests.platewise.web.dashboard.forms import NAME, client_for
 from tests.unattended import start
 
@@ -14,7 +15,13 @@ def _patient(monkeypatch):
 
 @pytest.fixture
 def campaign(tmp_path):
-    return start(tmp_path / NAME, "[lab]\napproval = true\n")
+    return start(tmp_path / NAME)
+
+
+@pytest.fixture
+def approval(campaign):
+    """The campaign's plates wait to be approved."""
+    edit(campaign.folder, "[plate]", "[lab]\napproval = true\n[plate]")
 
 
 @pytest.fixture

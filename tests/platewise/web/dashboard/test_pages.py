@@ -14,7 +14,7 @@ from tests.platewise.web.dashboard.forms import HOME, NAME, press, said, save, s
 from tests.unattended import csv_for, yields
 
 
-def test_the_list_says_what_each_campaign_waits_for(client, campaign):
+def test_the_list_says_what_each_campaign_waits_for(client, campaign, approval):
     assert f"{NAME} 0 plates · 0 results No plate is under way" in said(client.get("/"))
     for _ in range(2):
         assert "Approve plate 1" in said(client.post(f"{HOME}/next-plate", data={"number": 1}))
@@ -55,10 +55,11 @@ def test_stored_results_are_replaced_only_as_shown_and_confirmed(client, campaig
     preview = upload(client, csv_for(plate, [10, 20, 30, 45]), plate=1)
     assert "Replace 1 stored result" in said(preview) and "45 45% 40%" in said(preview)
     assert "Look again" in said(save(client, preview), 409)
-    campaign.correct("A1", 11)  # by someone else, meanwhile
+    other = upload(client, csv_for(plate, [11]), "other.csv", plate=1)
+    save(client, other, correct=True)  # by someone else, meanwhile
     assert "Look again" in said(save(client, preview, correct=True), 409)
     assert yields(campaign) == [11, 20, 30, 40]
-    campaign.correct("A1", 10)
+    campaign.undo("other.csv")
     save(client, preview, correct=True)
     assert yields(campaign) == [10, 20, 30, 45]
 

@@ -81,7 +81,7 @@ def test_no_route_changes_or_reveals_anything_to_a_stranger(
     assert everything(tmp_path) == before
 
 
-def test_hardware_and_people_take_more_than_the_right_to_edit(client, campaign):
+def test_hardware_and_people_take_more_than_the_right_to_edit(client, campaign, approval):
     editor = signed_in(client, "first", "EDIT")
     page = press(editor, editor.get(HOME), "Propose plate 1")
     assert "takes someone who may approve" in said(page)

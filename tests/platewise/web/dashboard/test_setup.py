@@ -126,8 +126,8 @@ def test_a_copy_takes_its_lists_and_leaves_its_results_and_its_links(client, cam
     )
     outbox = f'outbox = "{tmp_path.as_posix()}/out"\n'
     outbox += '[schedule]\nwebhook_variable = "PLATEWISE_WEBHOOK_URL_2"'
-    edit(campaign.folder, "approval = true", f"approval = true\n{outbox}")
     run_plate(campaign)
+    edit(campaign.folder, "[plate]", f"[lab]\napproval = true\n{outbox}\n[plate]")
     form = press(client, client.get("/new"), "Copy it")
     said(press(client, form, "Start the campaign", name="second"))
     copy = Campaign.open(tmp_path / "second")
