@@ -1,50 +1,57 @@
 """An Opentrons OT-2 or Flex, over HTTP.
 
 A run is created, stored, and only then played, and it is played only while the robot calls it
-idle. So whichever reply is lost, asking again never dispenses a plate twice.
+idle. So whichever reply is lost, asking again never dispenses a plate twice. It is played only
+if nothing has happened to the robot since a person's last word, or since its last plate.
 """
 
-import math
 import os
-import time
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from time import monotonic, sleep, time
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from platewise_adapters.labs import opentrons_survey as surveys
 from platewise_adapters.labs.folder import FolderOptions
-from platewise_adapters.labs.opentrons_api import Api, NoAnswerError, RefusedError, line
-from platewise_adapters.labs.robot import RobotLab
+from platewise_adapters.labs.opentrons_api import (
+    ANALYSING,
+    Api,
+    Json,
+    NoAnswerError,
+    RefusedError,
+    line,
+)
+from platewise_adapters.labs.opentrons_offsets import run_offsets
+from platewise_adapters.labs.opentrons_runs import ENDED, played, progress_of, slot_of
+from platewise_adapters.labs.opentrons_survey import Survey, take_survey
+from platewise_adapters.labs.robot import RobotLab, held
 from platewise_adapters.worklists.opentrons import protocol
 from platewise_agent.core.errors import InputError
-from platewise_agent.core.formats import well_position
-from platewise_agent.dosing.equipment import OPENTRONS
+from platewise_agent.dosing.equipment import OPENTRONS, Equipment
+from platewise_agent.dosing.liquid_classes import require_honoured
 from platewise_agent.dosing.plan import Plan
+from platewise_agent.dosing.remainder import first_transfer, remainder
+from platewise_agent.dosing.robot import Fixtures
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
 from platewise_agent.spec.durations import Duration
 from platewise_agent.spec.secrets import variable_under
-from platewise_agent.store.logbook import Progress, Run
+from platewise_agent.store.logbook import Baseline, Progress, Run
 
 PORT = 31950
 TOKEN_VARIABLE = "OPENTRONS_TOKEN"
 RETRY_SECONDS = (0.5, 2.0)
 POLL_SECONDS = 0.5
+SILENT_SECONDS = 600
+"""How long a robot may fail to answer before a person is needed."""
 
-_MODELS = {"flex": "OT-3 Standard", "ot-2": "OT-2 Standard"}
-_ALIASES = {"flex_1channel_50": "p50_single_flex", "flex_1channel_1000": "p1000_single_flex"}
-_ENDED = ("succeeded", "failed", "stopped")
-_MOVING = ("running", "finishing", "stop-requested")
-_NEEDS = {
-    "paused": "is paused. Do the step that it shows, then resume it there",
-    "blocked-by-open-door": "has its door open. Close it",
-}
+_ANALYSING = "the robot is still analysing the protocol"
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
 class OpentronsOptions(FolderOptions):
@@ -75,175 +82,179 @@ class OpentronsLab(RobotLab):
         if spec.dosing and spec.dosing.robot not in OPENTRONS:
             raise InputError(FILE_NAME, ['dosing.robot: this lab drives "flex" or "ot-2"; set one'])
 
+    def check(self) -> list[str]:
+        require_honoured(self.spec)
+        return []
+
+    def fixtures(self) -> Fixtures | None:
+        with self._if_reachable() as api:
+            return take_survey(api).fixtures
+        return None
+
+    def inspect(self, equipment: Equipment, plan: Plan | None) -> None:
+        require_honoured(self.spec, plan=plan)
+        unseen = "The robot could not be read, so it will be checked before a plate starts."
+        baseline = Baseline(cautions=(unseen,))
+        with self._if_reachable() as api:
+            survey = take_survey(api)
+            if faults := list(surveys.differences(survey, equipment, plan)):
+                raise InputError(f"the robot at {self._options.url}", faults)
+            cautions = tuple(surveys.cautions(survey, equipment, plan))
+            baseline = replace(_baseline(survey), disturbed=survey.stop, cautions=cautions)
+        self.logbook.keep_newest(baseline)
+
+    def watch(self) -> None:
+        if (baseline := self.logbook.baseline()).disturbed:
+            return
+        with self._if_reachable() as api:
+            restarted = baseline.boot and api.boot() not in ("", baseline.boot)
+            if why := surveys.stop_of(api, api.model()) or surveys.RESTARTED * bool(restarted):
+                self.logbook.keep_newest(replace(baseline, disturbed=why))
+
     def advance(self, plan: Plan, run: Run, may_start: bool) -> None:
-        options, number = self._options, plan.number
-        token = os.environ.get(options.token_variable, "").strip()
-        with closing(Api(options.url, options.timeout, token)) as api:
+        with closing(self._connect()) as api:
             for pause in (*RETRY_SECONDS, None):
-                person = False
                 try:
                     return self._move(api, plan, may_start)
-                except NoAnswerError as error:
-                    problem = str(error)
-                except (ValueError, LookupError, TypeError, AttributeError):
-                    problem, person = "does not answer as an Opentrons does; check lab.url", True
-                except RefusedError as error:
-                    problem, person = f"refused a request ({error})", True
-                    if error.status in (401, 403):
-                        problem = f"wants a valid access token; set {options.token_variable}"
-                    if error.status != 409:  # a conflict means that the run has moved on
-                        break
-                if pause is not None:
-                    time.sleep(pause)
-        note = f"the robot at {options.url} {problem}"
-        self.logbook.keep(number, replace(self.logbook.run(number), note=note, person=person))
+                except (NoAnswerError, RefusedError, *_MALFORMED) as error:
+                    trouble: Exception = error
+                # A conflict means that the run has moved on.
+                if pause is None or (isinstance(trouble, RefusedError) and trouble.status != 409):
+                    break
+                sleep(pause)
+        self.logbook.keep(plan.number, self._troubled(self.logbook.run(plan.number), trouble))
+
+    def _connect(self) -> Api:
+        token = os.environ.get(self._options.token_variable, "").strip()
+        return Api(self._options.url, self._options.timeout, token)
+
+    @contextmanager
+    def _if_reachable(self) -> Iterator[Api]:
+        """For looks that can do without an answer, as the robot is read again before it starts."""
+        with closing(self._connect()) as api, suppress(NoAnswerError, RefusedError, *_MALFORMED):
+            yield api
+
+    def _troubled(self, run: Run, error: Exception) -> Run:
+        lead = f"the robot at {self._options.url}"
+        if isinstance(error, NoAnswerError):
+            since = run.silent_since or time()
+            long = time() - since >= SILENT_SECONDS
+            return replace(run, note=f"{lead} {error}", person=long, silent_since=since)
+        problem = "does not answer as an Opentrons does; check lab.url"
+        if isinstance(error, RefusedError):
+            if error.kind == ANALYSING:
+                return replace(run, note=_ANALYSING, person=False)
+            if state := surveys.ESTOP_ERRORS.get(error.kind):  # it refuses to create or to play
+                return _unplayed(run, surveys.estop_text(state))
+            problem = f"refused a request ({error})"
+            if error.status in (401, 403):
+                problem = f"wants a valid access token; set {self._options.token_variable}"
+        return replace(run, note=f"{lead} {problem}", person=True)
 
     def _move(self, api: Api, plan: Plan, may_start: bool) -> None:
-        run = self.logbook.run(plan.number)
+        run = stored = self.logbook.run(plan.number)
         if run.progress is Progress.READY:
-            self.logbook.keep(plan.number, run := self._create(api, plan, run))
+            run = stored = self._create(api, plan, replace(run, silent_since=0))
+            self.logbook.keep(plan.number, run)
         if run.progress is Progress.STARTED:
-            if (now := _follow(api, plan, run, may_start)) != run:
+            if (now := self._follow(api, plan, replace(run, silent_since=0), may_start)) != stored:
                 self.logbook.keep(plan.number, now)
-            if now.ended:
+            if now.key and now.progress not in (Progress.STARTED, Progress.UNKNOWN):
                 with suppress(NoAnswerError, RefusedError):  # the next run displaces it anyway
                     api.release(run.key)
 
     def _create(self, api: Api, plan: Plan, run: Run) -> Run:
         """Check the robot and the protocol, and make a run that has yet to be played."""
-        if mismatch := _mismatch(api, plan):
-            return _held(run, mismatch)
+        survey, rest = take_survey(api), remainder(plan, run.done)
+        firsts = {
+            one["id"]: first_transfer(plan, one["metadata"].get("plateId"))
+            for one in api.protocols()
+        }
+        # It may have been started in the app, or before the database was put back from a backup.
+        for known in takewhile(lambda known: known["id"] != run.answered, reversed(survey.runs)):
+            if (first := firsts.get(known.get("protocolId"))) is not None and played(known):
+                return replace(run, progress=Progress.STARTED, key=known["id"], done=first)
+        ours = {key for key, first in firsts.items() if first is not None and run.requested}
+        if why := self._hindrance(survey, rest, run, ours):
+            return held(run, why)
         try:
-            ours, analysis = api.upload(f"{plan.id}.py", protocol(plan), plan.id)
+            key, analysis = api.upload(f"{rest.id}.py", protocol(rest))
         except RefusedError as error:
             if error.status != 422:
                 raise
-            return _held(run, f"the robot refuses the protocol ({error}); correct [dosing]")
-        deadline = time.monotonic() + self._options.timeout
-        while (verdict := api.analysis(ours, analysis))["status"] != "completed":
-            if time.monotonic() > deadline:
-                return replace(run, note="the robot is still analysing the protocol", person=False)
-            time.sleep(POLL_SECONDS)
+            return held(run, f"the robot refuses the protocol ({error}); correct [dosing]")
+        deadline = monotonic() + self._options.timeout
+        while (verdict := api.analysis(key, analysis))["status"] != "completed":
+            if monotonic() > deadline:
+                return replace(run, note=_ANALYSING, person=False)
+            sleep(POLL_SECONDS)
         # The robot would play such a protocol, and fail part-way through the plate.
         if verdict["result"] != "ok":
             why = next((line(error["detail"]) for error in verdict["errors"]), verdict["result"])
-            return _held(run, f"the robot finds fault with the protocol ({why}); correct [dosing]")
-        runs, same = api.runs(), api.protocols_for(plan.id)
-        # It may have been started in the app, or before the database was put back from a backup.
-        # A person has answered for the runs up to our own last one.
-        for known in takewhile(lambda known: known["id"] != run.key, reversed(runs)):
-            if known.get("protocolId") in same and _played(known):
-                return Run(Progress.STARTED, key=known["id"])
-        if disturbed := self._disturbed(plan, run, runs, ours):
-            return _held(run, disturbed)
-        self.logbook.keep(plan.number, replace(run, requested=True))
-        return Run(Progress.STARTED, key=api.create_run(ours, _offsets(runs)))
+            return held(run, f"the robot finds fault with the protocol ({why}); correct [dosing]")
+        # Creating a run displaces an idle one, which someone may have made during the analysis.
+        if why := self._hindrance(survey := take_survey(api), rest, run, ours):
+            return held(run, why)
+        labware = [(one["definitionUri"], slot_of(one) or "") for one in verdict["labware"]]
+        self.logbook.keep(plan.number, run := replace(run, requested=True))
+        made = api.create_run(key, list(run_offsets(survey.offsets, labware)))
+        return replace(run, progress=Progress.STARTED, key=made)
 
-    def _disturbed(self, plan: Plan, run: Run, runs: list[dict[str, Any]], ours: str) -> str:
-        """Why the deck may not be as it was approved."""
-        for known in runs:
-            orphan = run.requested and known.get("protocolId") == ours
-            if known["current"] and known["status"] not in _ENDED and not orphan:
-                return "the robot has another run open; finish or cancel that"
+    def _follow(self, api: Api, plan: Plan, run: Run, may_start: bool) -> Run:
+        """What has become of a run. One that is still idle is played."""
+        try:
+            now = api.run(run.key)
+        except RefusedError as error:
+            if error.kind != "RunNotFound":
+                raise
+            note = "the robot has no record of its run"
+            return replace(run, progress=Progress.UNKNOWN, note=note, person=True)
+        if not played(now):
+            if now["status"] in ENDED or not now["current"] or not may_start:
+                return _unplayed(run, "its run was set aside before it began")
+            survey = take_survey(api)
+            if why := self._hindrance(survey, remainder(plan, run.done), run, {now["protocolId"]}):
+                return _unplayed(run, why)
+            self.logbook.keep_newest(_baseline(survey))
+            api.play(run.key)
+            now = {**now, "status": "running"}
+        return progress_of(api, plan, run, now)
+
+    def _hindrance(self, survey: Survey, plan: Plan, run: Run, ours: set[str]) -> str:
+        """Why the robot may not start. An idle run of one of `ours` protocols is no reason."""
+        baseline = self.logbook.baseline()
+        if why := ". ".join(surveys.differences(survey, plan.equipment, plan)):
+            return why
+        if why := survey.stop or baseline.disturbed:
+            return why
+        if survey.door_open:
+            return "the robot's door is open. Close it"
+        if any(_open(known) and known.get("protocolId") not in ours for known in survey.runs):
+            return "the robot has another run open; finish or cancel that"
+        if not baseline.calibration:
+            return ""
+        if baseline.boot and survey.boot not in ("", baseline.boot):
+            return surveys.RESTARTED
         booking = self.logbook.booking(plan.number)
-        if booking and booking.follows and not run.confirmed:
-            played = [known["id"] for known in runs if _played(known)]
-            if played[-1:] != [self.logbook.run(booking.follows).key]:
-                return f"the robot has run something else since plate {booking.follows}"
+        follows = booking.follows if booking and not run.confirmed else None
+        since = f"plate {follows}" if follows else "the plate was approved"
+        if set(_baseline(survey).runs) - {*baseline.runs, *self.logbook.keys()}:
+            return f"the robot has run something else since {since}"
+        # A position check just after an approval is part of setting the deck.
+        if follows and survey.calibration != baseline.calibration:
+            return f"the robot has been calibrated, or a pipette changed, since {since}"
         return ""
 
 
-def _held(run: Run, note: str) -> Run:
-    return Run(Progress.HELD, note, person=True, key=run.key)
+def _unplayed(run: Run, note: str) -> Run:
+    """Its key is dropped, so that the run is followed if a person plays it after all."""
+    return replace(held(run, note), key="")
 
 
-def _offsets(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The newest result of a Labware Position Check for each labware and place."""
-    keys = ("definitionUri", "location", "vector")
-    newest = {
-        (offset["definitionUri"], str(offset["location"])): {key: offset[key] for key in keys}
-        for run in runs
-        for offset in run["labwareOffsets"]
-    }
-    return list(newest.values())
+def _open(run: Json) -> bool:
+    return run["current"] and run["status"] not in ENDED
 
 
-def _played(run: dict[str, Any]) -> bool:
-    return bool(run.get("startedAt")) or any(a["actionType"] == "play" for a in run["actions"])
-
-
-def _mismatch(api: Api, plan: Plan) -> str:
-    robot = plan.equipment.robot
-    if (model := api.model()) != _MODELS.get(robot):
-        return f"the robot is an {line(model)}, and [dosing] says {robot}; correct one"
-    attached = api.pipettes(flex=robot == "flex")
-    for index in sorted({transfer.pipette for transfer in plan.transfers}):
-        pipette = plan.equipment.pipettes[index]
-        if (found := attached.get(pipette.mount)) not in (
-            pipette.name,
-            _ALIASES.get(pipette.name, ""),
-        ):
-            has = line(found or "nothing")
-            return f"the {pipette.mount} mount has {has}, and [dosing] says {pipette.name}"
-    return ""
-
-
-def _follow(api: Api, plan: Plan, run: Run, may_start: bool) -> Run:
-    """What has become of a run. One that is still idle is played."""
-    try:
-        now = api.run(run.key)
-    except RefusedError as error:
-        if error.kind != "RunNotFound":
-            raise
-        return replace(
-            run, progress=Progress.UNKNOWN, note="the robot has no record of its run", person=True
-        )
-    status = now["status"]
-    if not _played(now) and (status in _ENDED or not now["current"] or not may_start):
-        return _held(run, "its run was set aside before it began")
-    if status == "idle" and not _played(now):
-        api.play(run.key)
-        status = "running"
-    if status in _MOVING:
-        return replace(run, note="the robot is dosing it", person=False)
-    if status not in _ENDED:
-        needs = _NEEDS.get(status, f"needs help ({line(status)}). See its screen")
-        return replace(run, note=f"the robot {needs}", person=True)
-    if status == "succeeded" and not now.get("hasEverEnteredErrorRecovery"):
-        return Run(Progress.DONE, key=run.key, done=len(plan.transfers))
-    commands = list(api.commands(run.key))
-    plates = {one["id"] for one in now["labware"] if _slot(one) == plan.slot}
-    if not commands:  # a robot that loses power forgets what it had done
-        note = f"its run {status}, and the robot has no record of how far it got"
-        return replace(run, progress=Progress.UNKNOWN, note=note, person=True)
-    if not (failed := _unfinished(plan, commands, plates)):
-        return Run(Progress.DONE, key=run.key, done=len(plan.transfers))
-    why = "".join(f" ({line(error['detail'])})" for error in now["errors"][:1])
-    ending = "skipped transfers" if status == "succeeded" else status
-    return Run(Progress.ABORTED, f"the run {ending}{why}", key=run.key, failed=failed)
-
-
-def _slot(labware: dict[str, Any]) -> str | None:
-    return labware["location"].get("slotName") if isinstance(labware["location"], dict) else None
-
-
-def _unfinished(
-    plan: Plan, commands: Iterable[dict[str, Any]], plates: set[str]
-) -> tuple[str, ...]:
-    """The wells that did not get exactly their transfers. A person may have skipped an error."""
-    missing: dict[str, float] = defaultdict(float)
-    for transfer in plan.transfers:
-        missing[transfer.well] += transfer.volume
-    full = False
-    for command in commands:
-        kind, params, done = (
-            command["commandType"],
-            command["params"],
-            command["status"] == "succeeded",
-        )
-        if kind == "aspirate":
-            full = done
-        elif kind == "dispense" and params["labwareId"] in plates and done and full:
-            missing[params["wellName"]] -= params["volume"]
-    short = (well for well, volume in missing.items() if not math.isclose(volume, 0, abs_tol=0.005))
-    return tuple(sorted(short, key=well_position))
+def _baseline(survey: Survey) -> Baseline:
+    runs = tuple(run["id"] for run in survey.runs if played(run))
+    return Baseline(survey.boot, survey.calibration, runs)

@@ -1,5 +1,6 @@
 """The few calls that platewise makes to an Opentrons robot's HTTP API."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
@@ -8,6 +9,7 @@ import httpx
 
 API_VERSION = "3"
 PAGE = 500
+ANALYSING = "LastAnalysisPending"
 
 Json = dict[str, Any]
 
@@ -17,7 +19,7 @@ class NoAnswerError(Exception):
 
 
 class RefusedError(Exception):
-    """A 4xx: the robot did nothing. `kind` is the error's id, such as `RunAlreadyActive`."""
+    """A 4xx, or a busy analyzer: the robot did nothing. `kind` is the error's id."""
 
     def __init__(self, status: int, kind: str, detail: str) -> None:
         super().__init__(detail)
@@ -50,23 +52,56 @@ class Api:
     def model(self) -> str:
         return self._call("GET", "/health")["robot_model"]
 
-    def pipettes(self, flex: bool) -> dict[str, str | None]:
-        """The name of the pipette on each mount. `/instruments` is defined for the Flex only."""
-        if not flex:
-            return {mount: one.get("name") for mount, one in self._call("GET", "/pipettes").items()}
-        found = self._call("GET", "/instruments")["data"]
-        return {one.get("mount"): one.get("instrumentName") for one in found}
+    def boot(self) -> str:
+        """What changes with each restart. It comes from the update server, if that is running."""
+        return (self._find("/server/update/health") or {}).get("bootId", "")
 
-    def upload(self, name: str, protocol: bytes, key: str) -> tuple[str, str]:
-        """The ids of the protocol and its analysis. The same bytes give the same protocol."""
-        files = {"files": (name, protocol, "text/x-python")}
-        data = self._call("POST", "/protocols", files=files, data={"key": key})["data"]
+    def access_control(self) -> bool:
+        found = self._find("/auth/settings/accessControlEnabled")
+        return bool(found and found["data"]["accessControlEnabled"])
+
+    def estop(self) -> str:
+        """A Flex's only."""
+        return self._call("GET", "/robot/control/estopStatus")["data"]["status"]
+
+    def door_open(self) -> bool:
+        """Whether an open door would block a run."""
+        door = self._call("GET", "/robot/door/status")["data"]
+        return door["status"] == "open" and door["doorRequiredClosedForProtocol"]
+
+    def in_maintenance(self) -> bool:
+        return self._find("/maintenance_runs/current_run") is not None
+
+    def in_session(self) -> bool:
+        """Whether an OT-2 is being calibrated."""
+        return bool((self._find("/sessions") or {}).get("data"))
+
+    def pipettes(self, flex: bool) -> dict[str, Json]:
+        """What is on each mount. `/instruments` is defined for the Flex only."""
+        if not flex:
+            return self._call("GET", "/pipettes")
+        return {str(one.get("mount")): one for one in self._call("GET", "/instruments")["data"]}
+
+    def cutouts(self) -> dict[str, str]:
+        """The fixture at each slot of a Flex."""
+        found = self._call("GET", "/deck_configuration")["data"]["cutoutFixtures"]
+        return {one["cutoutId"].removeprefix("cutout"): one["cutoutFixtureId"] for one in found}
+
+    def stored_offsets(self) -> list[Json]:
+        """Oldest first. There are none before robot software 8.4."""
+        return (self._find("/labwareOffsets") or {}).get("data", [])
+
+    def upload(self, name: str, protocol: bytes) -> tuple[str, str]:
+        """The ids of the protocol and its analysis. What the robot has is not sent again."""
+        key = hashlib.sha256(protocol).hexdigest()
+        known = (one for one in self.protocols() if one.get("key") == key)
+        if (data := next((one for one in known if one["analysisSummaries"]), None)) is None:
+            files = {"files": (name, protocol, "text/x-python")}
+            data = self._call("POST", "/protocols", files=files, data={"key": key})["data"]
         return data["id"], data["analysisSummaries"][-1]["id"]
 
-    def protocols_for(self, plate: str) -> set[str]:
-        """Every protocol that doses the plate with this id, however it reached the robot."""
-        found = self._call("GET", "/protocols")["data"]
-        return {one["id"] for one in found if one["metadata"].get("plateId") == plate}
+    def protocols(self) -> list[Json]:
+        return self._call("GET", "/protocols")["data"]
 
     def analysis(self, protocol: str, analysis: str) -> Json:
         return self._call("GET", _path("protocols", protocol, "analyses", analysis))["data"]
@@ -91,12 +126,29 @@ class Api:
     def commands(self, run: str) -> Iterator[Json]:
         cursor = 0
         while True:
-            query = {"cursor": cursor, "pageLength": PAGE}
-            page = self._call("GET", _path("runs", run, "commands"), params=query)
+            page = self._page(run, cursor, PAGE)
             yield from page["data"]
             cursor += len(page["data"])
             if not page["data"] or cursor >= page["meta"]["totalLength"]:
                 return
+
+    def last_command(self, run: str) -> Json | None:
+        """The one under way, since a Python protocol queues none ahead."""
+        total = self._page(run, 0, 1)["meta"]["totalLength"]
+        return self._page(run, total - 1, 1)["data"][0] if total else None
+
+    def _page(self, run: str, cursor: int, length: int) -> Json:
+        query = {"cursor": cursor, "pageLength": length}
+        return self._call("GET", _path("runs", run, "commands"), params=query)
+
+    def _find(self, path: str) -> Json | None:
+        """None if the robot has no such thing, or is too old to know of it."""
+        try:
+            return self._call("GET", path)
+        except RefusedError as error:
+            if error.status != 404:
+                raise
+            return None
 
     def _call(self, method: str, path: str, **options: Any) -> Json:
         try:
@@ -106,13 +158,13 @@ class Api:
             raise NoAnswerError("did not answer in time" if late else "cannot be reached") from None
         if reply.is_success:
             return reply.json()
-        if not reply.is_client_error or reply.status_code in (408, 429):
-            raise NoAnswerError(f"answered {reply.status_code}")
         try:
             first = reply.json()["errors"][0]
             kind, detail = first["id"], first["detail"]
         except (ValueError, LookupError, TypeError):
             kind, detail = "", reply.reason_phrase
+        if kind != ANALYSING and (not reply.is_client_error or reply.status_code in (408, 429)):
+            raise NoAnswerError(f"answered {reply.status_code}")
         raise RefusedError(reply.status_code, kind, line(detail))
 
 

@@ -9,23 +9,26 @@ from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
 from importlib.util import find_spec
 from io import StringIO
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from platewise_adapters.labs.folder import FolderOptions
-from platewise_adapters.labs.robot import RobotLab
+from platewise_adapters.labs.robot import RobotLab, cut_short, held
 from platewise_agent.core.errors import InputError
 from platewise_agent.core.extras import missing_extra
-from platewise_agent.dosing.equipment import equipment_of
+from platewise_agent.dosing.equipment import Equipment, equipment_of
+from platewise_agent.dosing.liquid_classes import Liquid, liquids_in, liquids_of, unused_classes
 from platewise_agent.dosing.plan import Plan
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
 from platewise_agent.spec.durations import Duration
-from platewise_agent.store.logbook import Progress, Run
+from platewise_agent.store.logbook import Baseline, Progress, Run
 
 SIMULATOR = "simulator"
+_CHATTERBOX = "LiquidHandlerChatterboxBackend"
 
 
 class PyLabRobotOptions(FolderOptions):
@@ -54,51 +57,112 @@ class PyLabRobotLab(RobotLab):
             remedy = 'give each its tips and slots, or set robot = "hamilton"'
             raise InputError(FILE_NAME, [f"dosing.pipettes: this lab needs tip racks; {remedy}"])
 
+    @property
+    def _backend(self) -> str:
+        return _CHATTERBOX if self._options.backend == SIMULATOR else self._options.backend
+
+    @property
+    def _layout(self) -> Path | None:
+        return None if self._options.layout is None else self.folder / self._options.layout
+
+    def check(self) -> list[str]:
+        assert self.spec.dosing is not None
+        liquids = liquids_of(self.spec)
+        if faults := list(unused_classes(self.spec.dosing, liquids)):
+            raise InputError(FILE_NAME, faults)
+        return self._require_fit(equipment_of(self.spec), liquids, None)
+
+    def inspect(self, equipment: Equipment, plan: Plan | None) -> None:
+        """The layout stands for the robot, which cannot be asked without moving it."""
+        cautions = [f"there is no {self._layout} yet, so it will be checked before a plate starts"]
+        if self._layout is None or self._layout.exists():
+            liquids = list(set(liquids_in(plan))) if plan else liquids_of(self.spec)
+            cautions = self._require_fit(equipment, sorted(liquids), plan)
+        sentences = tuple(f"{one[0].upper()}{one[1:]}." for one in cautions)
+        self.logbook.keep_newest(Baseline(cautions=sentences))
+
+    def _require_fit(
+        self, equipment: Equipment, liquids: list[Liquid], plan: Plan | None
+    ) -> list[str]:
+        """Returns warnings."""
+        if find_spec("pylabrobot") is None:
+            raise missing_extra("the pylabrobot lab", "pylabrobot")
+        from platewise_adapters.labs import pylabrobot_backends as backends
+        from platewise_adapters.labs.pylabrobot_deck import deck_for, layout_faults, tip_in
+
+        assert self.spec.dosing is not None
+        shared = plan.share_tips if plan else self.spec.dosing.new_tip == "stock"
+        try:
+            backend, deck = backends.backend_class(self._backend), deck_for(equipment, self._layout)
+        except Exception as error:  # a layout is read by the classes that it names
+            raise InputError(FILE_NAME, [f"the robot cannot be set up ({_why(error)})"]) from None
+        # A layout may leave out the slots that only a declared deck or a large plate would fill.
+        holders = [equipment.plate.slots, *(x.slots for x in equipment.racks)]
+        racks = [pipette.slots[0] for pipette in equipment.pipettes]
+        slots = plan.used_slots if plan else {*racks, *(slots[0] for slots in holders)}
+        faults = list(layout_faults(deck, equipment, slots))
+        tips = [] if faults else [tip_in(deck, x) for x in slots if not equipment.in_slot(x)]
+        faults += backends.faults_of(backend, self._options.backend_options, liquids, shared)
+        for liquid, tip in product(liquids, tips):
+            # The simulator is a STAR to a class that is named, and needs none.
+            rehearsed = self._backend == _CHATTERBOX and liquid.liquid_class
+            try:
+                kind = backends.backend_class("STARBackend") if rehearsed else backend
+                backends.handling(kind, liquid, tip, shared)
+            except ValueError as error:
+                faults.append(str(error))
+        if faults:
+            raise InputError(FILE_NAME, list(dict.fromkeys(faults)))
+        return backends.cautions_of(backend, liquids)
+
     def advance(self, plan: Plan, run: Run, may_start: bool) -> None:
         total, pauses = len(plan.transfers), _pauses(plan)
         if run.progress is Progress.STARTED and run.done < total:
             # Dosing holds the campaign's lock, so the process that was doing it is gone.
             note = f"platewise stopped while dosing it, after {run.done} of {total} transfers"
-            run = Run(Progress.UNKNOWN, note, person=True, done=run.done)
+            run = Run(Progress.UNKNOWN, note, person=True, done=run.done, failed=run.failed)
         elif run.done < total and (run.resumed or run.done not in pauses):
             end = min((index for index in pauses if index > run.done), default=total)
             run = self._dose(plan, run, end)
         if run.progress is Progress.READY and not run.resumed and run.done in pauses:
-            run = Run(Progress.PAUSED, f"the robot waits. {pauses[run.done]}", True, done=run.done)
-        elif run.done == total:
-            run = Run(Progress.DONE, done=total)
+            note = f"the robot waits. {pauses[run.done]}"
+            run = Run(Progress.PAUSED, note, person=True, done=run.done, failed=run.failed)
+        elif run.done == total and not run.ended:
+            run = run.dosed(plan)
         self.logbook.keep(plan.number, run)
 
     def _dose(self, plan: Plan, run: Run, end: int) -> Run:
         """Make the transfers up to `end`."""
         if find_spec("pylabrobot") is None:
             raise missing_extra("the pylabrobot lab", "pylabrobot")
-        from platewise_adapters.labs.pylabrobot_driver import drive, handler_for
+        from platewise_adapters.labs.pylabrobot_driver import Tally, drive, handler_for
 
-        options, made = self._options, []
+        def keep(done: int) -> None:
+            self.logbook.keep(plan.number, Run(Progress.STARTED, done=done, failed=run.failed))
 
-        def note(done: int) -> None:
-            self.logbook.keep(plan.number, Run(Progress.STARTED, done=done))
-            made.append(done)
-
-        layout = None if options.layout is None else self.folder / options.layout
-        simulated = options.backend == SIMULATOR
+        options, tally, handler = self._options, Tally(run.done, keep), None
         try:
             # The simulator prints every move, and standard output may be JSON.
-            with redirect_stdout(StringIO()) if simulated else nullcontext():
-                backend = "LiquidHandlerChatterboxBackend" if simulated else options.backend
-                handler = handler_for(plan, run.done, backend, options.backend_options, layout)
-                asyncio.run(drive(handler, plan, range(run.done, end), options.timeout, note))
-        except Exception as error:  # each of PyLabRobot's drivers has errors of its own
-            why = " ".join((str(error) or type(error).__name__).split())[:300]
-            if not made:
-                return replace(run, note=f"the robot could not be set up ({why})", person=True)
-            if made[-1] < end:
-                failed = tuple(plan.unfinished(made[-1]))
-                return Run(
-                    Progress.ABORTED, f"the run failed ({why})", done=made[-1], failed=failed
+            with redirect_stdout(StringIO()) if self._backend == _CHATTERBOX else nullcontext():
+                handler = handler_for(
+                    plan, run.done, self._backend, options.backend_options, self._layout
                 )
-        return Run(done=end)
+                asyncio.run(drive(handler, plan, end, options.timeout, tally))
+        except Exception as error:  # each of PyLabRobot's drivers has errors of its own
+            if handler is None:  # the robot was not touched, so this may be tried again
+                note = f"the robot could not be set up ({_why(error)})"
+                return replace(run, note=note, person=True)
+            note = f"the run failed ({_why(error)})"
+            if tally.done == run.done and not tally.dispensing:
+                return held(run, note)
+            if tally.done < end:
+                spoilt = [plan.transfers[tally.done].well] * tally.dispensing
+                return cut_short(plan, run, tally.done + tally.dispensing, spoilt, note)
+        return Run(done=end, failed=run.failed)
+
+
+def _why(error: Exception) -> str:
+    return " ".join((str(error) or type(error).__name__).split())[:300]
 
 
 def _pauses(plan: Plan) -> dict[int, str]:

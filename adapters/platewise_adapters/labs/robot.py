@@ -1,15 +1,20 @@
 """What the labs that dose share: a logbook of their runs, and results that come as files."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from platewise_adapters.labs.folder import FolderLab, FolderOptions
 from platewise_agent.core.errors import InputError
+from platewise_agent.core.formats import well_position
 from platewise_agent.domain.plates import Plate
+from platewise_agent.dosing.equipment import Equipment
 from platewise_agent.dosing.plan import Plan, plan_plate
+from platewise_agent.dosing.remainder import untouched
+from platewise_agent.dosing.robot import Fixtures
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
 from platewise_agent.store.locate import open_store
@@ -62,6 +67,38 @@ class RobotLab(ABC):
         ):
             self.advance(plan, run, may_start)
 
+    def fixtures(self) -> Fixtures | None:
+        return None
+
+    def watch(self) -> None:
+        return None
+
+    @abstractmethod
+    def check(self) -> list[str]: ...
+
+    @abstractmethod
+    def inspect(self, equipment: Equipment, plan: Plan | None) -> None: ...
+
     @abstractmethod
     def advance(self, plan: Plan, run: Run, may_start: bool) -> None:
         """Move a ready or started run on, and keep in the logbook how far it got."""
+
+
+def held(run: Run, note: str) -> Run:
+    """A run that goes no further without a person's word. No well is lost."""
+    progress = Progress.STOPPED if run.done else Progress.HELD
+    return replace(run, progress=progress, note=note, person=True)
+
+
+def cut_short(plan: Plan, run: Run, done: int, spoilt: Iterable[str], note: str) -> Run:
+    """A run that ended after `done` transfers, of which those into the `spoilt` wells went wrong.
+
+    While some well is still empty, the plate waits and can be gone on with.
+    """
+    failed = tuple(sorted({*run.failed, *spoilt}, key=well_position))
+    run = replace(run, done=done, failed=failed, resumed=run.resumed and done == run.done)
+    if untouched(plan, done):
+        return held(run, note + " before its first dispense" * (not done))
+    if run.failed or done < len(plan.transfers):
+        return run.given_up(plan, note)
+    return run.dosed(plan)

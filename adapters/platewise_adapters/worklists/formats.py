@@ -8,6 +8,7 @@ from typing import NamedTuple
 from platewise_adapters.worklists import opentrons, sheet, tables, tecan
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_agent.dosing.equipment import OPENTRONS
+from platewise_agent.dosing.liquid_classes import require_honoured
 from platewise_agent.dosing.plan import DosingStep, Plan
 from platewise_agent.loop import Campaign
 from platewise_agent.spec import Spec
@@ -59,6 +60,7 @@ def worklist_files(campaign: Campaign, plate: int, format: str) -> list[File]:
     if not plan.parts:
         remedy = "set robot in [dosing], or use the format sheet"
         raise PlatewiseError(f"no step of plate {plate} is done by a robot; {remedy}")
+    require_honoured(campaign.spec, format, plan)
     if format == "opentrons":
         return [File(opentrons.protocol(plan), f"{stem}.py")]
     suffix = {"tecan": ".gwl", "echo": "-echo.csv", "csv": "-worklist.csv"}[format]

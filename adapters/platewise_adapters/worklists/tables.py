@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.formats import ROW_NAMES, well_position
 from platewise_agent.dosing.equipment import Labware
+from platewise_agent.dosing.liquid_classes import liquid_of
 from platewise_agent.dosing.plan import DosingStep, Plan
 from platewise_agent.spec.dosing import CSV_FIELDS, CsvSpec
 from platewise_agent.tables.write import guard_text
@@ -29,15 +30,15 @@ Cell = str | float | None
 
 
 def pick_list(plan: Plan, steps: Sequence[DosingStep]) -> bytes:
-    """Volumes are in nL."""
+    """Volumes are in nL. The source plate's type is what selects a fluid's calibration."""
     rows: list[Sequence[Cell]] = [_ECHO_COLUMNS]
-    for transfer in (transfer for step in steps for transfer in step.transfers):
+    for step, transfer in ((each, one) for each in steps for one in each.transfers):
         rack, volume = plan.equipment.in_slot(transfer.source.slot), transfer.volume * 1000
         if abs(round(volume / DROP) * DROP - volume) > 1e-6:
             problem = f"{volume:g} nL is not a whole number of {DROP:g} nL drops"
             raise PlatewiseError(f'{problem}; set robot = "echo" in [dosing]')
         slot, well = transfer.source
-        kind = rack.labware if rack else ""
+        kind = liquid_of(plan, step, transfer.stock).liquid_class or (rack.labware if rack else "")
         rows.append((slot, kind, well, plan.id, transfer.well, volume, transfer.stock.name))
     return _text(rows, CsvSpec()).encode("ascii", errors="replace")
 
@@ -50,6 +51,7 @@ def site_csv(plan: Plan, steps: Sequence[DosingStep], options: CsvSpec | None) -
     usual = {
         f"{name}_{units[name].replace('µ', 'u')}" if name in units else name: name
         for name in CSV_FIELDS[options.rows]
+        if name != "new_tip" or plan.share_tips
     }
     columns = options.columns or usual
 
@@ -83,11 +85,10 @@ def site_csv(plan: Plan, steps: Sequence[DosingStep], options: CsvSpec | None) -
 
 def _moves(plan: Plan, steps: Sequence[DosingStep], options: CsvSpec) -> Iterator[dict[str, Cell]]:
     for step in steps:
-        solids = [
-            (well, dose.stock, None, 0.0, dose.mass) for well, dose in step.doses if dose.mass
-        ]
-        liquids = [(one.well, one.stock, one.source, one.volume, 0.0) for one in step.transfers]
-        for well, stock, source, volume, mass in [*solids, *liquids]:
+        solids = [(well, dose.stock, None, dose.mass) for well, dose in step.doses if dose.mass]
+        liquids = [(one.well, one.stock, one, 0.0) for one in step.transfers]
+        for well, stock, transfer, mass in [*solids, *liquids]:
+            source, volume = (transfer.source, transfer.volume) if transfer else (None, 0.0)
             rack = source and plan.equipment.in_slot(source.slot)
             yield {
                 "plate": plan.id,
@@ -102,7 +103,8 @@ def _moves(plan: Plan, steps: Sequence[DosingStep], options: CsvSpec) -> Iterato
                 "position": well,
                 "volume": volume * _PER_UNIT[options.volume_unit] or None,
                 "mass": round(mass, 3) * _PER_UNIT[options.mass_unit] or None,
-                "liquid_class": step.liquid_class,
+                "liquid_class": liquid_of(plan, step, stock).liquid_class,
+                "new_tip": int(transfer.fresh) if transfer else None,
             }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.formats import well_position
 from platewise_agent.dosing.equipment import Labware
+from platewise_agent.dosing.liquid_classes import liquid_of
 from platewise_agent.dosing.plan import DosingStep, Plan
 
 LONGEST_NAME = 32
@@ -16,12 +17,13 @@ def gwl(plan: Plan, steps: Sequence[DosingStep]) -> bytes:
     lines = [_comment(f"{plan.campaign}, plate {plan.number} ({plan.id})")]
     for step in steps:
         lines.append(_comment(step.instruction))
-        stock, liquid = None, _name(step.liquid_class, "liquid_class")
+        stock = None
         for count, transfer in enumerate(step.transfers):
             if count and transfer.fresh:
                 lines.append("W;")
             if transfer.stock != stock:
                 lines.append(_comment((stock := transfer.stock).name))
+            liquid = _name(liquid_of(plan, step, transfer.stock).liquid_class, "liquid_class")
             if abs(round(transfer.volume, 2) - transfer.volume) > 1e-9:
                 problem = f"a .gwl cannot hold {transfer.volume:g} µL, having two decimals"
                 raise PlatewiseError(f'{problem}; set robot = "tecan" in [dosing]')

@@ -65,6 +65,7 @@ class History:
     `cache` is a folder where a surrogate may keep what it could always work out again.
     `repeats` would settle doubts, and `failures` has the condition of each well that failed.
     `memory` has what each source of earlier experiments predicts for the leading target.
+    `deck` has the µL that each tube of a stock can still give, if the plate must keep to them.
     """
 
     observations: Sequence[Observation] = ()
@@ -78,3 +79,4 @@ class History:
     kit_plates: Mapping[str, Sequence[Sequence[Condition]]] = field(default_factory=dict)
     repeats: Sequence[Repeat] = ()
     failures: Sequence[Condition] = ()
+    deck: Mapping[str, Sequence[float]] | None = None

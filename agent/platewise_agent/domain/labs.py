@@ -34,14 +34,6 @@ class Lab(Protocol):
         """The tables of results so far for a submitted plate, without waiting."""
 
 
-@runtime_checkable
-class Robot(Protocol):
-    """A lab that doses by the plan in the store's logbook, and keeps its runs there."""
-
-    def attend(self, plate: int) -> None:
-        """Move a submitted plate's run on, if it can be. A robot that is down is only noted."""
-
-
 def open_lab(spec: Spec, folder: Path) -> Lab:
     """The lab that the campaign file names."""
     return plugins.load("lab", spec.lab.kind)(spec, folder)

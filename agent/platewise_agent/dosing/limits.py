@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from platewise_agent.core.conditions import Condition, level_text
 from platewise_agent.core.errors import InputError
 from platewise_agent.core.wording import first_few
-from platewise_agent.dosing.doses import Dose, Doser, UndosableError
+from platewise_agent.dosing.doses import Dose, Doser, Stock, UndosableError
 from platewise_agent.dosing.equipment import TIPS_IN_A_RACK, TOLERANCE, Labware
-from platewise_agent.dosing.procedure import procedure_of
+from platewise_agent.dosing.procedure import Stage, procedure_of
 from platewise_agent.dosing.supplies import Draw, Supplies
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
@@ -17,25 +18,37 @@ from platewise_agent.spec.campaign import FILE_NAME
 _LEVELS_NAMED = 8
 
 
-def supplies(spec: Spec) -> Supplies:
-    """Rules under which any plate can be dosed on a deck that is set for it.
+def supplies(spec: Spec, deck: Mapping[str, Sequence[float]] | None = None) -> Supplies:
+    """Rules under which any plate can be dosed on a declared `deck`, or on one set for it.
 
     A stock may fill several tubes, so the places that a full plate could need for that are kept
     back, and each stock then counts as one place.
     """
     doser = Doser(procedure_of(spec))
+    firsts = [doser.procedure.stages[group[0]] for group in doser.procedure.additions]
+
+    @cache
+    def left(stage: Stage, stock: Stock) -> float:
+        """Each tube but the last may be passed over with up to a dose still in it."""
+        *others, last = sorted((deck or {}).get(stock.name, [0.0]))
+        dose = doser.largest(stage) * (1 + TOLERANCE)
+        return last + sum(max(0, volume - dose) for volume in others)
+
+    def available(stage: Stage, dose: Dose) -> float:
+        return left(stage, dose.stock) if deck is not None and dose.strokes else math.inf
 
     def draws(condition: Condition) -> list[Draw] | None:
         try:
             doses = doser.additions(condition)
         except UndosableError:
             return None
-        return [
-            Draw(dose.stock.name, dose.volume, rack=_rack_name(doser, dose))
-            for stage in doses
-            for dose in stage
+        found = [
+            Draw(dose.stock.name, dose.volume, available(stage, dose), _rack_name(doser, dose))
+            for stage, own in zip(firsts, doses, strict=True)
+            for dose in own
             if dose.volume and dose.by != "pre-dosed"
         ]
+        return None if any(draw.amount > draw.capacity for draw in found) else found
 
     places = _places(doser)
     _require_some(doser, sample(spec), places)

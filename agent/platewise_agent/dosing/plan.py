@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from platewise_agent.core.conditions import snap
 from platewise_agent.core.errors import InputError
@@ -101,6 +101,7 @@ class Plan:
     """`slot` holds the plate. `left` is what remains of a declared deck, if it is dosed on one.
 
     `basis` states the scale, and `settings` are the factors that no step doses.
+    `liquid_classes` are by solvent. The remainder of a plan has the whole one's slots `loaded`.
     """
 
     campaign: str
@@ -115,6 +116,8 @@ class Plan:
     steps: tuple[DosingStep, ...]
     recipes: tuple[Recipe, ...]
     left: Deck | None = None
+    liquid_classes: dict[str, str] = field(default_factory=dict)
+    loaded: set[str] | None = None
 
     @property
     def effort(self) -> Effort:
@@ -140,8 +143,12 @@ class Plan:
     @property
     def slots(self) -> set[str]:
         """The slots that hold something, which the robot must know of to steer clear."""
-        if self.left is not None:
-            return set(self.equipment.slots)
+        if self.loaded or self.left is not None:
+            return self.loaded or set(self.equipment.slots)
+        return self.used_slots
+
+    @property
+    def used_slots(self) -> set[str]:
         places = (place for one in self.transfers for place in (one.source, one.tip) if place)
         return {self.slot, *(place.slot for place in places)}
 
@@ -169,6 +176,7 @@ def plan_plate(spec: Spec, plate: Plate, deck: Deck | None = None) -> Plan:
         steps=steps,
         recipes=tuple(_recipes(steps, supply.tubes(), doser.procedure.dosing)),
         left=None if deck is None else supply.left(),
+        liquid_classes=doser.procedure.dosing.liquid_classes,
     )
 
 

@@ -34,10 +34,10 @@ class Supplies:
     by_column: bool = False
 
 
-def supplies_of(spec: Spec) -> Supplies | None:
+def supplies_of(spec: Spec, deck: Mapping[str, Sequence[float]] | None = None) -> Supplies | None:
     """The limits that dosing sets, if the campaign file says how wells are dosed."""
     if spec.dosing is None:
         return None
     from platewise_agent.dosing.limits import supplies
 
-    return supplies(spec)
+    return supplies(spec, deck)

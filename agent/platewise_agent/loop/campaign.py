@@ -14,6 +14,7 @@ from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop import (
     advice,
     arrivals,
+    attending,
     audit,
     closing,
     decisions,
@@ -276,6 +277,16 @@ class Campaign:
         """What is left on the declared deck, if there is one."""
         return Logbook(self._workspace().store).standing()
 
+    def draft_deck(self, plates: int = 1) -> pd.DataFrame:
+        """The rows of a deck file with every stock, laid out for the robot as it is now."""
+        work = self._workspace()
+        with work.locked():
+            return robots.draft(work, plates)
+
+    def cautions(self) -> tuple[str, ...]:
+        """What the robot's last inspection found that a person who approves should know."""
+        return Logbook(self._workspace().store).baseline().cautions
+
     def plan(self, plate: int) -> Plan:
         """How a plate is dosed."""
         return robots.plan_of(self._workspace(), plate)
@@ -287,6 +298,10 @@ class Campaign:
     def question(self, plate: int) -> str:
         """What the robot needs a person to `answer` about a plate, if anything."""
         return robots.question(self._workspace(), plate)
+
+    def replies(self, plate: int) -> tuple[Reply, ...]:
+        """The answers that the robot's question about a plate offers."""
+        return robots.replies(self._workspace(), plate)
 
     def answer(self, plate: int, said: Reply) -> Run:
         """Say what was found at a robot that stopped to ask."""
@@ -453,5 +468,6 @@ class Campaign:
         work = self._workspace()
         with work.locked() as before:
             yield work, before
+            attending.give_up_measured(work)
         if self.refits and len(work.read().trusted) <= advice.JUDGED_AT_ONCE:
             self.refit(before)

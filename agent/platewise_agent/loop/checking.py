@@ -7,6 +7,7 @@ from platewise_agent.core.errors import InputError
 from platewise_agent.dosing import limits
 from platewise_agent.loop.boiling import boiling_warnings
 from platewise_agent.loop.edits import likely_renames
+from platewise_agent.loop.inspecting import check_robot
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.proposer.constraints.feasibility import feasibility_faults
 from platewise_agent.reactivity import with_clashes
@@ -59,6 +60,7 @@ def check(work: Workspace, reactivity: bool = False) -> Checked:
         raise InputError(work.file, faults)
     warnings += short
     dosing, ruled_out = limits.report(spec) if spec.dosing else ([], [])
+    warnings += check_robot(work)
     screened = None
     if reactivity or spec.reactivity:
         from platewise_agent.reactivity.screening import Compatibility

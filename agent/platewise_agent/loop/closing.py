@@ -32,9 +32,7 @@ def abort(
     fail_wells(work, number, {experiment.well.name for experiment in chosen}, note or ABORTED)
 
 
-def fail_wells(
-    work: Workspace, number: int, wells: Collection[str], note: str, event: str = ABORTED
-) -> bool:
+def fail_wells(work: Workspace, number: int, wells: Collection[str], note: str) -> bool:
     """Fail wells that were not dosed, once. Returns whether that completes the plate.
 
     A number that was measured in such a well is not the condition's, so it is superseded.
@@ -50,7 +48,9 @@ def fail_wells(
     if not changes:
         return False
     with work.write(state) as writer:
-        writer.log(state.ledger.plates[number], event, f"{len(wells)} wells are unfinished: {note}")
+        writer.log(
+            state.ledger.plates[number], ABORTED, f"{len(wells)} wells are unfinished: {note}"
+        )
         writer.add_results([result for _, result in changes], "the robot", note=note)
         return bool(advance_plates(writer, state, changes, "failed by the robot"))
 

@@ -8,6 +8,7 @@ from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.domain.plates import Plate, PlateState
 from platewise_agent.loop import files
+from platewise_agent.loop.deck_limits import within_deck
 from platewise_agent.loop.reruns import dropped_pins
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Proposer, Workspace
@@ -38,8 +39,9 @@ def draft(
     check_budget(work, state)
     spec = work.spec if max_actions is None else work.spec.within_actions(max_actions)
     with progress.task(f"Choosing plate {state.next_plate}"):
-        proposal = (work.proposer or _usual_proposer())(
-            spec, state.latest_history(), work.lab.offered()
+        choose, offered = work.proposer or _usual_proposer(), work.lab.offered()
+        proposal = within_deck(
+            work, state, state.latest_history(), lambda history: choose(spec, history, offered)
         )
     plate = plate_of(work, state, proposal, preview)
     return replace(plate, note=" ".join([plate.note, *dropped_pins(state)]).strip())

@@ -7,17 +7,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from platewise_agent.core.errors import InputError, PlatewiseError
-from platewise_agent.domain.labs import Robot
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.dosing.deck import Deck, DeckError
+from platewise_agent.dosing.equipment import equipment_of
 from platewise_agent.dosing.plan import Plan, plan_plate
+from platewise_agent.dosing.remainder import remainder, untouched
+from platewise_agent.dosing.robot import Robot
 from platewise_agent.loop.attending import fail_unfinished
+from platewise_agent.loop.inspecting import fitted, inspect, refit_deck
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store.logbook import Booking, Declaration, Logbook, Progress, Run, StandingDeck
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Reply = Literal["ready", "dispensed", "spoiled"]
 
@@ -30,6 +36,9 @@ def plan_of(work: Workspace, number: int) -> Plan:
     """The plan that a robot was given for a plate, or else the one that it would be given now."""
     state, book = work.read(), Logbook(work.store)
     state.wells(number)
+    if state.ledger.plates[number].open and book.run(number).progress is Progress.HELD:
+        with suppress(DeckError, InputError):
+            return _plan(work, state, number, (book.booking(number) or Booking()).before)
     if state.ledger.plates[number].state is not PlateState.PROPOSED:
         return book.plan(number) or _plan(work, state, number)
     if (standing := book.standing()) and standing.plates_left:
@@ -44,6 +53,9 @@ def book_alone(work: Workspace, state: Snapshot, number: int) -> None:
         return
     book = Logbook(work.store)
     _require_free(work, state, number)
+    _require_as_printed(work, number)
+    plan = plan_of(work, number)
+    inspect(work, plan.equipment, plan)
     standing = book.standing()
     if standing and standing.plates_left:
         # Its bench sheet shows it on the declared deck, so that is where it goes.
@@ -72,6 +84,12 @@ def approve_by_deck(work: Workspace, number: int) -> bool:
     return True
 
 
+def draft(work: Workspace, plates: int) -> "pd.DataFrame":
+    from platewise_agent.dosing.deck_file import draft_deck
+
+    return draft_deck(refit_deck(work), plates)
+
+
 def declare(
     work: Workspace, state: Snapshot, plates: int, file: Path | None, reloaded: bool
 ) -> StandingDeck:
@@ -89,13 +107,13 @@ def declare(
     book = Logbook(work.store)
     last = book.standing()
     if plates == 0 and last is not None:
-        book.keep(max(state.ledger.plates), replace(last.declared, plates=len(last.booked)))
+        book.keep_newest(replace(last.declared, plates=len(last.booked)))
         return book.standing() or last
     file = file or (work.folder or Path()) / DECK_FILE
     if not file.is_file():
         draft = work.command("deck", f"--draft --plates {max(plates, 1)}")
         raise PlatewiseError(f"{file} does not exist; list the deck in it, starting from {draft}")
-    deck, sha256 = read_deck(work.spec, file)
+    deck, sha256 = read_deck(spec := refit_deck(work), file)
     if last is None or reloaded or not (last.booked or last.void):
         _require_free(work, state, None)
         declared = Declaration(last.declared.serial + 1 if last else 1, deck, plates, sha256)
@@ -106,7 +124,8 @@ def declare(
         )
     else:
         declared = replace(last.declared, plates=len(last.booked) + plates)
-    book.keep(max(state.ledger.plates), declared)
+    inspect(work, equipment_of(spec), None)
+    book.keep_newest(declared)
     for plate in state.open_plates:
         if plate.state is PlateState.PROPOSED:
             book.keep(plate.number, Run())
@@ -124,13 +143,22 @@ def answer(work: Workspace, state: Snapshot, number: int, said: Reply) -> Run:
         raise PlatewiseError(f"plate {number} has not gone to a robot; check the plate's number")
     if run.ended:
         raise PlatewiseError(f"the run of plate {number} is {run.progress}, and needs no answer")
+    again = Run(
+        done=run.done,
+        failed=run.failed,
+        confirmed=True,
+        requested=run.requested and not run.key,
+        answered=run.key or run.answered,
+    )
     if said == "dispensed":
-        run = Run(Progress.DONE, key=run.key, done=len(plan.transfers))
+        run = run.dosed(plan)
     elif said == "spoiled":
-        failed = tuple(plan.unfinished(run.done))
-        run = Run(Progress.ABORTED, "it was given up", key=run.key, done=run.done, failed=failed)
+        run = run.given_up(plan, "it was given up")
     elif run.progress is Progress.PAUSED:
-        run = Run(done=run.done, resumed=True)
+        run = Run(done=run.done, failed=run.failed, resumed=True)
+    elif run.progress is Progress.STOPPED:
+        inspect(work, plan.equipment, remainder(plan, run.done))
+        run = replace(again, resumed=run.resumed)
     elif run.progress not in (Progress.HELD, Progress.UNKNOWN):
         raise PlatewiseError(f"plate {number} does not wait for that answer; see the status")
     elif run.done or any(well.results for well in stored.wells):
@@ -139,10 +167,13 @@ def answer(work: Workspace, state: Snapshot, number: int, said: Reply) -> Run:
             " dispensed or spoiled"
         )
     else:
+        _require_as_printed(work, number)
         booking = book.booking(number) or Booking()
-        book.keep(number, plan := _plan(work, state, number, booking.before))
+        plan = _plan(work, state, number, booking.before)
+        inspect(work, plan.equipment, plan)
+        book.keep(number, plan)
         book.keep(number, replace(booking, left=plan.left))
-        run = Run(key=run.key, confirmed=True)
+        run = again
     with work.write(state) as writer:
         writer.log(stored, "answered", said)
     book.keep(number, run)
@@ -167,12 +198,37 @@ def waiting(work: Workspace, number: int) -> str:
         for said in ("ready", "dispensed", "spoiled")
     )
     advice = {
-        Progress.HELD: f"Nothing was dispensed. When all is as on the bench sheet, use {ready}.",
+        Progress.HELD: "Nothing was dispensed. When all is as on the bench sheet, tips included,"
+        f" use {ready}.",
         Progress.PAUSED: f"When that is done, use {ready}.",
+        Progress.STOPPED: f"{_way_on(book, number, run)}, then use {ready}. If you finish it by"
+        f" hand, use {dispensed}. To fail the unfinished wells, use {spoiled}.",
         Progress.UNKNOWN: f"Look at the plate. If it is complete, use {dispensed}. If it is partly"
         f" filled, use {spoiled}." + f" If it is empty, use {ready}." * (not run.done),
     }.get(run.progress, f"{work.command('run')} looks again.")
     return f"Plate {number}: {run.note.rstrip('.')}. {advice}"
+
+
+def replies(work: Workspace, number: int) -> tuple[Reply, ...]:
+    """The answers that `waiting` offers. There are none to what is done at the robot itself."""
+    run = Logbook(work.store).run(number) if doses(work) else Run()
+    if run.progress in (Progress.HELD, Progress.PAUSED):
+        return ("ready",)
+    if run.progress is Progress.STOPPED or (run.progress is Progress.UNKNOWN and not run.done):
+        return ("ready", "dispensed", "spoiled")
+    return ("dispensed", "spoiled") if run.progress is Progress.UNKNOWN else ()
+
+
+def disturbance(work: Workspace, state: Snapshot) -> str:
+    """What has happened to the robot between two plates of a declared deck."""
+    book = Logbook(work.store)
+    standing = book.standing() if doses(work) else None
+    if not (standing and standing.plates_left) or _on_robot(work, state, None):
+        return ""
+    if not (why := book.baseline().disturbed):
+        return ""
+    approve = work.command("approve", f"--plates {standing.plates_left}")
+    return f"No further plate starts, because {why}. Check the deck, then use {approve}."
 
 
 def question(work: Workspace, number: int) -> str:
@@ -191,6 +247,18 @@ def unanswered(work: Workspace, state: Snapshot) -> Iterator[str]:
         closed = not state.ledger.plates[number].open
         if closed and Logbook(work.store).run(number).progress is Progress.UNKNOWN:
             yield waiting(work, number)
+
+
+def _way_on(book: Logbook, number: int, run: Run) -> str:
+    if run.progress is not Progress.STOPPED or (plan := book.plan(number)) is None:
+        return ""
+    tip, empty = remainder(plan, run.done).transfers[0].tip, untouched(plan, run.done)
+    return (
+        f"Transfers made: {run.done} of {len(plan.transfers)}. Wells still empty: {len(empty)}."
+        + f" Spoilt: {', '.join(run.failed)}." * bool(run.failed)
+        + " To go on from there, leave the plate in place, take any tip off the pipettes"
+        + f", put a clean tip in {tip}" * bool(tip)
+    )
 
 
 def _outcome(work: Workspace, book: Logbook, number: int, run: Run) -> str:
@@ -216,9 +284,14 @@ def _deck_news(work: Workspace, book: Logbook, number: int, run: Run) -> str:
         return (
             f"Plate {number} waits, because {run.note}. Set the deck anew and use"
             f" {work.command('approve', '--plates N --reloaded')}, or set it for this plate alone"
-            f" and use {work.command('approve', f'--plate {number}')}."
+            f" and use {work.command('approve', f'--plate {number}')}. For a plate that keeps to"
+            f" what is left, use {work.command('cancel', f'--plate {number}')}."
         )
     if (standing := book.standing()) and standing.plates_left:
+        try:
+            _plan(work, work.read(), number, standing.deck)
+        except (DeckError, InputError) as error:
+            return _deck_news(work, book, number, Run(note=str(error)))
         return (
             f"Plate {number} is covered by the declared deck. Send it with {work.command('run')}."
         )
@@ -233,12 +306,31 @@ def _plan(work: Workspace, state: Snapshot, number: int, deck: Deck | None = Non
     """By today's campaign file, unless the plate is over and had `[dosing]` of its own."""
     plate = state.ledger.plate(number)
     if state.ledger.plates[number].open or plate.spec.dosing is None:
-        plate = replace(state.plate_today(number), spec=work.spec)
+        plate = replace(state.plate_today(number), spec=fitted(work))
     try:
         return plan_plate(plate.spec, plate, deck)
     except DeckError as error:
         lead = "the deck is spent" if deck else f"plate {number} does not fit the deck"
         raise DeckError(f"{lead}: {error}") from None
+
+
+def _require_as_printed(work: Workspace, number: int) -> None:
+    """Read the robot's deck. If that moves any labware, the bench sheet must be followed anew."""
+
+    def places() -> object:
+        with suppress(PlatewiseError):
+            return (plan := plan_of(work, number)).slot, plan.transfers
+        return None
+
+    before = places()
+    refit_deck(work)
+    if places() not in (before, None):
+        sheet = work.command("worklist", f"--plate {number}")
+        raise PlatewiseError(
+            f"plate {number} has been laid out anew, around the trash and modules in the robot's"
+            f" deck configuration; print its bench sheet again with {sheet}, set the deck as that"
+            " says, and repeat this"
+        )
 
 
 def _book_on_deck(work: Workspace, state: Snapshot, number: int, standing: StandingDeck) -> None:

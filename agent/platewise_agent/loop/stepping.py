@@ -9,7 +9,7 @@ from platewise_agent.core.errors import PlatewiseError, SpaceExhaustedError
 from platewise_agent.domain.plates import Plate, PlateState
 from platewise_agent.loop import advice, files, robots
 from platewise_agent.loop.arrivals import inbox_notes, inbox_of, take_arrivals
-from platewise_agent.loop.attending import attend, fail_unfinished
+from platewise_agent.loop.attending import attend, fail_unfinished, give_up_measured
 from platewise_agent.loop.proposing import BudgetSpentError, propose
 from platewise_agent.loop.recording import record
 from platewise_agent.loop.state import Snapshot
@@ -47,6 +47,7 @@ def step(
             done = _advance(work, plate.number, done)
             if done.completed:
                 break
+        give_up_measured(work)
         state = work.read()
         if done.completed and (state.open_plates or not go_on):
             return done

@@ -19,7 +19,7 @@ AMOUNTS = ("equivalents", "mol_percent", "ratio", "volume", "volume_percent")
 CSV_FIELDS = {
     "transfers": (
         *("plate", "step", "substance", "stock", "form", "source_slot", "source_well"),
-        *("slot", "well", "volume", "mass", "liquid_class"),
+        *("slot", "well", "volume", "mass", "liquid_class", "new_tip"),
     ),
     "vials": ("plate", "slot", "well"),
 }
@@ -168,6 +168,7 @@ class DosingSpec(Section):
     `excess` is the percent of each stock to allow on top of what is drawn. `trash` is a Flex's
     waste chute or the slot of its bin, and the `occupied` slots hold modules. `channels` are those
     of the pipette that is used by hand, and `max_actions` limits a plate's work by hand.
+    `liquid_classes` are by solvent, and those in `free_dispense` are known to dispense from above.
     """
 
     robot: Literal["none", "flex", "ot-2", "tecan", "echo", "hamilton", "other"] = "none"
@@ -189,6 +190,8 @@ class DosingSpec(Section):
     pipettes: tuple[PipetteSpec, ...] | None = Field(default=None, min_length=1, max_length=8)
     trash: Literal["chute", "A1", "B1", "C1", "D1", "A3", "B3", "C3", "D3"] | None = None
     occupied: Slots = ()
+    liquid_classes: dict[Name, Name] = {}
+    free_dispense: tuple[Name, ...] = ()
     csv: CsvSpec = Field(default_factory=CsvSpec)
 
     @model_validator(mode="after")

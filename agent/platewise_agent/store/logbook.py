@@ -11,8 +11,10 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from platewise_agent.core.formats import well_position
 from platewise_agent.dosing.deck import Deck
 from platewise_agent.dosing.plan import Plan
+from platewise_agent.dosing.robot import Fixtures
 from platewise_agent.store import Store
 
 Entry = TypeVar("Entry")
@@ -25,6 +27,8 @@ class Progress(StrEnum):
     """Nothing has been dispensed, and a person must look first."""
     STARTED = "started"
     PAUSED = "paused"
+    STOPPED = "stopped"
+    """It was cut short with some wells still empty, and goes on only at a person's word."""
     UNKNOWN = "unknown"
     DONE = "done"
     ABORTED = "aborted"
@@ -38,6 +42,8 @@ class Run:
     `key` is the robot's name for the run. A run is `confirmed` once a person has looked at the
     deck, and `resumed` once they have done what the pause after `done` transfers was for.
     It is `requested` once the robot may have made a run whose name never reached us.
+    `answered` is the key of the last run that a person has answered for, and `silent_since` the
+    Unix time since which the robot has not replied.
     """
 
     progress: Progress = Progress.READY
@@ -49,10 +55,43 @@ class Run:
     confirmed: bool = False
     resumed: bool = False
     requested: bool = False
+    answered: str = ""
+    silent_since: float = 0
 
     @property
     def ended(self) -> bool:
         return self.progress in (Progress.DONE, Progress.ABORTED)
+
+    @property
+    def halted(self) -> bool:
+        """Whether it was cut short, and has yet to move again."""
+        waits = self.progress is Progress.READY and bool(self.done) and self.confirmed
+        return waits or self.progress is Progress.STOPPED
+
+    def dosed(self, plan: Plan) -> "Run":
+        """The run at its end. A well that was spoilt on the way stays failed."""
+        note = "the run was interrupted, and then finished" * bool(self.failed)
+        return Run(Progress.DONE, note, key=self.key, done=len(plan.transfers), failed=self.failed)
+
+    def given_up(self, plan: Plan, note: str) -> "Run":
+        """The run ended where it is, with every well failed that is not known to be complete."""
+        failed = sorted({*self.failed, *plan.unfinished(self.done)}, key=well_position)
+        return Run(Progress.ABORTED, note, key=self.key, done=self.done, failed=tuple(failed))
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The robot at a person's last word or its last start. Without a `calibration` it was unseen.
+
+    `boot` and `calibration` are marks to compare, and `runs` those that it had played.
+    `disturbed` is what has been seen to happen since, and `cautions` are for that person.
+    """
+
+    boot: str = ""
+    calibration: str = ""
+    runs: tuple[str, ...] = ()
+    disturbed: str = ""
+    cautions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -113,16 +152,30 @@ class Logbook:
     def booking(self, plate: int) -> Booking | None:
         return self._read(plate, Booking)
 
-    def keep(self, plate: int, entry: Run | Plan | Booking | Declaration) -> None:
+    def keep(
+        self, plate: int, entry: Run | Plan | Booking | Declaration | Baseline | Fixtures
+    ) -> None:
         data = _adapter(type(entry)).dump_python(entry, mode="json")
         self.store.keep_receipt(plate, _service(type(entry)), data)
 
+    def keep_newest(self, entry: Declaration | Baseline | Fixtures) -> None:
+        """What is about the robot, and no plate, is kept with the plate that is the newest."""
+        self.keep(max(self.store.read().plates), entry)
+
+    def keys(self) -> set[str]:
+        """The robot's names for the plates' runs."""
+        return {run["key"] for run in self.store.receipts(_service(Run)).values()}
+
+    def baseline(self) -> Baseline:
+        return self._newest(Baseline) or Baseline()
+
+    def fixtures(self) -> Fixtures | None:
+        return self._newest(Fixtures)
+
     def standing(self) -> StandingDeck | None:
-        """A declaration is kept with the plate that was then the newest."""
-        numbers = list(self.store.read().plates)
-        found = (self._read(number, Declaration) for number in reversed(numbers))
-        if (declared := next(filter(None, found), None)) is None:
+        if (declared := self._newest(Declaration)) is None:
             return None
+        numbers = list(self.store.read().plates)
         since = {n: b for n in numbers if (b := self.booking(n)) and b.serial == declared.serial}
         after = {booking.follows: number for number, booking in since.items() if booking.left}
         booked, deck = [], declared.deck
@@ -131,6 +184,10 @@ class Logbook:
             booked.append(number)
             deck, number = since[number].left or deck, after.get(number)
         return StandingDeck(declared, tuple(booked), deck, void=len(booked) < len(since))
+
+    def _newest(self, kind: type[Entry]) -> Entry | None:
+        found = self.store.receipts(_service(kind))
+        return _adapter(kind).validate_python(found[max(found)]) if found else None
 
     def _read(self, plate: int, kind: type[Entry]) -> Entry | None:
         data = self.store.receipt(plate, _service(kind))

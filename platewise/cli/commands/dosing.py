@@ -59,7 +59,7 @@ def deck(
     json: Json = False,
 ) -> None:
     """Show what is left on the declared deck, or draft one."""
-    from platewise_agent.dosing.deck_file import DECK_FILE, deck_frame, draft_deck
+    from platewise_agent.dosing.deck_file import DECK_FILE, deck_frame
     from platewise_agent.loop import Campaign
     from platewise_agent.tables import write_table
 
@@ -68,7 +68,7 @@ def deck(
     if draft:
         if (file := folder / DECK_FILE).exists():
             raise PlatewiseError(f"{file} already exists, and is kept; edit it, or move it away")
-        write_table(draft_deck(campaign.spec, plates), file)
+        write_table(campaign.draft_deck(plates), file)
         return say(f"Wrote {file}. Set the deck, correct the file to match, then use {approve}.")
     if (standing := campaign.deck()) is None or standing.void:
         start = campaign.command("deck", "--draft --plates N")
@@ -95,8 +95,8 @@ def answer(
         Said,
         typer.Argument(
             metavar="ANSWER",
-            help="ready: the robot may start, or go on from its pause. dispensed: the plate is"
-            " complete. spoiled: fail the wells that are not known to be complete.",
+            help="ready: the robot may start, or go on from a pause or a stop. dispensed: the"
+            " plate is complete. spoiled: fail the wells that are not known to be complete.",
         ),
     ],
     plate: PlateNumber,

@@ -32,11 +32,12 @@ def approve(
         left = campaign.approve_deck(plates, deck, reloaded)
         empty = len(left.deck.plates)
         said = f"Plates that may go without approval: {left.plates_left}. Empty plates: {empty}."
-        return show_done(campaign, said)
+        return show_done(campaign, " ".join([said, *campaign.cautions()]))
     if plates is not None or deck or reloaded:
         raise PlatewiseError("give either --plate, or --plates with its --deck and --reloaded")
     approved = campaign.approve(plate)
-    show_done(campaign, f"Plate {approved.number} is {approved.state}.")
+    said = f"Plate {approved.number} is {approved.state}."
+    show_done(campaign, " ".join([said, *campaign.cautions()]))
 
 
 def cancel(folder: Folder, plate: PlateNumber, note: Note = "") -> None:

@@ -6,7 +6,6 @@ from collections import Counter
 
 import pytest
 
-from platewise_adapters.labs import opentrons
 from platewise_agent.dosing.deck_file import read_deck
 from platewise_agent.loop import Campaign, robots
 from platewise_agent.loop.workspace import Workspace
@@ -18,8 +17,7 @@ from tests.fake_opentrons import FakeRobot, serving
 
 
 @pytest.fixture
-def robot(monkeypatch):
-    monkeypatch.setattr(opentrons, "POLL_SECONDS", 0)
+def robot():
     with serving(FakeRobot()) as robot:
         yield robot
 
@@ -90,6 +88,34 @@ def test_the_campaign_waits_when_the_deck_is_spent(folder, robot, pattern, new, 
     assert "--reloaded" in cli("approve", folder, "--plates", 1, fails=True)
     cli("approve", folder, "--plates", 1, "--reloaded")
     assert "Plate 3 waits for your approval" in weekend(folder, robot) and robot.plays == 2
+
+
+def test_the_proposer_keeps_to_what_is_left(tmp_path, robot):
+    (campaign := campaign_in(tmp_path, lab={"kind": "opentrons", "url": robot.url})).cancel(1)
+    cli("deck", tmp_path, "--draft", "--plates", 3)
+    # 10 µL and its excess, over 50 µL of dead volume: one well of SPhos, and none of two others.
+    edit(tmp_path, r"(,(?:XPhos|dppf) [^,]*),\d+", r"\1,0")
+    edit(tmp_path, r"(,SPhos [^,]*),\d+", r"\1,65")
+    cli("approve", tmp_path, "--plates", 3)
+    ligands = Counter(well.condition["ligand"] for well in campaign.propose().wells)
+    assert ligands in ({"PPh3": 4}, {"PPh3": 3, "SPhos": 1})
+    assert "is covered by the declared deck" in campaign.robot_news(2)
+    campaign.step()
+    robot.work()
+    assert list(robot.dispensed.values()) == [100] * 4
+
+
+def test_a_plate_from_before_the_deck_is_not_said_to_be_covered(folder, robot):
+    campaign = Campaign.open(folder)
+    ligand = campaign.plate(1).wells[0].condition["ligand"]
+    edit(folder, rf"(,{ligand} [^,]*),\d+", r"\1,0")
+    said = cli("approve", folder, "--plates", 3)
+    assert f"too little {ligand}" in said and "is covered" not in said
+    campaign.cancel(1)
+    campaign.step()
+    assert robot.plays == 1 and all(
+        w.condition["ligand"] != ligand for w in campaign.plate(2).wells
+    )
 
 
 def test_an_aborted_run_ends_the_weekend(folder, robot):

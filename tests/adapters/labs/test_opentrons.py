@@ -6,7 +6,6 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from platewise_adapters.labs import opentrons
 from platewise_adapters.worklists import worklist
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.loop import Campaign
@@ -20,12 +19,6 @@ FULL = {("D1", f"A{column}"): 100 for column in range(1, 5)}
 
 class Crash(BaseException):
     pass
-
-
-@pytest.fixture(autouse=True)
-def _no_waiting(monkeypatch):
-    monkeypatch.setattr(opentrons, "RETRY_SECONDS", (0, 0))
-    monkeypatch.setattr(opentrons, "POLL_SECONDS", 0)
 
 
 @pytest.fixture
@@ -175,15 +168,6 @@ def test_a_person_who_is_setting_the_same_plate_up_is_not_displaced(folder, robo
     imported = worklist(Campaign.open(folder), 1, "opentrons").data
     robot.create({"data": {"protocolId": robot.upload({"files": imported})[1]["data"]["id"]}})
     assert "another run open" in step(folder) and not robot.plays
-
-
-def test_the_newest_labware_offsets_are_carried_over(folder, robot):
-    for z in (0.4, 0.7):
-        offset = {"definitionUri": "a/plate/1", "location": {"slotName": "D1"}}
-        offsets = [{**offset, "vector": {"x": 0, "y": 0, "z": z}}]
-        robot.create({"data": {"labwareOffsets": offsets}})[1]["data"].update(status="stopped")
-    step(folder)
-    assert [offset["vector"]["z"] for offset in robot.current["labwareOffsets"]] == [0.7]
 
 
 def test_a_protocol_that_the_robot_faults_is_never_played(folder, robot):

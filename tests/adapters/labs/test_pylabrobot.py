@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -108,6 +109,33 @@ def test_after_a_crash_it_stops_and_asks(tmp_path, bench, said, lost):
     cli("answer", tmp_path, said, "--plate", 1)
     step(tmp_path)
     assert (failed(tmp_path), bench.count) == (lost, 9)
+
+
+@pytest.mark.parametrize("call", ["setup", "aspirate"])
+def test_a_fault_before_the_first_dispense_loses_no_well_and_waits(
+    tmp_path, bench, monkeypatch, call
+):
+    approved(tmp_path)
+    with monkeypatch.context() as patch:
+        fault = AsyncMock(side_effect=OSError("cover open"))
+        patch.setattr(backends.LiquidHandlerChatterboxBackend, call, fault)
+        step(tmp_path)
+    assert "cover open" in step(tmp_path) and (failed(tmp_path), bench.count) == ([], 0)
+    cli("answer", tmp_path, "ready", "--plate", 1)
+    assert "is dosed" in step(tmp_path) and bench.given == FULL
+
+
+@pytest.mark.parametrize("new_tip", ["well", "stock"])
+def test_a_stop_with_wells_still_empty_is_gone_on_from(tmp_path, bench, new_tip):
+    approved(tmp_path, {"steps": EVAPORATING, "new_tip": new_tip})
+    spoilt = Campaign.open(tmp_path).plan(1).transfers[1].well
+    bench.at, bench.mishap = 1, raising(OSError("clot"))
+    for _ in range(2):
+        assert "still empty: 2" in step(tmp_path) and (failed(tmp_path), bench.count) == ([], 1)
+    for said in ("Evaporate", "failed: 1"):
+        cli("answer", tmp_path, "ready", "--plate", 1)
+        assert said in step(tmp_path)
+    assert failed(tmp_path) == [spoilt] and bench.count == 11
 
 
 def test_it_waits_at_each_step_by_hand(tmp_path, bench):

@@ -15,6 +15,7 @@ from platewise_agent.core.formats import well_name
 from platewise_agent.loop import Campaign
 from tests.bench import cli
 from tests.dosed import SMALL, campaign_in
+from tests.fake_opentrons import FakeRobot, serving
 
 ROOT = Path(__file__).parents[3]
 VENV = Path(os.environ.get("PLATEWISE_OPENTRONS_VENV", ROOT / ".venv-opentrons"))
@@ -120,10 +121,11 @@ def test_a_flex_with_custom_labware_and_shared_tips_on_a_declared_deck(tmp_path)
     }
     (tmp_path / "vials.json").write_text(json.dumps(definition))
     dosing = {"steps": STEPS, "new_tip": "stock", "plate": {"definition": "vials.json"}}
-    lab = {"kind": "opentrons", "url": "127.0.0.1"}  # never called: nothing is run
-    campaign = campaign_in(tmp_path, dosing, factors=FACTORS, plate={"size": 20}, lab=lab)
-    cli("deck", tmp_path, "--draft", "--plates", 2)
-    cli("approve", tmp_path, "--plates", 2)
+    with serving(FakeRobot()) as robot:
+        lab = {"kind": "opentrons", "url": robot.url}
+        campaign = campaign_in(tmp_path, dosing, factors=FACTORS, plate={"size": 20}, lab=lab)
+        cli("deck", tmp_path, "--draft", "--plates", 2)
+        cli("approve", tmp_path, "--plates", 2)
     kinds = analysed(campaign, tmp_path)
     assert (kinds.count("loadLabware"), kinds.count("pickUpTip")) == (11, 4 + 5 + 1)
 

@@ -84,6 +84,11 @@ def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
             yield from _outdated(work, state, number)
 
 
+def _disturbed(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
+    if text := robots.disturbance(work, state):
+        yield Alert("robot", text, about=f"{zlib.crc32(text.encode()):x}")
+
+
 def _outdated(work: Workspace, state: Snapshot, number: int) -> Iterator[Alert]:
     chosen = moved_at(work, PlateState.PROPOSED)[number]
     newer = sum(experiment.well.results[0].source.at > chosen for experiment in state.trusted)
@@ -109,4 +114,4 @@ def _refused_files(work: Workspace, state: Snapshot, now: datetime) -> Iterator[
             yield Alert("set_aside", f"Set aside as {file}: {reason}", about=file.name)
 
 
-_NEEDS = (_paused, _doubted, _to_run, _overdue, _refused_files)
+_NEEDS = (_paused, _doubted, _to_run, _disturbed, _overdue, _refused_files)

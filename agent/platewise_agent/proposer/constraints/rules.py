@@ -53,7 +53,7 @@ class Rules:
             for n, name in enumerate(mapped)
             if kit
         }
-        self.supplies = supplies_of(spec)
+        self.supplies = supplies_of(spec, history.deck)
         by_column = bool(self.supplies and self.supplies.by_column)
         self.grid = Grid(spec.plate, list(scopes.values()), numbers, by_column)
         self._vials_left = _vials_left(kit, history) if kit and not kit.at else {}
