@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from platewise_agent.models.protocol import Settings as Settings
     from platewise_agent.priors.protocol import Expectation as Expectation
     from platewise_agent.priors.protocol import Prior as Prior
+    from platewise_agent.priors.public.shortlist import shortlist as shortlist
     from platewise_agent.proposer.acquisition.batch import Shortlist as Shortlist
     from platewise_agent.proposer.acquisition.rule import Acquisition as Acquisition
     from platewise_agent.reactivity.pairs import predict_reactivity as predict_reactivity
@@ -79,6 +80,7 @@ _HOMES = {
     "predict_reactivity": "platewise_agent.reactivity.pairs",
     "read_ord": "platewise_adapters.notebooks.ord.intake",
     "read_table": "platewise_agent.tables",
+    "shortlist": "platewise_agent.priors.public.shortlist",
 }
 
 __all__ = list(_HOMES)

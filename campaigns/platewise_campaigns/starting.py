@@ -1,4 +1,4 @@
-"""New campaign folders: from an example, a dataset or an old table of results."""
+"""New campaign folders: from an example, a reaction, a dataset or an old table of results."""
 
 import shutil
 from collections.abc import Iterator, Mapping
@@ -13,6 +13,8 @@ from platewise_campaigns.examples import example_names, example_tables, example_
 
 if TYPE_CHECKING:
     from platewise_agent.intake.drafting import Hints
+    from platewise_agent.priors.public.shortlist import Suggestions
+    from platewise_agent.spec.reaction import ReactionSpec
 
 REPLAY_PREFIX = "replay-"
 
@@ -31,6 +33,15 @@ def start_example(folder: Path, name: str) -> None:
         raise PlatewiseError(f"there is no example called {name!r}; {nearest(name, known)}")
     with _new_campaign(folder, files):
         pass
+
+
+def start_for_reaction(folder: Path, reaction: "ReactionSpec") -> "Suggestions":
+    """Start a Pd C-N or Suzuki coupling, with the reagents that public knowledge favours."""
+    from platewise_campaigns.suggesting import suggested_text
+
+    text, suggestions = suggested_text(reaction)
+    with _new_campaign(folder, {FILE_NAME: text.encode()}):
+        return suggestions
 
 
 def start_from_table(folder: Path, table: Path, hints: "Hints", with_results: bool) -> list[str]:
@@ -77,6 +88,7 @@ def _replay_files(name: str) -> dict[str, bytes]:
     tables = {
         "targets": {target: {"goal": spec.goal} for target, spec in screen.spec.targets.items()},
         "lab": {"kind": "replay", "table": "measured.csv"},
+        "method": {"prior": screen.spec.method.prior},
     }
     return {
         "measured.csv": table_bytes(pd.DataFrame(screen.conditions).assign(**screen.values)),

@@ -50,6 +50,7 @@ COMMANDS: list[str] = [
     "model:model",
     "reactivity:reactivity",
     "reactivity:reactivity_build",
+    "priors:prior_build",
     "catalogues:datasets",
     "catalogues:reagents",
     "benchmark:benchmark",

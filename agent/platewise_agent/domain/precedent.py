@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 SURE = 0.8
+MEMORY, PUBLIC, OPINION = "memory", "public knowledge", "the chemist's opinion"
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,14 @@ class Standing:
     """`trust` is the chance that the source points the right way, from 0.5 before any result.
 
     `weight` is how much of its prediction the model adds, where 1 is what it starts with.
+    `kind` says what the source rests on, such as memory or the chemist's opinion.
     """
 
     source: str
     wells: int
     trust: float
     weight: float
+    kind: str = MEMORY
 
     @property
     def text(self) -> str:
@@ -54,6 +57,8 @@ class Summary:
 
     It is in spreads of the source's results. `spread` is that spread on the arcsine scale, if the
     results have bounds. `results` and `precedents` have each well's, in spreads and in words.
+    On substrates that were left out of its fit, results rose by `slope` times its prediction, and
+    correlated with it by `skill`. `likeness` is that of its substrates to the campaign's.
     """
 
     name: str
@@ -63,3 +68,6 @@ class Summary:
     spread: float | None
     results: np.ndarray
     precedents: Sequence[str]
+    slope: float
+    skill: float
+    likeness: float

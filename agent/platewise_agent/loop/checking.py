@@ -9,6 +9,7 @@ from platewise_agent.loop.boiling import boiling_warnings
 from platewise_agent.loop.edits import likely_renames
 from platewise_agent.loop.inspecting import check_robot
 from platewise_agent.loop.workspace import Workspace
+from platewise_agent.priors.public.shortlist import notes_on
 from platewise_agent.proposer.constraints.feasibility import feasibility_faults
 from platewise_agent.reactivity import with_clashes
 from platewise_agent.space import Space
@@ -24,6 +25,7 @@ class Checked:
 
     `per` gives the part of a plate that has one level of each factor.
     `memory` accounts for each source of earlier experiments, and `scope` states the substrates.
+    `suggestions` are those of public knowledge, such as a usually good reagent that is lacking.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Checked:
     reactivity: "Screened | None" = None
     memory: "list[Found]" = field(default_factory=list)
     scope: str = ""
+    suggestions: list[str] = field(default_factory=list)
 
 
 def check(work: Workspace, reactivity: bool = False) -> Checked:
@@ -75,6 +78,7 @@ def check(work: Workspace, reactivity: bool = False) -> Checked:
             warnings.append("no source in [memory] can be used, so the campaign starts cold")
     return Checked(
         memory=memory,
+        suggestions=notes_on(spec),
         scope=spec.substrates.text if spec.substrates else "",
         name=spec.name,
         size=space.size,

@@ -1,54 +1,57 @@
 """A surrogate that starts from what the priors expect, each weighted by the campaign's results.
 
-The target is a weighted sum of the sources' predictions, plus a remainder. The weights have a
-normal prior, and a Gaussian process stands for the remainder while they are learnt. Then the
-campaign's own surrogate is fitted to that remainder, so with every weight at 0 it is a cold start.
+A Gaussian process's posterior is linear in its prior mean: it is the posterior from a cold start,
+plus what the mean says beyond its own values at the measured conditions (Rasmussen and Williams
+2006, equation 2.38). So the campaign's surrogate is fitted to the results as they are, with all
+that is known of them, and that correction is added. With every weight at 0 it is a cold start.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_ndtr
 
 from platewise_agent.annealer import Qubos
-from platewise_agent.domain.gauge import SIGNED
+from platewise_agent.domain.gauge import Shape
 from platewise_agent.domain.precedent import Standing
 from platewise_agent.priors.protocol import Expectation
+from platewise_agent.priors.weights import posterior
 from platewise_agent.space import Space
-from platewise_agent.spec import TargetSpec
 from platewise_agent.surrogates import Belief, Model, Prediction, Surrogate, Training
+from platewise_agent.surrogates.draws import expansion
 from platewise_agent.surrogates.hyperparameters import KernelFamily
-from platewise_agent.surrogates.kernel import Kernel
-from platewise_agent.surrogates.scale import Z_90, Scale
+from platewise_agent.surrogates.process import CHUNK, Process
+from platewise_agent.surrogates.scale import Scale
 
-WEIGHT_SD = 0.6  # the prior's standard deviation of the weights' sum, as a share of its mean
-OFFSET = 4.0  # the variance of the level that results lie at, which no source can know
-FOR_TRUST = 400
+FOR_WEIGHTS = 400
+FOR_CORRECTION = 1500  # so many results leave a prior next to nothing to add
+SPARED = 0.75  # the most exploring that a source spares a campaign
+SPARED_UNTIL = 48  # results, by which half of that is gone
 
 
 @dataclass(frozen=True, eq=False)
 class PriorMean:
-    """The sum of `sources` by `weights`, less `centre`."""
+    """The sum of `sources` by `weights`."""
 
     space: Space
     sources: Sequence[Expectation]
     weights: np.ndarray
-    centre: float = 0.0
+
+    @classmethod
+    def first(cls, space: Space, sources: Sequence[Expectation]) -> "PriorMean":
+        """Before any result."""
+        return cls(space, sources, np.array([source.weight for source in sources]))
 
     def each(self, rows: np.ndarray) -> np.ndarray:
         """Every source's part of the sum, shape (rows, sources)."""
         return np.column_stack([source.mean(rows) for source in self.sources]) * self.weights
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return self.each(rows).sum(axis=1) - self.centre
+        return self.each(rows).sum(axis=1)
 
-    def added_to(self, draws: Qubos, stretch: float) -> Qubos:
-        """`stretch` times the draws, plus the sum."""
-        linear, quadratic = (
-            np.float32(stretch) * draws.linear,
-            np.float32(stretch) * draws.quadratic,
-        )
+    def added_to(self, draws: Qubos) -> Qubos:
+        linear, quadratic = draws.linear.copy(), draws.quadratic.copy()
         for weight, source in zip(self.weights.astype(np.float32), self.sources, strict=True):
             qubo = source.qubo(self.space)
             linear += weight * qubo.linear
@@ -58,31 +61,52 @@ class PriorMean:
 
 @dataclass(frozen=True, eq=False)
 class Informed:
-    """`prior_mean` plus `remainder`, on `scale`. The remainder has a scale of its own, `inner`."""
+    """The `cold` model, corrected by `prior_mean`.
 
+    `seen` is a process on that mean, less `centre`, at the measured conditions. `exploration`
+    scales the uncertainty that wells are chosen for, and never that of a prediction.
+    """
+
+    cold: Model
     prior_mean: PriorMean
+    centre: float
+    seen: Process
     standings: Sequence[Standing]
-    scale: Scale
-    remainder: Model
-    inner: Scale
+    exploration: float
+
+    @cached_property
+    def _pull(self) -> np.ndarray:
+        return self.seen.root.solve(self.seen.scaled)
+
+    def _correction(self, rows: np.ndarray) -> np.ndarray:
+        chunks = np.array_split(rows, len(rows) // CHUNK + 1)
+        known = [self.seen.kernel.between(chunk, self.seen.rows) @ self._pull for chunk in chunks]
+        return self.prior_mean(rows) - self.centre - np.concatenate(known)
 
     def predict(self, rows: np.ndarray) -> Prediction:
-        rest = self.remainder.predict(rows)
-        mean = rest.predicted + self.prior_mean(rows)
-        return self.scale.prediction(mean, (rest.high - rest.low) / (2 * Z_90))
+        cold, scale, shift = self.cold.predict(rows), self.seen.scale, self._correction(rows)
+        low, middle, high = (
+            scale.backward(scale.forward(part) + shift)
+            for part in (cold.low, cold.predicted, cold.high)
+        )
+        if scale.bounds:  # an interval that a bound cut short may reach far beyond it
+            low = np.where(cold.low <= scale.bounds[0], cold.low, low)
+            high = np.where(cold.high >= scale.bounds[1], cold.high, high)
+        return Prediction(middle, low, high)
 
     def belief(self, rows: np.ndarray) -> Belief:
-        return self._joined(self.remainder.belief(rows), rows)
+        cold = self.cold.belief(rows)
+        return replace(cold, mean=cold.mean + self._correction(rows))
 
     def ranking(self, rows: np.ndarray) -> Belief:
-        return self._joined(getattr(self.remainder, "ranking", self.remainder.belief)(rows), rows)
+        cold, share = getattr(self.cold, "ranking", self.cold.belief)(rows), self.exploration
+        mean = cold.mean + self._correction(rows)
+        return Belief(mean, share * cold.sd, lambda at: share**2 * cold.covariance(at))
 
     def draws(self, count: int, rng: np.random.Generator) -> Qubos:
-        return self.prior_mean.added_to(self.remainder.draws(count, rng), self.inner.spread)
-
-    def _joined(self, rest: Belief, rows: np.ndarray) -> Belief:
-        mean, spread = self.inner.backward(rest.mean) + self.prior_mean(rows), self.inner.spread
-        return Belief(mean, spread * rest.sd, lambda at: spread**2 * rest.covariance(at))
+        draws, seen = self.prior_mean.added_to(self.cold.draws(count, rng)), self.seen
+        known = expansion(seen.kernel, seen.layout, seen.rows, self._pull[None])
+        return Qubos(draws.linear - known.linear, draws.quadratic - known.quadratic)
 
 
 def informed(
@@ -92,50 +116,30 @@ def informed(
     rng: np.random.Generator,
 ) -> Informed:
     """The surrogate, with a prior mean."""
-    scale, family = Scale.of(training.target, training.values), KernelFamily(training.space)
-    scaled = scale.forward(training.values)
-    features = np.column_stack([source.mean(training.rows) for source in sources])
-    centres = features.mean(axis=0)
-    # Between bounds, a point in a source starts out as a point here. Else a spread is a spread.
-    spreads = [(scale.bounds and source.spread) or scale.spread for source in sources]
-    prior = np.array(spreads) / scale.spread / len(sources)
-    prior_sd = WEIGHT_SD * np.sqrt(len(sources)) * prior
-    some = np.sort(rng.permutation(len(scaled))[:FOR_TRUST])
-    rows, known, results = training.rows[some], (features - centres)[some], scaled[some]
-    weights, _ = _posterior(family.kernel(family.prior), rows, known, results, prior, prior_sd)
-    kernel = family.kernel(family.fit(rows, results - known @ weights))
-    weights, sd = _posterior(kernel, rows, known, results, prior, prior_sd)
-    trust = expit(_log_odds(weights, sd) - _log_odds(prior, prior_sd))
+    cold, space = surrogate(training, rng), training.space
+    scale, family = Scale.of(training.target, training.values), KernelFamily(space)
+    # Of a share, a point in a source starts out as a point here. Else a spread is a spread.
+    share = scale.shape is Shape.SHARE
+    units = np.array([one.spread / scale.spread if share and one.spread else 1 for one in sources])
+    kept = rng.permutation(len(training.rows))[:FOR_CORRECTION]
+    rows, scaled = training.rows[kept], scale.forward(training.values)[kept]
+    features = np.column_stack([source.mean(rows) for source in sources]) * units
+    centres, some = features.mean(axis=0), slice(FOR_WEIGHTS)
+    known, kernel = (features - centres)[some], family.kernel(family.prior)
+    weights, _ = posterior(sources, kernel, rows[some], known, scaled[some])
+    kernel = family.kernel(family.fit(rows[some], scaled[some] - known @ weights))
+    weights, trust = posterior(sources, kernel, rows[some], known, scaled[some])
+    shares = weights / [source.weight for source in sources]
     standings = [
-        Standing(source.name, source.wells, round(chance, 3), round(share, 3))
-        for source, chance, share in zip(
-            sources, trust.tolist(), (weights / prior).tolist(), strict=True
-        )
+        Standing(source.name, source.wells, round(chance, 3), round(share, 3), source.kind)
+        for source, chance, share in zip(sources, trust.tolist(), shares.tolist(), strict=True)
     ]
-    free = TargetSpec(goal=training.target.goal, unit=SIGNED)
-    rest = replace(training, target=free, values=scaled - (features - centres) @ weights)
-    prior_mean = PriorMean(training.space, sources, weights, float(centres @ weights))
-    return Informed(prior_mean, standings, scale, surrogate(rest, rng), Scale.of(free, rest.values))
-
-
-def _posterior(
-    kernel: Kernel,
-    rows: np.ndarray,
-    features: np.ndarray,
-    results: np.ndarray,
-    prior: np.ndarray,
-    prior_sd: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each weight's mean and standard deviation, by generalized least squares."""
-    covariance = kernel.between(rows, rows) + kernel.noise * np.eye(len(rows)) + OFFSET
-    solved = np.linalg.solve(covariance, features)
-    spread = np.linalg.inv(np.diag(prior_sd**-2) + features.T @ solved)
-    return spread @ (prior / prior_sd**2 + results @ solved), np.sqrt(spread.diagonal())
-
-
-def _log_odds(mean: np.ndarray, sd: np.ndarray) -> np.ndarray:
-    """A weight's mass above 0 over its density at 0.
-
-    Posterior over prior, it is the Bayes factor for a positive weight against none (Savage-Dickey).
-    """
-    return log_ndtr(mean / sd) + 0.5 * (mean / sd) ** 2 + np.log(sd)
+    skill = min(weights.clip(0) @ [source.skill for source in sources], SPARED)
+    return Informed(
+        cold,
+        PriorMean(space, sources, weights * units),
+        float(centres @ weights),
+        Process(space.layout, scale, kernel, rows, (features - centres) @ weights),
+        standings,
+        1 - skill / (1 + (len(training.rows) / SPARED_UNTIL) ** 2),
+    )

@@ -12,7 +12,7 @@ from platewise_agent.domain.history import History
 from platewise_agent.space import Space
 from platewise_agent.spec import Spec
 
-ALWAYS = ("memory",)
+ALWAYS = ("memory", "opinion")
 """The priors that their own keys in the campaign file turn on, whatever `[method] prior` says."""
 
 SAMPLED = 2000
@@ -23,12 +23,17 @@ class Expectation(ABC):
 
     `kind` says what it rests on, in a well's reason. `wells` counts the experiments behind it.
     `spread` is that of their results on the arcsine scale, if they have bounds.
+    `weight` is how much of `mean` is believed at first, give or take `weight_sd`. `skill`, from 0
+    to 1, is how well it is known to rank conditions: a campaign that trusts it explores less.
     """
 
     name: str
     kind: str = "prior knowledge"
     wells: int = 0
     spread: float | None = None
+    weight: float = 1.0
+    weight_sd: float = 0.6
+    skill: float = 0.0
 
     @abstractmethod
     def mean(self, rows: np.ndarray) -> np.ndarray:
@@ -44,7 +49,7 @@ class Expectation(ABC):
         return Qubos(linear[None], np.zeros((1, bits, bits), dtype=np.float32))
 
     def evidence(self, rows: np.ndarray, sign: int) -> tuple[list[str], np.ndarray]:
-        """A sentence in favour of each row, and how many of the row's levels that speaks of."""
+        """Any sentence in favour of each row, and how many of the row's levels that speaks of."""
         return [f"Favoured by {self.name}."] * len(rows), np.zeros(len(rows))
 
 

@@ -27,11 +27,16 @@ def balanced(feasible: FeasibleSet, size: int, rng: np.random.Generator) -> np.n
     return rows[choice.solve(rng, np.append(np.arange(kept), filling))]
 
 
-def spread_out(feasible: FeasibleSet, rows: np.ndarray, size: int) -> Selection:
-    """The choice of rows that have least in common with each other and with those taken."""
+def spread_out(
+    feasible: FeasibleSet, rows: np.ndarray, size: int, emphasis: np.ndarray | None = None
+) -> Selection:
+    """The choice of rows that have least in common with each other and with those taken.
+
+    `emphasis` says how much a level in common counts for each factor, by default 1.
+    """
     layout = feasible.layout
     taken = feasible.taken[replace(layout, forbidden=()).allows(feasible.taken)]
-    shares, earlier = _shares(layout, rows), _shares(layout, taken)
+    shares, earlier = _shares(layout, rows, emphasis), _shares(layout, taken, emphasis)
     charge = _charge(shares @ shares.T)
     np.fill_diagonal(charge, 0)
     return Selection(-_charge(shares @ earlier.T).sum(axis=1), charge, size)
@@ -42,7 +47,7 @@ def _charge(shared: np.ndarray) -> np.ndarray:
     return shared * (LEVELS_BEFORE_PAIRS + shared)
 
 
-def _shares(layout: Layout, rows: np.ndarray) -> np.ndarray:
+def _shares(layout: Layout, rows: np.ndarray, emphasis: np.ndarray | None) -> np.ndarray:
     """Features whose dot product counts the levels that two rows have in common.
 
     Every set weighs the same whatever its size, or small sets would always look more novel.
@@ -51,7 +56,8 @@ def _shares(layout: Layout, rows: np.ndarray) -> np.ndarray:
     for factor, slots in enumerate(layout.slots):
         held = (rows[:, slots, None] == np.arange(layout.sizes[factor])).any(axis=1)
         count = held.sum(axis=1, keepdims=True)
-        parts.append(np.where(count > 0, held / count.clip(1), 1 / layout.sizes[factor]))
+        root = 1 if emphasis is None else np.sqrt(emphasis[factor])
+        parts.append(root * np.where(count > 0, held / count.clip(1), 1 / layout.sizes[factor]))
         if layout.fewest[factor] < layout.most[factor]:
             parts.append(count == np.arange(layout.most[factor] + 1))
     return np.hstack(parts, dtype=np.float32)

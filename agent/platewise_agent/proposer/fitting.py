@@ -86,7 +86,7 @@ def fit(now: Situation) -> Fit:
     models: dict[str, Model] = {}
     prior, standings = None, list[Standing]()
     if sources and not trainings:
-        return Fit({}, {}, PriorMean(now.space, sources, np.full(len(sources), 1 / len(sources))))
+        return Fit({}, {}, PriorMean.first(now.space, sources))
     for name, training in trainings.items():
         if sources and name == spec.leading:
             models[name] = model = informed(surrogate, training, sources, rng)

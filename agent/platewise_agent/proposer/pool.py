@@ -63,8 +63,12 @@ def _with(pool: Pool, rows: np.ndarray, objective: "Objective") -> Pool:
     if not len(rows):
         return pool
     score = np.append(pool.score, objective.scores(rows).value)
+    return best_first(np.vstack([pool.rows, rows]), score)
+
+
+def best_first(rows: np.ndarray, score: np.ndarray) -> Pool:
     order = np.argsort(-score, kind="stable")
-    return Pool(np.vstack([pool.rows, rows])[order], score[order])
+    return Pool(rows[order], score[order])
 
 
 def scored(rows: np.ndarray, objective: "Objective") -> Pool:

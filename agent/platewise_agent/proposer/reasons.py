@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from platewise_agent.core.conditions import level_text
-from platewise_agent.core.wording import counted
+from platewise_agent.core.wording import counted, listed
 from platewise_agent.proposer.fitting import Fit
 from platewise_agent.proposer.stopping import best_within
 from platewise_agent.space import EMPTY
@@ -14,7 +14,7 @@ from platewise_agent.surrogates import Prediction, Training
 
 BALANCED = "Balanced design: with no results yet, the plate's levels share its wells evenly."
 PROMISING = "Promising by {}, with no results of this campaign's own yet."
-EXPLORING = "Explores beyond what {} favours, with no results of this campaign's own yet."
+EXPLORING = "Explores beyond what is favoured by {}, with no results of this campaign's own yet."
 SAMPLED = 300
 
 
@@ -60,7 +60,7 @@ def extending(goals: Mapping[str, TargetSpec], expected: Mapping[str, float]) ->
 
 
 def with_evidence(why: list[str], rows: np.ndarray, fitted: Fit, sign: int) -> list[str]:
-    """The reasons, with a trusted prior's evidence for each row that one speaks for."""
+    """The reasons, with the best evidence of each kind of trusted prior that speaks for a row."""
     if (prior := fitted.prior) is None:
         return why
     usual = prior.space.layout.sample(SAMPLED, np.random.default_rng(0))
@@ -69,10 +69,12 @@ def with_evidence(why: list[str], rows: np.ndarray, fitted: Fit, sign: int) -> l
         support *= [one.trust >= 0.4 and one.weight > 0 for one in fitted.standings]
     sentences, shared = zip(*(one.evidence(rows, sign) for one in prior.sources), strict=True)
     support *= 3.0 ** np.column_stack(shared)  # a chemist is convinced by the same reagents
-    reasons = []
-    for n, (reason, source) in enumerate(zip(why, support.argmax(axis=1), strict=True)):
-        evidence = sentences[source][n] if support[n, source] > 0 else ""
+    kinds, reasons = [source.kind for source in prior.sources], []
+    for n, reason in enumerate(why):
+        speaking = [s for s in np.argsort(support[n]) if support[n, s] > 0 and sentences[s][n]]
+        evidence = {kinds[source]: sentences[source][n] for source in speaking}
+        named = [kind for kind in dict.fromkeys(kinds) if kind in evidence or not evidence]
         if not fitted.models:
-            reason = (PROMISING if evidence else EXPLORING).format(prior.sources[source].kind)
-        reasons.append(f"{reason} {evidence}".rstrip())
+            reason = (PROMISING if evidence else EXPLORING).format(listed(named))
+        reasons.append(" ".join([reason, *filter(None, map(evidence.get, named))]))
     return reasons

@@ -10,7 +10,8 @@ import numpy as np
 from platewise_agent.annealer import Selection
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.design import balanced, spread_out
-from platewise_agent.proposer.pool import Pool, scored
+from platewise_agent.proposer.leaning import Leaning
+from platewise_agent.proposer.pool import Pool, best_first, scored
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.space import EMPTY, row_keys
 from platewise_agent.space.feasible import FeasibleSet
@@ -40,8 +41,10 @@ class Selector(Protocol):
 
 def selector_of(objective: Objective, rationed: Sequence[int]) -> Selector:
     """`rationed` are the factors of which a plate cannot try every level."""
-    informed = objective.fitted.informed
-    return ByAcquisition(objective) if informed else ByBalance(objective.now, rationed)
+    if objective.fitted.models:
+        return ByAcquisition(objective)
+    blind = ByBalance(objective.now, rationed)
+    return Leaning(objective, blind) if objective.fitted.prior else blind
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,7 @@ class ByAcquisition:
         keys = row_keys(rows)
         new = [n for n, key in enumerate(keys) if key not in self._scores]
         self._remember(scored(rows[new], self.objective))
-        return _best_first(rows, np.array([self._scores[key] for key in keys]))
+        return best_first(rows, np.array([self._scores[key] for key in keys]))
 
     def pool(self, feasible: FeasibleSet, size: int | None = None) -> Pool:
         if size is not None and size < self.objective.now.spec.plate.size:
@@ -92,7 +95,7 @@ class ByBalance:
         for f, merit in self._merits.items():
             slots = rows[:, self.now.space.layout.slots[f]]
             score += merit[slots].mean(axis=1)
-        return _best_first(rows, score)
+        return best_first(rows, score)
 
     def pool(self, feasible: FeasibleSet, size: int | None = None) -> Pool:
         count = max(SAMPLED, 3 * (size or self.now.spec.plate.size))
@@ -128,8 +131,3 @@ class ByBalance:
             merit[EMPTY] = -0.5
             merits[f] = merit
         return merits
-
-
-def _best_first(rows: np.ndarray, score: np.ndarray) -> Pool:
-    order = np.argsort(-score, kind="stable")
-    return Pool(rows[order], score[order])

@@ -51,7 +51,7 @@ class MethodSpec(Section):
 
     surrogate: str = "blend"
     surrogate_options: dict[str, Any] = {}
-    prior: str = "none"
+    prior: str = "public"
     acquisition: str = "ucb"
     annealer: str = "slots"
     sampler_options: dict[str, Any] = {}

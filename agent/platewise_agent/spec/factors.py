@@ -20,6 +20,7 @@ from platewise_agent.spec.mixtures import (
     mixture_parts,
     mixtures,
 )
+from platewise_agent.spec.opinion import Opinion
 from platewise_agent.spec.section import Count, Name, Number, Section
 
 MAX_LEVELS = 2001
@@ -50,7 +51,7 @@ class Substance(Section):
         return {"smiles": data.strip()} if isinstance(data, str) else data
 
 
-class FactorSpec(OldFactor):
+class FactorSpec(OldFactor, Opinion):
     """Exactly one of `substances`, `labels`, `values` and `range` gives the levels.
 
     `renamed` maps old names of levels to new ones. `earlier` is the level that a new factor had

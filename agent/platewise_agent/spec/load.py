@@ -19,6 +19,7 @@ from platewise_agent.spec.dosing import with_definitions
 from platewise_agent.spec.edits import declaration_faults
 from platewise_agent.spec.factors import FactorSpec
 from platewise_agent.spec.forbid import Rule, rule_faults
+from platewise_agent.spec.opinion import opinion_faults
 from platewise_agent.spec.plate_rules import plate_faults, unknown_factors
 from platewise_agent.spec.prices import price_faults
 from platewise_agent.spec.reagent_list import look_up_reagents, read_reagent_list
@@ -96,6 +97,7 @@ def validate_spec(raw: Mapping[str, Any], folder: Path, known: Sequence[str] = (
     faults += factor_faults(
         {name: factor or _factor(tables[name], ["substances"]) for name, factor in factors.items()}
     )
+    faults += [x for name, one in factors.items() if one for x in opinion_faults(name, one)]
     faults += unknown_factors(_table(raw.get("plate")), factors)
     faults += _forbid_faults(raw.get("forbid"), factors)
     faults += method_faults(_table(raw.get("lab")), _table(raw.get("method")))

@@ -18,11 +18,13 @@ MAX_LISTED = 1000
 class OldTable(Section):
     """A table of earlier experiments, with the heading of its results as `target`.
 
-    `columns` gives the heading for each factor that is not found by itself.
+    `columns` gives the heading for each factor that is not found by itself. `goal` says whether
+    more or less of the results is good for the campaign, if they are not of its own target.
     """
 
     file: Name
     target: Name | None = None
+    goal: Literal["max", "min"] | None = None
     sheet: Name | None = None
     unit: Literal["percent", "fraction"] | None = None
     nd: Literal["zero", "failed"] | None = None
@@ -57,6 +59,6 @@ class MemorySpec(Section):
         """Columns for factors that the campaign lacks."""
         for number, table in enumerate(self.tables, start=1):
             for name in table.columns:
-                if name not in spec.factors:
+                if name not in (*spec.factors, *spec.reaction.substrates):
                     place = f"memory.tables (item {number}).columns"
                     yield f"{place}: {name!r} is not a factor; {nearest(name, spec.factors)}"

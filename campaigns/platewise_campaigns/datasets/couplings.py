@@ -55,3 +55,16 @@ def coupling_screen(name: str) -> Screen:
         factors["temperature"] = numbers(rows["temperature"], "°C")
     substrates = coupling_screens().loc[name, ["electrophile", "nucleophile"]].to_dict()
     return screen(name, factors, rows["yield"], reaction={"substrates": substrates})
+
+
+def prior_files() -> dict[str, bytes]:
+    """What is shipped of these screens and their rules, by the name of its file."""
+    from platewise_agent.priors.public import shipped
+    from platewise_agent.priors.public.learning import learn
+
+    wells, reagents = coupling_table("wells.csv.gz"), coupling_table("reagents.csv")
+    rules = coupling_file("rules.txt").read_text("utf-8")
+    return {
+        shipped.KNOWLEDGE: learn(wells, coupling_screens(), reagents, rules),
+        shipped.NOTICE: coupling_file(shipped.NOTICE).read_bytes(),
+    }

@@ -50,6 +50,8 @@ def check(
     if found.scope:
         say(f"  looks for {found.scope}")
     show_found(found.memory, found.levels)
+    for suggestion in found.suggestions:
+        say(suggestion)
     if found.reactivity:
         show_screened(found.reactivity)
     for warning in found.warnings:

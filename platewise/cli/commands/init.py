@@ -1,5 +1,6 @@
 """`platewise init`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,15 @@ def init(
     from_table: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Draft it from a sheet of old results.")
     ] = None,
+    substrate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SMILES", help="Suggest reagents to couple it. Repeatable."),
+    ] = None,
+    product: Annotated[str | None, typer.Option(metavar="SMILES", help="What they make.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(help="suzuki or buchwald-hartwig. By default, as the structures say."),
+    ] = None,
     target: Target = None,
     goal: Goal = None,
     factors: Factors = None,
@@ -39,15 +49,21 @@ def init(
         bool, typer.Option("--import/--no-import", help="Store the table's results too.")
     ] = True,
 ) -> None:
-    """Start a campaign, from an example or from a table of old results."""
+    """Start a campaign, from an example, a reaction or a table of old results."""
     from platewise_campaigns.starting import start_example, start_from_table
 
+    reaction = bool(substrate or product or kind)
+    if reaction + (example is not None) + (from_table is not None) > 1:
+        raise PlatewiseError(
+            "--example, --from-table and a reaction each start a campaign; give one"
+        )
     if from_table is None:
         if any((target, goal, factors, ignore, unit, nd, sheet, not with_results)):
             raise PlatewiseError("those options describe a table; give it with --from-table")
-        start_example(folder, example or STARTER)
-    elif example is not None:
-        raise PlatewiseError("--example and --from-table each start a campaign; give one")
+        if reaction:
+            _start_for_reaction(folder, kind, substrate or (), product)
+        else:
+            start_example(folder, example or STARTER)
     else:
         from platewise_agent.intake.drafting import Hints
 
@@ -59,3 +75,16 @@ def init(
         say("Its lab is simulated. Next: `platewise run` on that folder.")
     else:
         say("Next: edit it, then `platewise check` and `platewise propose` on that folder.")
+
+
+def _start_for_reaction(
+    folder: Path, kind: str | None, substrates: Sequence[str], product: str | None
+) -> None:
+    from platewise_campaigns.starting import start_for_reaction
+    from platewise_campaigns.suggesting import reaction_of
+
+    found = start_for_reaction(folder, reaction_of(kind, substrates, product))
+    for role, reagents in found.reagents.items():
+        say(f"{role.capitalize()}s for {found.reaction}", "bold")
+        for reagent in reagents:
+            say(f"  {reagent.name} {reagent.evidence}")

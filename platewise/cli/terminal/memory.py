@@ -1,6 +1,7 @@
 """Memory and substrate scope in the terminal."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from platewise.cli.terminal.output import explain, say
@@ -23,7 +24,8 @@ def show_found(memory: Sequence["Found"], levels: Mapping[str, int]) -> None:
         say(f"  {source.name}: {held}")
         for ours, theirs in source.factors.items():
             called = f" (its {theirs})" * (theirs != ours)
-            explain(f"{ours}{called}: has tried {source.levels[ours]:,} of our {levels[ours]:,}")
+            tried = f"has tried {source.levels[ours]:,} of our {levels.get(ours, 1):,}"
+            explain(f"{ours}{called}: {tried}")
         if source.wells and (lacking := [name for name in levels if name not in source.factors]):
             explain(f"says nothing of {', '.join(lacking)}")
         if source.others:
@@ -34,9 +36,9 @@ def show_found(memory: Sequence["Found"], levels: Mapping[str, int]) -> None:
 
 
 def show_standings(standings: Sequence["Standing"]) -> None:
-    if standings:
-        say("Memory", "bold")
-        for standing in standings:
+    for kind, some in groupby(standings, lambda standing: standing.kind):
+        say(kind.capitalize(), "bold")
+        for standing in some:
             say(f"   - {standing.text}")
         say()
 

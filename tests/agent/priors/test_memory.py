@@ -341,6 +341,6 @@ def test_a_table_in_doubt_is_refused_with_the_key_that_settles_it(tmp_path):
     stray = '{ file = "../old.csv", columns = { base = "yield" } }'
     memory = f'tables = ["../small.csv", "../nd.csv", "../two.xlsx", {stray}]'
     message = cli("check", with_table(tmp_path, wells, memory).folder, fails=True)
-    for key in ('`unit = "fraction"`', '`nd = "zero"`', "`sheet`", "`columns`"):
+    for key in ('`unit = "fraction"`', '`nd = "zero"`', '`sheet = "May"`', "`columns`"):
         assert key in message
     assert " --" not in message and "[results]" not in message

@@ -46,9 +46,15 @@ def summaries(sources: Sequence[Source], spec: Spec, folder: Path | None) -> lis
 
 
 def _digest(source: Source, spec: Spec, regressors: int) -> str:
-    ours = spec.model_dump_json(include={"factors", "targets"})
+    ours = spec.model_dump_json(include={"factors", "targets", "substrates"})
     theirs = [(name, x.levels, dict(x.structures), x.unit) for name, x in source.factors.items()]
-    about = [source.name, source.measure, source.target.model_dump_json(), regressors]
+    about = [
+        source.name,
+        source.measure,
+        source.target.model_dump_json(),
+        source.opposed,
+        regressors,
+    ]
     text = json.dumps([version("platewise"), ours, theirs, about])
     return hashlib.sha256(text.encode() + source.values.tobytes()).hexdigest()[:32]
 
@@ -56,6 +62,7 @@ def _digest(source: Source, spec: Spec, regressors: int) -> str:
 def _to_bytes(summary: Summary) -> bytes:
     parts = [(part.factor, part.levels, part.constant) for part in summary.parts]
     notes = [summary.name, summary.wells, summary.spread, summary.precedents, parts]
+    notes += [summary.slope, summary.skill, summary.likeness]
     arrays = {"weights": summary.weights, "results": summary.results}
     arrays["notes"] = np.frombuffer(json.dumps(notes).encode(), dtype=np.uint8)
     for n, part in enumerate(summary.parts):
@@ -65,9 +72,12 @@ def _to_bytes(summary: Summary) -> bytes:
 
 def _from_bytes(data: bytes) -> Summary:
     arrays = load(data)
-    name, wells, spread, precedents, described = json.loads(arrays["notes"].tobytes())
+    name, wells, spread, precedents, described, slope, skill, likeness = json.loads(
+        arrays["notes"].tobytes()
+    )
     parts = [
         Part(factor, tuple(levels), constant, arrays[f"towards {n}"], arrays[f"kinds {n}"])
         for n, (factor, levels, constant) in enumerate(described)
     ]
-    return Summary(name, wells, parts, arrays["weights"], spread, arrays["results"], precedents)
+    known = name, wells, parts, arrays["weights"], spread, arrays["results"], precedents
+    return Summary(*known, slope, skill, likeness)

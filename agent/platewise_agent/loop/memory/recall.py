@@ -9,9 +9,9 @@ from platewise_agent.core import progress
 from platewise_agent.domain.history import training_value
 from platewise_agent.loop.memory.reading import Asker, read_sources
 from platewise_agent.priors.memory.copies import copied
-from platewise_agent.priors.memory.matching import APART, Names, matched
+from platewise_agent.priors.memory.matching import Names, matched
 from platewise_agent.priors.memory.sizing import pooled, trimmed
-from platewise_agent.priors.memory.source import Source
+from platewise_agent.priors.memory.source import APART, Source
 from platewise_agent.spec import Spec
 
 FEWEST_WELLS = 4

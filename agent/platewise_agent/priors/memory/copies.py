@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from platewise_agent.core.conditions import Level
-from platewise_agent.priors.memory.matching import APART
-from platewise_agent.priors.memory.source import Source
+from platewise_agent.priors.memory.source import APART, Source
 
 ROUNDING = 0.5  # for percentages, which a copy may hold as whole numbers
 CONVINCING = 3  # different results in common: a few zeros agree by chance

@@ -9,9 +9,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from platewise_agent.core.conditions import Level, level_text
+from platewise_agent.domain.gauge import Shape
 from platewise_agent.domain.precedent import Part, Summary
-from platewise_agent.priors.memory.matching import APART
-from platewise_agent.priors.memory.source import Source, Varied
+from platewise_agent.priors.memory import substrates
+from platewise_agent.priors.memory.source import APART, Source, Varied
 from platewise_agent.space import Factor, Layout, Space
 from platewise_agent.spec import FactorSpec, Spec, Substance
 from platewise_agent.surrogates.blend import forgiving
@@ -31,10 +32,14 @@ def summarize(source: Source, spec: Spec, regressors: int) -> Summary:
     rows = space.encode([dict(zip(source.factors, row, strict=True)) for row in conditions])
     order = np.lexsort((source.values, *rows.T))  # not the order in the file
     scale = Scale.of(source.target, source.values)
-    rows, scaled = rows[order], scale.forward(source.values[order])
+    results, group = scale.forward(source.values[order]), substrates.groups(source, spec)[order]
+    rows, results = rows[order], -results if source.opposed else results
+    scaled = substrates.evened(results, group)
     sign, family = spec.targets[spec.leading].sign, KernelFamily(space)
     some = np.sort(rng.permutation(len(rows))[:FOR_WEIGHTS])
     kernel = family.kernel(family.fit(rows[some], scaled[some]))
+    covariance = kernel.between(rows[some], rows[some]) + kernel.noise * np.eye(len(some))
+    tested = substrates.foresight(covariance, scaled[some], group[some])
     kept = subset(sign * scaled, regressors, rng)
     if len(kept) < len(rows):
         weights = kernel.variance * _through(kernel, rows, scaled, kept)
@@ -54,8 +59,9 @@ def summarize(source: Source, spec: Spec, regressors: int) -> Summary:
         levels = factor.levels[: factor.offered]
         parts.append(Part(factor.name, levels, float(term.constant), towards, kinds.ravel()))
     precedents = [_precedent(source, spec, well) for well in order[kept].tolist()]
-    spread = scale.spread if scale.bounds else None
-    return Summary(source.name, len(rows), parts, weights, spread, scaled[kept], precedents)
+    spread = scale.spread if scale.shape is Shape.SHARE and not source.opposed else None
+    known = source.name, len(rows), parts, weights, spread, results[kept], precedents
+    return Summary(*known, *tested, substrates.likeness(source, spec))
 
 
 def _through(kernel: Kernel, rows: np.ndarray, scaled: np.ndarray, kept: np.ndarray) -> np.ndarray:

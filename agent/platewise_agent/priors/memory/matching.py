@@ -16,13 +16,11 @@ from platewise_agent.core.units import same_unit
 from platewise_agent.intake.drafting import headings
 from platewise_agent.intake.drafting.columns import NOTHING, read_number
 from platewise_agent.intake.levels import LevelReader
-from platewise_agent.priors.memory.source import Source, Varied
+from platewise_agent.priors.memory.source import APART, Source, Varied
+from platewise_agent.priors.memory.substrates import is_substrate
 from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.spec.mixtures import JOINER, mixture_name, mixture_parts
 from platewise_agent.tables import split_unit
-
-APART = "\0"
-"""Starts the name of a factor that only the source has, which no campaign's can."""
 
 COMPARED = 30  # of the campaign's own levels
 
@@ -68,7 +66,7 @@ def matched(source: Source, spec: Spec, names: Mapping[str, Names]) -> Source:
         if ours in pairs
     }
     for theirs, varied in source.factors.items():
-        if theirs not in pairs.values() and len(set(varied.levels)) > 1:
+        if theirs not in pairs.values() and (len(set(varied.levels)) > 1 or varied.substrate):
             factors[APART + theirs] = _filled(varied) if varied.numeric else varied
     source = replace(source, factors=factors, columns=pairs, notes=(*source.notes, *notes))
     for name in pairs:
@@ -100,9 +98,10 @@ def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict
                 continue
             if not factor.numeric:
                 score += 2.5 * _overlap(varied, names[ours])
-                if any(
-                    role(ours) and role(theirs) for role in (headings.is_substrate, _is_catalyst)
-                ):
+                substrates = is_substrate(ours, spec) and (
+                    varied.substrate or headings.is_substrate(theirs)
+                )
+                if substrates or (_is_catalyst(ours) and _is_catalyst(theirs)):
                     score += 0.3 + max(likeness_to(varied, factor).values(), default=0)
             scored.append((score, ours, theirs))
     pairs: dict[str, str] = {}
@@ -198,7 +197,7 @@ def _translated(varied: Varied, names: Names) -> Varied:
         return tuple(sorted({x for x in found if x in factor.names or structures.get(x) != ""}))
 
     new = {old: level(old) for old in dict.fromkeys(varied.levels)}
-    return Varied([new[old] for old in varied.levels], structures)
+    return Varied([new[old] for old in varied.levels], structures, substrate=varied.substrate)
 
 
 def likeness_to(varied: Varied, factor: FactorSpec | None) -> dict[str, float]:

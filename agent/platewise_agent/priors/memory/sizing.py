@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from platewise_agent.core.conditions import snap
-from platewise_agent.priors.memory.matching import APART, likeness_to
-from platewise_agent.priors.memory.source import Source, Varied
+from platewise_agent.priors.memory.matching import likeness_to
+from platewise_agent.priors.memory.source import APART, Source, Varied
 from platewise_agent.spec import Spec
 
 MOST_LEVELS = 300
@@ -48,7 +48,7 @@ def pooled(sources: Sequence[Source], spec: Spec) -> dict[Source, Source | None]
     groups = defaultdict(list)
     for source in ranked[APART_SOURCES:]:
         shared = tuple(name for name in source.factors if name in spec.factors)
-        groups[shared, source.measure, source.target.bounds].append(source)
+        groups[shared, source.measure, source.target.bounds, source.opposed].append(source)
     fitted: dict[Source, Source | None] = {source: source for source in ranked[:APART_SOURCES]}
     largest = sorted(groups.values(), key=lambda group: -sum(len(one.values) for one in group))
     for number, group in enumerate(largest):
@@ -71,7 +71,9 @@ def _pool(group: Sequence[Source], spec: Spec) -> Source:
     factors[APART + "source"] = Varied([one.name for one in group for _ in one.values])
     values = np.concatenate([one.values for one in group])
     name = f"{first.name} and {len(group) - 1} more"
-    return trimmed(Source(name, factors, values, first.target, first.measure), spec)
+    return trimmed(
+        Source(name, factors, values, first.target, first.measure, opposed=first.opposed), spec
+    )
 
 
 def _closeness(source: Source, spec: Spec) -> float:

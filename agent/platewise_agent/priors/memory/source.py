@@ -1,5 +1,6 @@
 """One source of earlier experiments, a column per factor."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,18 +11,23 @@ from platewise_agent.core.conditions import Condition, Level
 from platewise_agent.spec import Spec, Substance, TargetSpec
 
 SIMULATED = "its results are simulated"
+APART = "\0"
+"""Starts the name of a factor that only the source has, which no campaign's can."""
+
+_PRODUCT = re.compile(r"yield|conversion|^product\b", re.I)
 
 
 @dataclass(frozen=True, eq=False)
 class Varied:
     """A factor of a source, with its level in each well and the SMILES of those that have one.
 
-    A number that was not written down is NaN.
+    A number that was not written down is NaN. It is a `substrate` if the source says so.
     """
 
     levels: Sequence[Level]
     structures: Mapping[str, str] = field(default_factory=dict)
     unit: str = ""
+    substrate: bool = False
 
     @property
     def numeric(self) -> bool:
@@ -43,7 +49,8 @@ class Source:
     """`values`, shape (wells,), are results of `target`, which people know as `measure`.
 
     `columns` names the source's factor for some of the campaign's. `notes` say what was done to it.
-    A source without wells is of no use, and its last note says why.
+    A source without wells is of no use, and its last note says why. It is `opposed` if more of
+    its measure goes with less of the campaign's.
     """
 
     name: str
@@ -53,6 +60,7 @@ class Source:
     measure: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    opposed: bool = False
 
     @classmethod
     def of(
@@ -65,13 +73,19 @@ class Source:
         retired: Mapping[str, Mapping[str, Substance]] | None = None,
     ) -> "Source":
         """The wells of a campaign, with `values` for one of its targets."""
-        factors = {}
+        factors = {
+            role: Varied([smiles] * len(conditions), {smiles: smiles}, substrate=True)
+            for role, smiles in spec.reaction.substrates.items()
+        }
         for factor, described in spec.factors.items():
             if all(factor in condition for condition in conditions):
                 substances = {**(retired or {}).get(factor, {}), **(described.substances or {})}
                 structures = {level: substance.smiles for level, substance in substances.items()}
                 factors[factor] = Varied(
-                    [c[factor] for c in conditions], structures, described.unit
+                    [c[factor] for c in conditions],
+                    structures,
+                    described.unit,
+                    factor in spec.substrate_factors,
                 )
         measured = spec.targets[target]
         return cls(name, factors, values, measured, measured.label(target))
@@ -95,4 +109,4 @@ class Source:
 def measures_product(spec: Spec, name: str) -> bool:
     """Whether a target says how much product there is, on whatever scale."""
     target = spec.targets[name]
-    return target.goal == "max" and (target.measure is not None or "yield" in name.casefold())
+    return target.goal == "max" and bool(target.measure or _PRODUCT.search(name))

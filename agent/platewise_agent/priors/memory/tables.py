@@ -1,5 +1,6 @@
 """Tables of old experiments as sources, read as `init --from-table` reads them."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,13 @@ from platewise_agent.spec import Spec
 from platewise_agent.spec.measures import measure_named
 from platewise_agent.spec.memory import OldTable
 from platewise_agent.tables import Table, read_table
+
+_AMOUNT = re.compile(r"yield|conv|product", re.I)
+_OF_PRODUCT = re.compile(
+    r"yields?|conversion|conv|product|prod|pdt|p|desired|area|lcap|gcap|parea|a|assay|ay|isolated"
+    r"|ratio|to|vs|is|istd|std|int|internal|standard|pct|percent|uv|nm|lc|hplc|uplc|lcms|gc|nmr"
+    r"|crude|mean|average|of|"
+)
 
 
 def table_source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) -> Source:
@@ -51,6 +59,7 @@ def _source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) 
             for x in results
         ]
     )
+    opposed = _opposed(table, table.header[found.target_column], old, spec)
     factors, owners = {}, dict[str, str]()
     for factor in found.factors:
         structures, unit = factor.table.get("substances", {}), factor.table.get("unit", "")
@@ -63,7 +72,7 @@ def _source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) 
     stated = {factor: owners[heading] for factor, heading in headings.items()}
     beside = ", ".join(sorted(stated_measures(table, found.target_column, name) - {"%"}))
     measure = f"{name} ({beside})" if beside else measured.label(name)
-    source = Source(title, factors, values, measured, measure, stated)
+    source = Source(title, factors, values, measured, measure, stated, opposed=opposed)
     rows, left = np.arange(len(values)), np.ones(len(values), dtype=bool)
     for kept, why in (
         (simulated | ~np.isin(rows, [*simulated_rows(table)]), SIMULATED),
@@ -74,13 +83,36 @@ def _source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) 
     return source
 
 
+def _opposed(table: Table, heading: str, old: OldTable, spec: Spec) -> bool:
+    """Whether more in the column means less of the leading target. It is never guessed."""
+    target = spec.targets[spec.leading]
+    if old.goal:
+        return (old.goal == "max") != (target.sign > 0)
+    own = {table.find(name) for name in filter(None, (spec.leading, target.was))}
+    if table.find(heading) in own or (
+        measures_product(spec, spec.leading) and _is_product(heading)
+    ):
+        return False
+    raise table.error(
+        f"its {heading} is not this campaign's {spec.leading}, and could point the wrong way; give"
+        f' `goal = "max"` in [[memory.tables]] if a high {heading} marks good conditions, or'
+        ' `goal = "min"` if a low one does'
+    )
+
+
+def _is_product(heading: str) -> bool:
+    """Whether a heading speaks of the amount of product, and of no other compound."""
+    plain = all(map(_OF_PRODUCT.fullmatch, re.split(r"[\W_\d]+", heading.casefold())))
+    return plain and bool(measure_named(heading) or _AMOUNT.search(heading))
+
+
 def _results_heading(table: Table, spec: Spec) -> str:
     """The leading target's own heading, or for a yield the one measure of product there is."""
     for name in filter(None, (spec.leading, spec.targets[spec.leading].was)):
         if table.find(name) is not None:
             return name
     others = table.header if measures_product(spec, spec.leading) else ()
-    found = [h for h in others if measure_named(h) or "yield" in h.casefold()]
+    found = [h for h in others if (measure_named(h) or "yield" in h.casefold()) and _is_product(h)]
     if len(found) != 1:
         choices = ", ".join(filter(None, found or table.header[:30]))
         raise table.error(f"has no one column of {spec.leading}; give its `target`, from {choices}")

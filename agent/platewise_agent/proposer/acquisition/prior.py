@@ -39,5 +39,5 @@ class PriorOnly(Objective):
         return self.acquisition.scores(belief)
 
     def draws(self, count: int, rng: np.random.Generator) -> Qubos:
-        draws = self.prior.added_to(self._residual.draws(count, rng), 1.0)
+        draws = self.prior.added_to(self._residual.draws(count, rng))
         return Qubos(-self._sign * draws.linear, -self._sign * draws.quadratic)

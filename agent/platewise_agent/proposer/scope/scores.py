@@ -132,6 +132,6 @@ class Generality:
 
 def _process_of(model: Model, training: Training) -> Process:
     """The model's own Gaussian process, or else one that says how its errors go together."""
-    model = model.remainder if isinstance(model, Informed) else model
+    model = model.cold if isinstance(model, Informed) else model
     model = model.process if isinstance(model, Blend) else model
     return model if isinstance(model, Process) else process.fit(training, np.random.default_rng(0))

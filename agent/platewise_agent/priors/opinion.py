@@ -1,0 +1,53 @@
+"""The chemist's `prefer` and `avoid` as a prior, with a source for each factor that has them."""
+
+import numpy as np
+
+from platewise_agent.core.conditions import level_text
+from platewise_agent.domain.history import History
+from platewise_agent.domain.precedent import OPINION
+from platewise_agent.priors.protocol import Expectation
+from platewise_agent.space import Space
+from platewise_agent.spec import Spec
+from platewise_agent.spec.opinion import leaning, opinion_text
+
+WEIGHTS = {"weak": 0.2, "moderate": 0.5, "strong": 1.2}
+"""How much better than others a preferred level is first taken to be, in spreads of the results."""
+
+
+def opinion(spec: Spec, history: History, space: Space) -> list["Preference"]:
+    target = spec.targets[spec.leading]
+    if history.observations and not target.directed:  # good is then neither more nor less
+        return []
+    stated = [
+        Preference(space, f, target.sign) for f, x in enumerate(space.factors) if x.spec.opinions
+    ]
+    return [one for one in stated if np.ptp(one.leaning[: one.factor.offered])]
+
+
+class Preference(Expectation):
+    """That on one factor."""
+
+    kind = OPINION
+
+    def __init__(self, space: Space, factor: int, sign: int) -> None:
+        self.factor, self._slots, self._sign = (
+            space.factors[factor],
+            space.layout.slots[factor],
+            sign,
+        )
+        self.name = f"{self.factor.name}: {opinion_text(self.factor.spec)}"
+        self.weight = WEIGHTS[self.factor.spec.strength]
+        self.weight_sd = max(0.6, 0.7 * self.weight)
+        # An empty slot, -1, reads the last.
+        self.leaning = np.array([*leaning(self.factor.spec, self.factor.levels), 0], dtype=float)
+
+    def mean(self, rows: np.ndarray) -> np.ndarray:
+        return self._sign * self.leaning[rows[:, self._slots]].sum(axis=1).clip(-1, 1)
+
+    def evidence(self, rows: np.ndarray, sign: int) -> tuple[list[str], np.ndarray]:
+        factor, sentences = self.factor, []
+        for held in rows[:, self._slots]:
+            liked = [level_text(factor.levels[n]) for n in held if self.leaning[n] > 0]
+            level = f"{factor.name} {' + '.join(liked)} {factor.spec.unit}".rstrip()
+            sentences.append(f"Opinion: {level} is preferred." if liked else "")
+        return sentences, np.zeros(len(rows))

@@ -1,0 +1,1 @@
+"""What public knowledge and a chemist's opinion are worth."""
