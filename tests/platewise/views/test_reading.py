@@ -79,4 +79,4 @@ def test_the_workbook_as_libreoffice_opens_it(tmp_path):
     assert [row["yield_missing"] for row in rows] == ["", "failed", "withdrawn", "pending"]
     assert rows[0]["temperature (°C)"] in ("60", "80", "100")
     assert {row["base"] for row in rows} <= {"DBU", "K3PO4", "None", "0012"}
-    assert not campaign.ingest(book, sheet="results").changed
+    assert not campaign.ingest(book, sheet="results", to_come=True).changed

@@ -124,7 +124,7 @@ GROUPS = (
         "dosing",
         "The recipe",
         (
-            _one("scale", "Limiting reagent, µmol a well", n.LEVEL),
+            _one("scale", "Scale, µmol a well", n.LEVEL),
             Field(
                 "dilution",
                 "Dilution",
@@ -136,7 +136,7 @@ GROUPS = (
         ),
         "It gives the bench sheet. An amount is a number, or the name of a factor.",
     ),
-    Group("dosing.plate", "", (_one("capacity", "A well holds, µL", n.NUMBER, "if not 96"),)),
+    Group("dosing.plate", "", (_one("capacity", "A well holds, µL", n.NUMBER, "as usual"),)),
     Group(
         "dosing.steps",
         "",

@@ -194,7 +194,7 @@ def test_a_stale_page_does_not_withdraw_a_newer_correction(client, campaign):
 def test_a_renamed_reagent_has_one_name_on_the_screen_and_in_the_files(client, campaign):
     dosing = '[dosing]\nscale = 10\nvolume = 100\nsolvent = "toluene"\n[[dosing.steps]]\n'
     dosing += 'add = "ligand"\nmol_percent = 10\nstock = 0.1\n[[dosing.steps]]\ndo = "top up"\n'
-    edit(campaign.folder, "[plate]", f"{dosing}[plate]\nformat = 96")
+    edit(campaign.folder, "[plate]", f"{dosing}[dosing.plate]\ncapacity = 500\n[plate]")
     campaign.propose()
     edit(campaign.folder, "substances = { PMe3", 'renamed = { PMe3 = "Trim" }\nsubstances = { Trim')
     for path in ("", "/files/table", "/files/sheet"):
