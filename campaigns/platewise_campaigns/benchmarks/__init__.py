@@ -19,6 +19,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "large-space": (".large_space:large_space", "Campaigns on 10^12 conditions."),
     "memory": (".memory.command:memory", "What earlier wells are worth, and general conditions."),
     "pareto": (".pareto:pareto", "Yield against cost: hypervolume by wells."),
+    "peaks": (".peaks.command:peaks", "Peaks assigned on made-up plates with drift and isomers."),
     "rules": (".rules:rules", "The time and memory of a plate under rules."),
     "effort": (".effort:effort", "What a budget of actions by hand costs in hits."),
     "rules-hits": (".rules_hits:rules_hits", "What a plate's rules cost in hits."),

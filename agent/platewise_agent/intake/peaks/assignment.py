@@ -13,7 +13,7 @@ from platewise_agent.intake.peaks.consensus import (
     Sighting,
     Track,
     agree,
-    offsets,
+    shifted,
     tracks,
 )
 from platewise_agent.intake.peaks.drift import Drift
@@ -25,6 +25,7 @@ from platewise_agent.tables import heading_key
 MATERIAL = 0.02
 """The share of an injection's area below which a peak is not worth a doubt."""
 
+_CLEAR = 0.1
 _BY_NAME, _AT_ITS_TIME, _ELSEWHERE = 3, 2, 1
 
 
@@ -49,6 +50,10 @@ class Search:
         scores = [self.matches.get((one.workup, one.peak), Match()).score for one in seen]
         return median(scores) if scores else 0.0
 
+    def has_its_mass(self, one: Workup, index: int) -> bool:
+        """Whether a peak shows it too clearly for chance, and about as its own peaks do."""
+        return self.matches.get((one, index), Match()).score >= max(self.usual_score / 2, _CLEAR)
+
     @property
     def keeps_its_time(self) -> bool:
         """False where one name stands for other products in other wells."""
@@ -63,11 +68,11 @@ def assign(workups: Sequence[Workup], drift: Drift) -> dict[Compound, Search]:
     searches = _gather(workups)
     found = {search: _tracks(search, drift.window) for search in searches.values()}
     expected = {s: time for s in found if (time := s.compound.time or s.compound.earlier)}
-    shifts = offsets(((time, found[search]) for search, time in expected.items()), drift)
+    moved = shifted([(time, found[search]) for search, time in expected.items()], drift)
+    today = dict(zip(expected, moved, strict=True))
     for search, candidates in found.items():
-        times = [expected[search] + shift for shift in shifts] if search in expected else []
         insist = search.compound.time is not None and not search.named
-        search.consensus = agree(candidates, times, insist, drift.window)
+        search.consensus = agree(candidates, today.get(search, []), insist, drift.window)
     _drop_spare_products(searches)
     for one in workups:
         ours = [searches[compound] for compound in one.compounds]
@@ -163,7 +168,10 @@ def _claims(one: Workup, search: Search) -> Iterator[tuple[tuple[int, float], in
         elif mass.score and time is None:
             yield (_ELSEWHERE, merit), index, mass.ion, ""
         elif (
-            found and mass.score >= search.usual_score / 2 > 0 and not _is_isomer(one, index, found)
+            found
+            and found.track
+            and search.has_its_mass(one, index)
+            and not _is_isomer(one, index, found)
         ):
             doubt = f"has the mass of {name}, but {late}, and may be an isomer"
             yield (_ELSEWHERE, merit), index, mass.ion, doubt
@@ -189,38 +197,35 @@ def _note_unowned(one: Workup, search: Search) -> None:
     """Account for the peaks that speak for a compound and were not taken for it."""
     compound, found = search.compound, search.consensus
     name, own = compound.name, one.find(compound.name)
-    rivals = (
-        {s.peak for s in found.rival.sightings if s.workup is one} if found and found.rival else ()
-    )
-    for index, time in enumerate(one.aligned):
-        if index in own:
-            continue
-        key, owner = (one, index), one.owners.get(index)
-        at_its_time = bool(found and time and abs(time - found.time) <= found.window)
-        if not owner and key in search.matches:
+    for index in set(range(len(one.peaks))) - set(own):
+        owner = one.owners.get(index)
+        if not owner and search.has_its_mass(one, index):
             one.basis[index] = f"has the mass of {name}"
             if own or (found and _is_isomer(one, index, found)):
                 one.isomers.add(index)
-        if one.share(index) < MATERIAL or (owner and owner.kind is compound.kind is Kind.PRODUCT):
-            continue
-        peak = one.describe(index)
-        if key in search.named or (
-            not owner and (index in rivals or (key in search.matches and not found))
-        ):
-            first = f" as well as {one.describe(own[0])}" if own else ""
-            one.doubt(
-                name, f"{peak} could be {name}{first}; give its time under [results.compounds]"
-            )
-        elif own:
-            continue
-        elif (
-            owner
-            and at_its_time
-            and (key in search.matches or key in search.minor or not search.usual_score)
-        ):
-            for each in (name, owner.name):
-                one.doubt(each, f"{owner.name} and {name} overlap in {peak}")
-        elif not owner and at_its_time and index not in one.isomers and search.usual_score:
-            one.doubt(name, f"{peak} has the time of {name}, but another mass")
-        elif not owner and key in search.matches and index not in one.isomers:
-            one.doubt(name, f"{peak} has the mass of {name}, but not its time")
+        both_products = owner and owner.kind is compound.kind is Kind.PRODUCT
+        if not both_products and (doubt := _doubt_about(one, index, search, own)):
+            for each in (name, *([owner.name] if owner else [])):
+                one.doubt(each, doubt)
+
+
+def _doubt_about(one: Workup, index: int, search: Search, own: list[int]) -> str:
+    """Why a peak may be the compound after all, or hide it. Its `own` peak may be none."""
+    name, found, time = search.compound.name, search.consensus, one.aligned[index]
+    key, owner = (one, index), one.owners.get(index)
+    rival = found and found.rival and key in found.rival.peaks
+    untimed = time is None and search.has_its_mass(one, index)
+    at_its_time = found and time and abs(time - found.time) <= found.window
+    if key in search.named or (not owner and (rival or untimed)):
+        first = f" as well as {one.describe(own[0])}" if own else ""
+        text = f"could be {name}{first}; give its time under [results.compounds]"
+    elif own or index in one.isomers:
+        return ""
+    elif owner:
+        hidden = key in search.matches or key in search.minor or not search.usual_score
+        text = f"may hold {name} as well as {owner.name}" * bool(at_its_time and hidden)
+    elif at_its_time and search.usual_score:
+        text = f"has the time of {name}, but another mass"
+    else:
+        text = f"has the mass of {name}, but not its time" * search.has_its_mass(one, index)
+    return f"{one.describe(index)} {text}" if text and one.share(index) >= MATERIAL else ""

@@ -1,7 +1,8 @@
 """Where each compound elutes on this plate, by the vote of all its wells."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -43,9 +44,17 @@ class Track:
         support = np.sqrt(shares * [one.score for one in sightings]).sum()
         return cls(median(one.time for one in sightings), sightings, support, shares.sum())
 
+    @cached_property
+    def peaks(self) -> set[tuple[Workup, int]]:
+        return {(one.workup, one.peak) for one in self.sightings}
+
+    @cached_property
+    def _workups(self) -> set[Workup]:
+        return {one.workup for one in self.sightings}
+
     def beside(self, other: "Track") -> int:
         """The number of injections that have both, and so show them to be two compounds."""
-        return len({s.workup for s in self.sightings} & {s.workup for s in other.sightings})
+        return len(self._workups & other._workups)
 
 
 class Consensus(NamedTuple):
@@ -81,39 +90,33 @@ def tracks(sightings: Sequence[Sighting], window: float) -> list[Track]:
     return sorted(map(Track.of, groups.values()), key=lambda track: -track.support)
 
 
-def offsets(expected: Iterable[tuple[float, Sequence[Track]]], drift: Drift) -> list[float]:
-    """How much later than their expected times the compounds elute, all alike.
+def shifted(expected: Sequence[tuple[float, Sequence[Track]]], drift: Drift) -> list[list[float]]:
+    """Each expected time as it is on this plate, where all have moved alike or in proportion.
 
-    The best offset comes first. A second follows if it fits nearly as well.
+    The shift that puts most compounds on one of their tracks comes first. A second follows if it
+    fits nearly as well.
     """
-    window = drift.window
-    gaps = [
-        (
-            np.array([track.time - time for track in found]),
-            np.array([0.6 + 0.4 * track.support / found[0].support for track in found]),
-        )
-        for time, found in expected
-        if found
-    ]
-    if not gaps:
-        return [0.0]
+    window, stated = drift.window, np.array([time for time, _ in expected])
     reach = 6 * window + drift.latest - drift.earliest
-    tried = np.linspace(-reach, reach, 201)
-    fits = np.array(
-        [
-            (weight * np.exp(-(((tried[:, None] - gap) / window) ** 2))).max(axis=1)
-            for gap, weight in gaps
-        ]
-    )
+    tried = np.tile(np.linspace(-reach, reach, 201), 2)
+    levers = np.repeat([np.ones_like(stated), stated / drift.middle], len(tried) // 2, axis=0)
+    times = stated + tried[:, None] * levers  # shifts × compounds
+    fits = np.zeros_like(times)
+    for column, (_, found) in enumerate(expected):
+        for track in found:
+            fit = np.exp(-(((times[:, column] - track.time) / window) ** 2))
+            weight = 0.6 + 0.4 * track.support / found[0].support
+            fits[:, column] = np.maximum(fits[:, column], weight * fit)
     # An expected time may be that of any injection of the run.
     excess = np.maximum(0, np.maximum(-drift.latest - tried, tried + drift.earliest)) / window
-    possible = (excess <= 1) | ((fits > 0.4).sum(axis=0) >= 2)
-    scores = fits.sum(axis=0) ** 2 * possible / (1 + (excess / 2) ** 2)
+    possible = (excess <= 1) | ((fits > 0.4).sum(axis=1) >= 2)
+    scores = fits.sum(axis=1) ** 2 * possible / (1 + (excess / 2) ** 2)
     if scores.max() < 0.1:
-        return [0.0]
-    best = tried[scores.argmax()]
-    others = scores * (np.abs(tried - best) > window)
-    return [best, *([tried[others.argmax()]] if others.max() > 0.75 * scores.max() else [])]
+        return [[time] for time in stated.tolist()]
+    best = times[scores.argmax()]
+    others = scores * (np.abs(times - best) > window).any(axis=1)
+    second = [times[others.argmax()]] if others.max() > 0.75 * scores.max() else []
+    return np.transpose([best, *second]).tolist()
 
 
 def agree(

@@ -17,9 +17,13 @@ _FARTHEST = 8  # windows by which an injection may differ from the one before
 
 
 class Drift(NamedTuple):
-    """In minutes: how far one compound's aligned times may differ, and the run's extreme shifts."""
+    """`window` is how many minutes one compound's aligned times may differ by.
+
+    `earliest` and `latest` are the run's extreme shifts, of a peak at the `middle` time.
+    """
 
     window: float
+    middle: float = 1.0
     earliest: float = 0.0
     latest: float = 0.0
 
@@ -57,7 +61,7 @@ def align(workups: Sequence[Workup], window: float | None) -> Drift:
     for one, shift, anchors in zip(workups, shifts, fits[power].anchors, strict=True):
         one.aligned = [p.time and p.time - shift * (p.time / middle) ** power for p in one.peaks]
         one.anchors = anchors
-    return Drift(window, *np.quantile(shifts, [0.02, 0.98]).tolist())
+    return Drift(window, middle, *np.quantile(shifts, [0.02, 0.98]).tolist())
 
 
 def _identity(peak: Peak) -> object:

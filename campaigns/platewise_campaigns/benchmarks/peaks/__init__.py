@@ -1,0 +1,1 @@
+"""Peak assignment on made-up plates, whose truth is known."""
