@@ -43,6 +43,7 @@ COMMANDS: list[str] = [
     "corrections:retract",
     "corrections:undo",
     "status:history",
+    "peaks:peaks",
     "notebook:notebook",
     "ord:ord",
     "backup:backup",

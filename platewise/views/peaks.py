@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from xml.etree.ElementTree import Element
 
 from platewise.views import wells as well_views
@@ -25,6 +26,7 @@ COLOURS = {
 }
 """Okabe and Ito's, which also differ in lightness."""
 
+MOST_PIES = 2000
 _WIDTH, _HEIGHT, _LABELLED = 620, 210, 8
 
 
@@ -62,6 +64,13 @@ class PieMap(PlateMap):
 
 def has_peaks(state: Snapshot, number: int) -> bool:
     return any(analysis_of(well, state.spec) for well in state.on_plate.get(number, ()))
+
+
+def drawn(state: Snapshot) -> list[int]:
+    """The latest plates with peaks, as far as a report has room for their pies."""
+    numbers = [number for number in state.on_plate if has_peaks(state, number)]
+    sizes = accumulate(len(state.on_plate[number]) for number in reversed(numbers))
+    return numbers[len(numbers) - sum(size <= MOST_PIES for size in sizes) :]
 
 
 def pies(state: Snapshot, number: int, measure: Measure, link: str = "") -> Figure:

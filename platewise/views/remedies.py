@@ -33,6 +33,7 @@ OPTIONS = {
     "unit": "0.85 means",
     "nd": "n.d. means",
     "sheet": "Sheet",
+    "detector": "Detector",
     "target": "A grid holds",
     "column": "Columns",
     "ignore": "Leave out",

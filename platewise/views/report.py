@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from platewise.views import charts, effect_charts, render
+from platewise.views import charts, effect_charts, peaks, render
 from platewise.views.methods import methods
 from platewise.views.plate_map import plate_map
 from platewise.views.svg import Figure
@@ -16,6 +16,7 @@ from platewise.views.words import Measure, measures_of
 from platewise_agent.analysis import checks
 from platewise_agent.analysis.effects import FactorEffect, Pair
 from platewise_agent.analysis.findings import Findings, TargetFindings, find
+from platewise_agent.analysis.unknowns import recurring_unknowns
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.loop import Campaign
@@ -53,6 +54,9 @@ class Report:
         self.measures = measures_of(state, campaign.lab.simulated)
         self.drawn = _drawn(state)
         self.targets = [self._target(m) for m in progress.track(self.measures.values(), "Drawing")]
+        analysed, leading = peaks.drawn(state), self.measures[state.spec.leading]
+        self.pies = [peaks.pies(state, number, leading) for number in analysed]
+        self.unknowns = recurring_unknowns(state)
         self.front = front(state)
         self.front_charts = self._front_charts() if self.front else []
 
@@ -92,7 +96,7 @@ class Report:
         for view in self.targets:
             yield from (view.progress, *view.plates, view.factors, view.trust.chart)
             yield from (figure for _, figure in (*view.levels, *view.pairs))
-        yield from self.front_charts
+        yield from (*self.front_charts, *self.pies)
 
     def _target(self, measure: Measure) -> TargetView:
         state, spec = self.state, self.state.spec

@@ -1,8 +1,8 @@
 """Unknown peaks that recur across wells, and the conditions that favour them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from statistics import NormalDist, median
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,8 @@ _FALSE_ALARMS = 0.01  # the chance that an unknown which nothing favours is said
 _MOST_CAUSES = 3
 
 
-class Cause(NamedTuple):
+@dataclass(frozen=True)
+class Cause:
     """The unknown's mean area % in the wells that have the `condition`, and in the others."""
 
     condition: str
@@ -30,7 +31,8 @@ class Cause(NamedTuple):
     elsewhere: float
 
 
-class Unknown(NamedTuple):
+@dataclass(frozen=True)
+class Unknown:
     """It is in `wells` of those analysed, with at `most` so much area %, in the well at `place`.
 
     `mz` is its strongest ion, negative for an anion. `remark` says whose mass it has, if any's.
@@ -43,6 +45,17 @@ class Unknown(NamedTuple):
     most: float
     place: str
     causes: tuple[Cause, ...]
+
+    @property
+    def text(self) -> str:
+        about = ", ".join(filter(None, (self.mz and f"m/z {self.mz:.1f}", self.remark)))
+        causes = "; ".join(
+            f"{one.condition} ({one.among:.1f} against {one.elsewhere:.1f})" for one in self.causes
+        )
+        return (
+            f"The peak at {self.time:.2f} min{about and f' ({about})'} is in {self.wells} wells, "
+            f"with up to {self.most:.0f} area % in {self.place}."
+        ) + (causes and f" It is favoured by {causes}.")
 
 
 def recurring_unknowns(state: Snapshot) -> list[Unknown]:

@@ -26,6 +26,8 @@ from platewise_agent.loop import (
     stepping,
     undoing,
 )
+from platewise_agent.loop.peaks import peak_table
+from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.recording import Ingested, Review, record, review
 from platewise_agent.loop.robots import Reply
 from platewise_agent.loop.state import Snapshot
@@ -387,6 +389,13 @@ class Campaign:
     def results(self, details: bool = False) -> pd.DataFrame:
         """A row per well, with NaN where unmeasured. `details` adds each cell's text and file."""
         return frames.results(self.state(), details)
+
+    def peaks(self, wells: Sequence[str] = (), plate: int | None = None) -> pd.DataFrame:
+        """A row per peak behind the results of some wells, a plate, or the whole campaign."""
+        state = self.state()
+        if wells:
+            return peak_table(find_wells(state, plate, [wells] if isinstance(wells, str) else wells))
+        return peak_table(state.experiments if plate is None else state.wells(plate))
 
     def predict(self, conditions: TableSource) -> pd.DataFrame:
         """The table, with `<target>_predicted`, `_low` and `_high` (a 90% interval)."""

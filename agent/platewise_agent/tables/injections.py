@@ -59,6 +59,12 @@ class Report(NamedTuple):
     format: str
     injections: tuple[Injection, ...]
 
+    @property
+    def detectors(self) -> list[str]:
+        """Those that have a peak."""
+        signals = (signal for one in self.injections for signal in one.signals.items())
+        return list(dict.fromkeys(name for name, peaks in signals if peaks))
+
 
 class Instrument(Protocol):
     """A reader of one format, in the entry point group `platewise.instruments`."""

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
-from platewise.views import wells
+from platewise.views import peaks, wells
 from platewise.views.contents_map import contents_map
 from platewise.views.plate_map import map_for, plate_map
 from platewise.views.svg import Figure
@@ -28,6 +28,7 @@ from platewise.web.service.lookups import APPROVER, NamedCampaign
 from platewise.web.service.replies import download
 from platewise.web.service.served import Served
 from platewise_adapters import worklists
+from platewise_agent.analysis.unknowns import recurring_unknowns
 from platewise_agent.core.wording import listed
 from platewise_agent.intake import sample_list
 from platewise_agent.loop import Reply, files
@@ -36,7 +37,7 @@ from platewise_agent.loop.status import summary
 from platewise_agent.tables import table_bytes
 
 MOST_REAGENTS_DRAWN = 60
-_FACTOR, _PREDICTED = "by.", "predicted"
+_FACTOR, _PREDICTED, _PEAKS = "by.", "predicted", "peaks"
 
 
 def plate_page(request: Request, served: Served) -> Response:
@@ -69,6 +70,7 @@ def plate_page(request: Request, served: Served) -> Response:
         colour=colour,
         maps=_maps(state, number, measures, colour, link) if live else [],
         wells=views,
+        unknowns=recurring_unknowns(state) if colour == _PEAKS else [],
         most_reagents=MOST_REAGENTS_DRAWN,
         reagents=_reagents(state, number) if live else [],
     )
@@ -92,7 +94,8 @@ def _colourings(
     contents = {_FACTOR + name: name for name in order}
     predicted = {_PREDICTED: f"predicted {measure.label}"} if any(v.estimate for v in views) else {}
     if any(experiment.results for experiment in state.on_plate.get(number, ())):
-        return {"results": "results"} | predicted | contents
+        pies = {_PEAKS: "peaks"} if peaks.has_peaks(state, number) else {}
+        return {"results": "results"} | pies | predicted | contents
     return contents | predicted
 
 
@@ -101,6 +104,8 @@ def _maps(
 ) -> list[Figure]:
     if colour.startswith(_FACTOR):
         return [contents_map(state, number, measures[0], colour.removeprefix(_FACTOR), link)]
+    if colour == _PEAKS:
+        return [peaks.pies(state, number, measures[0], link)]
     if colour == _PREDICTED:
         return [
             map_for(state, number, measure, link).draw(number, _unmeasured(state, number, measure))

@@ -55,6 +55,7 @@ class UploadForm(BaseModel):
     unit: Literal["", "percent", "fraction"] = ""
     nd: Literal["", "zero", "failed"] = ""
     sheet: str = ""
+    detector: str = ""
     target: str = ""
     columns: dict[str, str] = {}
     ignore: str = ""
@@ -191,6 +192,7 @@ def _preview(
         file=kept.name,
         headings=_headings(table, choices, state),
         places=PLACE_COLUMNS,
+        detectors=report.detectors if table and (report := table.sheet.report) else [],
         sheets=[sheet.name for sheet in table.sheets] if table else [],
         choices=choices,
         refusal=problem,
@@ -216,7 +218,7 @@ def _fingerprint(found: Review) -> str:
 
 
 def _plain(result: NewResult) -> bool:
-    return result.value is not None and result.outcome not in SIGNS
+    return result.value is not None and result.outcome not in SIGNS and not result.doubt
 
 
 def _words(measure: Measure, result: NewResult | Reading) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
-from platewise.views import wells
+from platewise.views import peaks, wells
 from platewise.views.words import measures_of
 from platewise.web.dashboard.replies import (
     Fields,
@@ -40,6 +40,7 @@ def well_page(request: Request, served: Served) -> Response:
         number=number,
         experiment=experiment,
         views=[(measure, wells.view(state, experiment, measure)) for measure in measures],
+        injections=peaks.injections(experiment),
         history=campaign.log(number, experiment.well.name),
         seen=_last_result(experiment),
         needs_approval=campaign.lab.needs_approval,

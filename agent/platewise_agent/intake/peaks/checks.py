@@ -102,9 +102,10 @@ def _check_missing_product(wells: Sequence[Workup], window: float) -> None:
             same = amounts[np.abs(times - (time or 0)) <= window]
             larger = not len(same) or _amount(one, peak.area) > 2 * np.quantile(same, 0.9)
             background = len(same) > len(made) / 2 and not larger
-            other = len(same) >= min(2, max(1, len(made))) and bool(time or not larger)
+            alone = sum(abs((x or 0) - (time or 0)) <= window for x in one.aligned) == 1
+            other = len(same) >= min(2, max(1, len(made))) and (alone if time else not larger)
             other |= bool(made and strongest_ion(peak) and _ionizes(made[0]))
-            close = bool(time and usual and abs(time - median(usual)) <= 4 * window)
+            close = bool(time and usual and abs(time - median(usual)) <= 8 * window)
             large = one.share(index) >= _LARGE
             if large and gone and not background:
                 text = f"no product was found, but {gone[0]} is consumed and"
