@@ -48,7 +48,7 @@ class Unknown:
 
     @property
     def text(self) -> str:
-        about = ", ".join(filter(None, (self.mz and f"m/z {self.mz:.1f}", self.remark)))
+        about = ", ".join(filter(None, (f"m/z {self.mz:.1f}" if self.mz else "", self.remark)))
         causes = "; ".join(
             f"{one.condition} ({one.among:.1f} against {one.elsewhere:.1f})" for one in self.causes
         )

@@ -27,7 +27,6 @@ from platewise_agent.loop import (
     undoing,
 )
 from platewise_agent.loop.peaks import peak_table
-from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.recording import Ingested, Review, record, review
 from platewise_agent.loop.robots import Reply
 from platewise_agent.loop.state import Snapshot
@@ -35,6 +34,7 @@ from platewise_agent.loop.status import BEST_SHOWN, Status, status
 from platewise_agent.loop.unattended import alerts, turns
 from platewise_agent.loop.unattended.alerts import Alert
 from platewise_agent.loop.unattended.turns import Activity, Turn
+from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.workspace import Proposer, Workspace
 from platewise_agent.store import Store, Verdict
 from platewise_agent.store.logbook import Logbook, Run, StandingDeck
@@ -394,7 +394,9 @@ class Campaign:
         """A row per peak behind the results of some wells, a plate, or the whole campaign."""
         state = self.state()
         if wells:
-            return peak_table(find_wells(state, plate, [wells] if isinstance(wells, str) else wells))
+            return peak_table(
+                find_wells(state, plate, [wells] if isinstance(wells, str) else wells)
+            )
         return peak_table(state.experiments if plate is None else state.wells(plate))
 
     def predict(self, conditions: TableSource) -> pd.DataFrame:

@@ -149,7 +149,7 @@ def _report(text: str) -> Report | None:
                 if not injections:
                     raise Unreadable("has no injection")
             except Unreadable as error:
-                remedy = f"export {instrument.EXPORT} again"
+                remedy = f"again export {instrument.EXPORT}"
                 raise Unreadable(f"{instrument.FORMAT}: {error}; {remedy}") from None
             return Report(instrument.FORMAT, injections)
     return None

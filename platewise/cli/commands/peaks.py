@@ -27,7 +27,7 @@ def peaks(
             return print_json(frame.to_dict("records"))
         shown = frame[["well", "injection", "time", "area", "area_percent", "mz", "compound", "by"]]
         rows = shown.round({"area_percent": 1, "mz": 1}).astype(object).where(shown.notna(), "")
-        return show(table(list(shown), rows.to_numpy())) if len(frame) else say("No peaks.")
+        return show(table(list(shown.columns), rows.to_numpy())) if len(frame) else say("No peaks.")
     unknowns = recurring_unknowns(campaign.state())
     if json:
         return print_json(unknowns)

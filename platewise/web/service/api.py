@@ -134,6 +134,7 @@ def post_results(
     request: Request,
     body: Annotated[bytes, Depends(_body)],
     correct: Annotated[bool, Query(description="Let differing values replace others.")] = False,
+    replicates: Annotated[bool, Query(description="Average a well's repeat injections.")] = False,
     source: Annotated[
         str,
         Query(max_length=200, pattern=r"^[^\x00-\x1f]+$", description="A name for the history."),
@@ -151,7 +152,7 @@ def post_results(
     if not table.sheet.report and body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
         table = replace(table, top=0, from_frame=not table.sheet.separator)
     with served.changing() as campaign:
-        return campaign.ingest(table, number, correct)
+        return campaign.ingest(table, number, correct, replicates=replicates)
 
 
 @router.post("/{name}/plates/{number}/approve", dependencies=[APPROVER])

@@ -9,13 +9,14 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from platewise.web.dashboard.replies import plain_page
-from platewise_agent.tables.sheet import MAX_BYTES
 from platewise.web.service.access import Access
 from platewise.web.service.people import Person, signed_in
 from platewise_agent.core.people import acting_as
+from platewise_agent.tables.sheet import MAX_BYTES
 
 SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
-MAX_BODY_BYTES = MAX_BYTES + (1 << 20)  # a file of results, and the form around it
+MAX_BODY_BYTES = 16 << 20
+MAX_RESULTS_BYTES = MAX_BYTES + (1 << 20)  # a file of results, and the form around it
 MAX_SIGN_IN_BYTES = 4096
 
 # A route may send its own, as a page with an inline script must.
@@ -50,6 +51,8 @@ class Guard:
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
         limit = MAX_SIGN_IN_BYTES if scope["path"] == SIGN_IN else MAX_BODY_BYTES
+        if scope["path"].endswith(("/results", "/uploads")):
+            limit = MAX_RESULTS_BYTES
         received = 0
 
         async def counted() -> Message:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from platewise_agent.core.conditions import Condition
 from platewise_agent.domain.history import Outcome
+from platewise_agent.domain.peaks import Kind
 from platewise_agent.intake import remarks
 from platewise_agent.intake.analysis import to_reaction_wells
 from platewise_agent.intake.entries import Block, Entry
@@ -106,6 +107,9 @@ def _possible(
     """The targets that this file gives. A chiral run often comes in a file of its own."""
     if options.target in measurers:
         measurers = {options.target: measurers[options.target]}
+    chiral = {name: m for name, m in measurers.items() if m.peaks.quantity == "ee"}
+    if any(not why_not(m, wells) for m in chiral.values()) and _only_enantiomers(wells):
+        measurers = chiral
     reasons = {name: why_not(measurer, wells) for name, measurer in measurers.items()}
     possible = {name: measurers[name] for name, reason in reasons.items() if not reason}
     runs = {measurer.peaks.quantity == "ee" for measurer in possible.values()}
@@ -118,6 +122,15 @@ def _possible(
         what = f"is a {table.sheet.report.format} that " if table.sheet.report else ""
         raise table.error(dict.fromkeys(what + fault for fault in faults))
     return possible
+
+
+def _only_enantiomers(wells: Sequence[Workup]) -> bool:
+    """Whether a run shows none of the starting materials and standards that the campaign has."""
+    others = (Kind.SUBSTRATE, Kind.STANDARD)
+    if any(one.find(kind) for one in wells for kind in others):
+        return False
+    declared = any(c.kind in others and (c.has_mass or c.time) for c in wells[0].compounds)
+    return declared or all(one.area(Kind.PRODUCT) >= 0.95 * one.total for one in wells)
 
 
 def _fill(

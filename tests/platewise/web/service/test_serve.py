@@ -10,7 +10,7 @@ import zipfile
 import httpx
 
 from platewise import export_eln
-from platewise.web.service.guards import MAX_BODY_BYTES
+from platewise.web.service.guards import MAX_RESULTS_BYTES
 from tests.adapters.notebooks.fake_elabftw import KEY
 from tests.bench import cli
 from tests.unattended import TOKEN, csv_for, start, until, yields
@@ -38,7 +38,7 @@ def test_serve_alone_runs_three_plates_through_the_folder_and_the_notebook(tmp_p
         assert httpx.get(f"{url}/api/campaigns?token={token}").status_code == 401
         with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}) as api:
             assert api.get("/api/campaigns").json()[0]["state"] == "finished"
-            chunks = (bytes(1 << 20) for _ in range((MAX_BODY_BYTES >> 20) + 1))
+            chunks = (bytes(1 << 20) for _ in range((MAX_RESULTS_BYTES >> 20) + 1))
             reply = api.post("/api/campaigns/amination/plates/1/results", content=chunks)
             assert reply.status_code == 413
         server.terminate()
