@@ -34,19 +34,20 @@ def run(*products, **special):
     return wells
 
 
-def awaiting(size, **keys):
+def awaiting(size, conditions=None, **keys):
     """A campaign in memory with a plate of so many wells."""
     usual = {"factors": {"n": {"values": list(range(200))}}, "targets": AREA}
     spec = Spec.model_validate(usual | {"plate": {"size": size, "format": 96}} | keys)
     campaign = Campaign.in_memory(spec, FolderLab(spec, Path(tempfile.gettempdir())))
     campaign.refits = False
-    next_plate(campaign)
+    next_plate(campaign, conditions)
     return campaign
 
 
-def next_plate(campaign):
+def next_plate(campaign, conditions=None):
     size, first = campaign.spec.plate.size, len(campaign.state().experiments)
-    return campaign.propose_wells([Well("", {"n": first + n}) for n in range(size)])
+    conditions = conditions or [{"n": first + n} for n in range(size)]
+    return campaign.propose_wells([Well("", condition) for condition in conditions])
 
 
 def read(campaign, data, plate=1, target="yield", name="report", **options):

@@ -4,14 +4,16 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from platewise_agent.core.errors import InputError
 from platewise_agent.intake.samples import find_name
-from platewise_agent.tables import SUFFIXES, Table, read_bytes, write_atomically
+from platewise_agent.intake.sequences import PATIENCE, gathered, samples_in
+from platewise_agent.tables import SUFFIXES, Table, read_bytes, read_table, write_atomically
+from platewise_agent.tables.reports import files_in, raw_suffixes
 from platewise_agent.tables.sheet import MAX_BYTES
 
 ASIDE = "set-aside"
@@ -30,6 +32,7 @@ class Arrival:
 
     `number` is the plate that its name starts with, and `ids` are the plate ids in or on it.
     It is `stale` once its writer has evidently gone, and `cut` if its last line has no end.
+    A `sequence` is a folder of reports, or one sample's report with the `others` of its plate.
     """
 
     file: Path
@@ -40,6 +43,8 @@ class Arrival:
     ids: frozenset[str]
     stale: bool
     cut: bool
+    sequence: bool = False
+    others: tuple["Arrival", ...] = ()
 
 
 class Inbox:
@@ -66,9 +71,16 @@ class Inbox:
         if young and min(young) <= LONGEST_WAIT:
             time.sleep(min(max(young), LONGEST_WAIT))
             quiet = self._quiet_times()
+        return gathered(self._arrivals(quiet))
+
+    def _arrivals(self, quiet: dict[Path, tuple[Stamp, float]]) -> Iterator[Arrival]:
         for file, (stamp, seconds) in quiet.items():
             try:
-                if arrival := self._read(file, stamp, seconds):
+                read = self._read_folder if file.is_dir() else self._read
+                if arrival := read(file, stamp, seconds):
+                    if file.is_dir() or samples_in(arrival) == 1:
+                        stale = seconds >= PATIENCE * self.patience
+                        arrival = replace(arrival, stale=stale, sequence=True)
                     yield arrival
             except FileNotFoundError:
                 continue
@@ -80,8 +92,9 @@ class Inbox:
 
     def done(self, arrival: Arrival) -> None:
         """Pass over a file from now on, unless it changes."""
-        self._done[arrival.file] = arrival.stamp
-        self.pending.pop(arrival.file, None)
+        for part in (arrival, *arrival.others):
+            self._done[part.file] = part.stamp
+            self.pending.pop(part.file, None)
 
     def set_aside(self, arrival: Arrival, reason: str) -> bool:
         """Move a file out of the way, beside a note of why. Says whether that could be done."""
@@ -99,6 +112,9 @@ class Inbox:
             return False
         self.pending.pop(file, None)
         del self._seen[file]
+        for other in arrival.others:  # one note stands for all
+            with suppress(OSError):
+                other.file.rename(target.with_name(other.file.name))
         return True
 
     def aside(self) -> dict[Path, str]:
@@ -125,10 +141,9 @@ class Inbox:
             return {}
         self._listed = True
         for file in files:
-            if file.suffix.lower() in _TABLES and not file.name.startswith((".", "~")):
-                with suppress(OSError):
-                    if (stamp := _stamp(file)) != self._done.get(file) and file.is_file():
-                        stamps[file] = stamp
+            with suppress(OSError):
+                if _is_watched(file) and (stamp := _stamp(file)) != self._done.get(file):
+                    stamps[file] = stamp
         self.pending = {file: why for file, why in self.pending.items() if file in stamps}
         clock, now = self._clock() if stamps else 0.0, time.monotonic()
         for file, stamp in stamps.items():
@@ -146,6 +161,18 @@ class Inbox:
             return probe.stat().st_mtime
         except OSError:
             return time.time()
+
+    def _read_folder(self, folder: Path, stamp: Stamp, quiet: float) -> Arrival | None:
+        table, fault = None, ""
+        try:
+            table = read_table(folder) if quiet >= self._settle else None
+        except InputError as error:
+            fault = str(error)
+        if quiet < self._settle or _stamp(folder) != stamp:
+            self.pending[folder] = "is still being written"
+            return None
+        number = int(named[1]) if (named := _NUMBER.match(folder.name)) else None
+        return Arrival(folder, stamp, table, fault, number, _ids(folder, table), False, False)
 
     def _read(self, file: Path, stamp: Stamp, quiet: float) -> Arrival | None:
         locks = (f"~${file.name}", f".~lock.{file.name}#")
@@ -176,9 +203,21 @@ class Inbox:
         return Arrival(file, stamp, table, fault, number, _ids(file, table), stale, cut)
 
 
+def _is_watched(file: Path) -> bool:
+    """Tables, and folders named after a plate. Raw data beside its reports is left alone."""
+    if file.name.startswith((".", "~")):
+        return False
+    if not file.is_dir():
+        raw = _NUMBER.match(file.name) and file.name.lower().endswith(raw_suffixes())
+        return bool(raw or file.suffix.lower() in _TABLES) and file.is_file()
+    if file.name.lower().endswith(raw_suffixes()):
+        return bool(find_name(file.name)) and any(file.glob("[Rr][Ee][Pp]*.[Tt][Xx][Tt]"))
+    return bool(_NUMBER.match(file.name) or find_name(file.name))
+
+
 def _stamp(file: Path) -> Stamp:
-    stat = file.stat()
-    return stat.st_size, stat.st_mtime_ns
+    stats = [*(files_in(file).values() if file.is_dir() else ())] or [file.stat()]
+    return sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)
 
 
 def _ids(file: Path, table: Table | None) -> frozenset[str]:

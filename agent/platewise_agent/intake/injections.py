@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 MEAN = "mean of "
 """How the text of an averaged result starts. That of each injection follows."""
 
+_LEFT_OUT = " (left out)"
 _POINTS = 5.0  # of a percentage
 _RELATIVE = 0.1
 
@@ -55,7 +56,7 @@ def mean_of(group: Sequence[Reading], target: TargetSpec, largest: float) -> Rea
         return replace(max(group, key=lambda one: bool(one.raw)), chromatograms=peaks)
     used = [one for one in read if not one.doubt] or read
     values = [one.value or 0.0 for one in read]
-    mean = snap(fmean(one.value or 0.0 for one in used))
+    mean = snap(fmean([one.value or 0.0 for one in used], [_count(one) for one in used]))
     doubts = [one.doubt for one in used]
     least = _POINTS if target.percent else largest * _POINTS / 100
     if max(values) - min(values) > max(least, _RELATIVE * abs(mean)):
@@ -67,7 +68,17 @@ def mean_of(group: Sequence[Reading], target: TargetSpec, largest: float) -> Rea
         outcome=outcomes.pop() if len(outcomes) == 1 else Outcome.MEASURED,
         value=mean,
         raw=MEAN
-        + "; ".join((one.raw or "nothing") + " (left out)" * (one not in used) for one in group),
+        + "; ".join(
+            (one.raw.removeprefix(MEAN) or "nothing") + _LEFT_OUT * (one not in used)
+            for one in group
+        ),
         doubt=" ".join(dict.fromkeys(filter(None, doubts))),
         chromatograms=peaks,
     )
+
+
+def _count(reading: Reading) -> int:
+    """The number of injections behind a value, which may be a mean itself."""
+    if not reading.raw.startswith(MEAN):
+        return 1
+    return max(1, reading.raw.count("; ") + 1 - reading.raw.count(_LEFT_OUT))

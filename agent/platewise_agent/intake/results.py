@@ -31,6 +31,7 @@ class Reading:
 
     An earlier experiment has a `condition` and no plate or well; its readings share a `row`.
     A well has a `condition` only where the file logs one that differs from the plan.
+    One that `joins` the stored result is the mean of that and a repeat injection.
     """
 
     plate: int | None
@@ -46,6 +47,7 @@ class Reading:
     doubt: str = ""
     chromatograms: tuple[Chromatogram, ...] = ()
     injection: str = ""
+    joins: bool = False
 
 
 def read_results(

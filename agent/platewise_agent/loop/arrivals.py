@@ -7,6 +7,7 @@ from platewise_agent.domain.plates import PlateState
 from platewise_agent.intake import read_results
 from platewise_agent.intake.endings import may_be_cut
 from platewise_agent.intake.inbox import Arrival, Inbox, Watched
+from platewise_agent.intake.sequences import samples_in
 from platewise_agent.loop.recording import Ingested, record
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
@@ -93,6 +94,10 @@ def _take(work: Workspace, inbox: Inbox, arrival: Arrival, plates: set[int]) -> 
     plate = state.ledger.plates.get(number or 0)
     # Left to wait, it would be taken for the results of the plate that next gets this number.
     premature = number is not None and plate is None
+    due = sum(not well.settled(state.spec) for well in state.on_plate.get(number or 0, ()))
+    if arrival.sequence and not arrival.stale and 0 < (count := samples_in(arrival)) < due:
+        inbox.pending[arrival.file] = f"has {count} of {due} samples, and is read with the rest"
+        return Ingested()
     try:
         if premature or (plate and plate.state is PlateState.CANCELLED):
             problem = "does not exist yet" if premature else "was cancelled"

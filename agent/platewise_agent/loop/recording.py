@@ -14,6 +14,7 @@ from platewise_agent.intake.remarks import is_flagged, set_aside_rows
 from platewise_agent.intake.results import low_yield_notes
 from platewise_agent.loop.comparing import News, compare, result_text
 from platewise_agent.loop.experiments import Experiment
+from platewise_agent.loop.injections import with_stored
 from platewise_agent.loop.matching import Row, match_rows, pending_among
 from platewise_agent.loop.peaks import earlier_times, notes_on_peaks
 from platewise_agent.loop.state import Snapshot
@@ -83,6 +84,8 @@ def review(
     if plate is not None:
         state.wells(plate)
     readings = _read(state, table, plate, correct, options | {"replicates": replicates or None})
+    if replicates and not correct:
+        readings = list(with_stored(state, table, readings))
     if to_come:
         readings = [r for r in readings if (r.raw if to_come is True else not to_come(r))]
     for number in {reading.plate for reading in readings}:
@@ -258,7 +261,10 @@ def _sort(
             news = News.DIFFERENT
         if news is News.RULED and overrule:
             news = News.DIFFERENT
-        if news is News.NEW or (correct and news in (News.DIFFERENT, News.SUPERSEDED)):
+        if reading.joins:
+            news = News.DIFFERENT
+        replaces = correct or reading.joins
+        if news is News.NEW or (replaces and news in (News.DIFFERENT, News.SUPERSEDED)):
             action = Action.RECORDED if news is News.NEW else Action.CORRECTED
             changes.append((experiment, _result(experiment.well.row, reading, action, actuals)))
             continue
@@ -270,6 +276,8 @@ def _sort(
             remedy = "give --correct to replace it"
             if reading.well is None:
                 remedy += ", or --replicates if every row is a new experiment"
+            elif reading.chromatograms:
+                remedy += ", or --replicates if this is a repeat injection"
             conflicts.append(f"{reading.place}: {stored}, not {new}; {remedy}")
     return changes, skipped, conflicts
 

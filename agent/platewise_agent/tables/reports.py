@@ -6,7 +6,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -55,7 +55,7 @@ def refuse_raw(name: str) -> None:
 
 def read_report(text: str) -> Sheet | None:
     """None if the text is in no instrument's format."""
-    return _sheet([report]) if (report := _report(text)) else None
+    return sheet_of({"": report}) if (report := _report(text)) else None
 
 
 def is_archive(data: bytes, name: str) -> bool:
@@ -117,7 +117,7 @@ def _of_files(names: Sequence[str], files: Iterable[tuple[str, bytes]]) -> Sheet
             text = ""
         try:
             if report := _report(text):
-                reports[name] = report._replace(injections=tuple(_within(name, report)))
+                reports[name] = report
             else:
                 others.append(name)
         except Unreadable as error:
@@ -131,12 +131,12 @@ def _of_files(names: Sequence[str], files: Iterable[tuple[str, bytes]]) -> Sheet
             refuse_raw(part)
         formats = ", ".join(found.FORMAT for found in _instruments())
         raise Unreadable(f"holds no instrument's report ({formats}); give a table by itself")
-    return _sheet(list(reports.values()))
+    return sheet_of(reports)
 
 
 def _within(name: str, report: Report) -> Iterator[Injection]:
     for injection in report.injections:
-        place = f"{name}, {injection.place}"
+        place = f"{name}, {injection.place}" if name else injection.place
         yield replace(injection, place=place, data_file=f"{injection.data_file} {name}".strip())
 
 
@@ -159,10 +159,11 @@ def _unix(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _sheet(reports: Sequence[Report]) -> Sheet:
-    if len(formats := sorted({report.format for report in reports})) > 1:
+def sheet_of(reports: Mapping[str, Report]) -> Sheet:
+    """The injections of all, whose places then start with the name of their file, if any."""
+    if len(formats := sorted({report.format for report in reports.values()})) > 1:
         raise Unreadable(f"mixes the formats {' and '.join(formats)}; keep one")
-    injections = [injection for report in reports for injection in report.injections]
+    injections = [one for name, report in reports.items() for one in _within(name, report)]
     if len(injections) > MAX_INJECTIONS:
         raise Unreadable(f"has over {MAX_INJECTIONS:,} injections; split it")
     for injection in injections:

@@ -100,6 +100,8 @@ def refused(
         with served.changing():
             inbox.dismiss(file)
         return go(served, "", f"{file} stays in {found[0].parent}, and none of it is saved.")
+    if found[0].is_dir():
+        return go(served, "", f"{found[0]} is a folder. Mend it and move it back, or upload a zip.")
     key = transient(served).uploads.put(Upload(found[0].read_bytes(), file, aside=True))
     return go(served, f"/uploads/{key}")
 
