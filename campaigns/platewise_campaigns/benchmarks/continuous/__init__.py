@@ -1,0 +1,1 @@
+"""Campaigns over ranges of numbers, beside BayBE."""
