@@ -1,24 +1,36 @@
 """The plate for when nothing is known: every level, and every pair of levels, equally often."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from platewise_agent.annealer import Selection
-from platewise_agent.space import EMPTY, Layout, distinct
+from platewise_agent.space import EMPTY, Factor, Layout, distinct
 from platewise_agent.space.feasible import FeasibleSet
 
 SPARE_CANDIDATES = 600
 LEVELS_BEFORE_PAIRS = 20.0
+UNLIKE = 10.0
 
 
-def balanced(feasible: FeasibleSet, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Up to `size` open rows that are balanced among themselves and with those already taken."""
+def balanced(
+    feasible: FeasibleSet, size: int, rng: np.random.Generator, factors: Sequence[Factor] = ()
+) -> np.ndarray:
+    """Up to `size` open rows that are balanced among themselves and with those already taken.
+
+    Where one of the `factors` lists more levels than there are wells, unlike ones are taken.
+    """
     design = feasible.keep(_design(feasible.layout, size, rng))
     rows = distinct(np.vstack([design, feasible.sample(size + SPARE_CANDIDATES, rng)]))
     if len(rows) <= size:
         return rows
     choice = spread_out(feasible, rows, size)
+    for factor, slots in zip(factors, feasible.layout.slots, strict=False):
+        if factor.offered > size and not (factor.spec.range or factor.spec.choose):
+            levels = rows[:, slots.start]
+            alike = UNLIKE * factor.likeness[np.ix_(levels, levels)] * (1 - np.eye(len(rows)))
+            choice = replace(choice, charge=choice.charge + alike)
     reward, charge = choice.reward, choice.charge
     # Rules may have taken rows out of the design. The least alike of the others fill the gaps.
     kept = len(design)

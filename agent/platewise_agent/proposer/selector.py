@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -102,12 +102,13 @@ class ByBalance:
         return self.scored(feasible.sample(count, self.now.rng))
 
     def plate(self, feasible: FeasibleSet, size: int) -> np.ndarray:
+        design = partial(balanced, rng=self.now.rng, factors=self.now.space.factors)
         if (clashes := self.now.space.clashes) is None:
-            return balanced(feasible, size, self.now.rng)
-        rows = balanced(feasible.narrowed({}, clashes.free), size, self.now.rng)
+            return design(feasible, size)
+        rows = design(feasible.narrowed({}, clashes.free), size)
         if len(rows) == size:
             return rows
-        return np.vstack([rows, balanced(feasible.besides(rows), size - len(rows), self.now.rng)])
+        return np.vstack([rows, design(feasible.besides(rows), size - len(rows))])
 
     def selection(self, pool: Pool, feasible: FeasibleSet, size: int) -> Selection:
         rows = pool.rows[: max(SAMPLED, 2 * size)]

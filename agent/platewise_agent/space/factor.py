@@ -12,6 +12,7 @@ from platewise_agent.space.census import EMPTY
 from platewise_agent.spec import FactorSpec, Substance
 
 BREADTH = 0.4  # a power below 1 widens a kernel, so that trends carry across unlike substances
+FAR = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +76,8 @@ class Factor:
         """Ways for levels to be alike, each a kernel of shape (levels, levels), diagonal 1."""
         found = {"identity": np.eye(len(self.levels))}
         if self.spec.numeric:
-            known = [i for i, level in enumerate(self.levels) if not isinstance(level, str)]
-            position = self._positions(known)
-            gap = np.abs(position[:, None] - position)
-            found["trend"] = _among(known, np.exp(-0.5 * (gap / 0.8) ** 2), len(self.levels))
-            found["nearness"] = _among(known, np.exp(-0.5 * (gap / 0.25) ** 2), len(self.levels))
+            found["trend"] = np.exp(-0.5 * (self.gaps / 0.8) ** 2)
+            found["nearness"] = np.exp(-0.5 * (self.gaps / 0.25) ** 2)
         elif self.spec.mix is None:
             found |= self._between([str(level) for level in self.levels])
         else:
@@ -89,6 +87,14 @@ class Factor:
             for kind, kernel in {"shares": np.eye(len(names)), **self._between(names)}.items():
                 found[kind] = _bell(2 * shares @ kernel @ shares.T)
         return found
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """Between the levels of a numeric factor, as shares of its span."""
+        known = [i for i, level in enumerate(self.levels) if not isinstance(level, str)]
+        position = FAR * np.arange(1.0, len(self.levels) + 1)  # a word is like no number
+        position[known] = self._positions(known)
+        return np.abs(position[:, None] - position)
 
     def _between(self, names: list[str]) -> dict[str, np.ndarray]:
         """How alike some named things are, by their structures and by the user's descriptors."""
@@ -127,13 +133,13 @@ class Factor:
         return planned
 
     @cached_property
-    def _likeness(self) -> np.ndarray:
+    def likeness(self) -> np.ndarray:
         """What is assumed of the levels before any result."""
         kernels = list(self.similarities.values())
         return np.mean(kernels[1:] or kernels, axis=0) + 1e-3 * kernels[0]
 
     def _residual(self, tried: np.ndarray) -> np.ndarray:
-        kernel = self._likeness
+        kernel = self.likeness
         return kernel - kernel[:, tried] @ np.linalg.solve(
             kernel[np.ix_(tried, tried)], kernel[tried]
         )
@@ -163,7 +169,10 @@ class Factor:
         """Values scaled to span about 0 to 1, by their logarithm if listed in multiples."""
         values = np.array([self.levels[i] for i in known], dtype=float)
         usual, listed = values[: self._anchors(known)], values[np.less(known, self.offered)]
-        if self.spec.values and usual.min() > 0 and in_multiples(listed):
+        if self.spec.scale == "log":
+            usual = usual[usual > 0]  # without the 0 where `only_with` is not met
+        guessed = self.spec.values and self.spec.scale is None and in_multiples(listed)
+        if usual.min() > 0 and (guessed or self.spec.scale == "log"):
             values, usual = np.log(values.clip(usual.min() / 100)), np.log(usual)
         return (values - usual.min()) / (np.ptp(usual) or 1)
 

@@ -67,6 +67,12 @@ class Space:
         """False if the rules are so entangled that `size` is an estimate."""
         return self.layout.census.exact
 
+    @property
+    def continuous(self) -> float:
+        """The share of the factors with a choice of levels that are ranges."""
+        varied = [factor for factor in self.factors if factor.offered > 1]
+        return sum(factor.spec.range is not None for factor in varied) / max(len(varied), 1)
+
     def encode(self, conditions: Sequence[Condition]) -> np.ndarray:
         """Rows of shape (conditions, slots)."""
         parts = []

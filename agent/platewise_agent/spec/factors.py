@@ -21,6 +21,7 @@ from platewise_agent.spec.mixtures import (
     mixtures,
 )
 from platewise_agent.spec.opinion import Opinion
+from platewise_agent.spec.ratios import in_ratios
 from platewise_agent.spec.section import Count, Name, Number, Section
 
 MAX_LEVELS = 2001
@@ -56,7 +57,8 @@ class FactorSpec(OldFactor, Opinion):
 
     `renamed` maps old names of levels to new ones. `earlier` is the level that a new factor had
     in the wells from before it. With `mix`, the levels are mixtures of so many of the names, in
-    shares of `step` percent. `per` is the part of a plate that has one level. `max_wells` says
+    shares of `step` percent. On the `scale` "log", a range rises in equal ratios.
+    `per` is the part of a plate that has one level. `max_wells` says
     for how many wells of the whole campaign there is enough of a reagent.
     """
 
@@ -65,6 +67,7 @@ class FactorSpec(OldFactor, Opinion):
     values: tuple[Number, ...] | None = None
     range: tuple[Number, Number] | None = None
     step: Number | None = Field(default=None, gt=0)
+    scale: Literal["linear", "log"] | None = None
     unit: str = ""
     choose: tuple[Count, Count] | None = None
     mix: tuple[Count, Count] | None = None
@@ -93,9 +96,12 @@ class FactorSpec(OldFactor, Opinion):
     @cached_property
     def listed(self) -> tuple[str, ...] | tuple[float, ...]:
         """The levels on offer where the factor applies, in the file's order."""
+        if self.range is not None and self.scale == "log":
+            return in_ratios(*self.range)
         if self.range is not None:
             step = self._step()
-            return tuple(snap(round(self.range[0] + i * step, 12)) for i in range(self._steps()))
+            rungs = [snap(round(self.range[0] + i * step, 12)) for i in range(self._steps())]
+            return tuple(rungs if self.step else dict.fromkeys([*rungs, self.range[1]]))
         if self.mix is not None:
             return tuple(mixtures(self.names, *self.mix, self._shares))
         return self.values or self.names
@@ -179,11 +185,12 @@ class FactorSpec(OldFactor, Opinion):
             raise ValueError("step goes with range or mix; remove it")
         if self.range is not None and self.range[0] >= self.range[1]:
             raise ValueError("write range as [lowest, highest]")
+        self._check_scale()
         if self.mix is not None:
             self._check_mix(*self.mix)
             count = count_mixtures(len(self.names), *self.mix, self._shares)
         else:
-            count = self._steps() if self.range is not None else len(self.listed)
+            count = self._steps() if self.range and self.step else len(self.listed)
         if not 0 < count <= MAX_LEVELS:
             remedy = "use a larger step" if self.range or self.mix else f"list 1 to {MAX_LEVELS:,}"
             raise ValueError(f"has {count:,} levels, and the limit is {MAX_LEVELS:,}; {remedy}")
@@ -194,6 +201,16 @@ class FactorSpec(OldFactor, Opinion):
             self._check_choose(*self.choose)
         self._check_by_name()
         return self
+
+    def _check_scale(self) -> None:
+        if self.scale is not None and not self.numeric:
+            raise ValueError("scale goes with range or values; remove it")
+        if self.scale == "log" and min(self.range or self.values or (1,)) <= 0:
+            raise ValueError('with scale = "log", every level is above 0; raise the lowest')
+        if self.scale == "log" and self.step is not None:
+            raise ValueError(
+                'scale = "log" has equal ratios, not a step; remove it, or list values'
+            )
 
     def _check_by_name(self) -> None:
         if self.numeric and (self.max_wells or self.descriptors is not None):

@@ -20,6 +20,7 @@ from platewise_agent.surrogates.state import State
 
 BY_RANK = 0.6
 SHORTFALL = 0.5  # in standard deviations: a well that falls shorter than this counts for less
+MIN_BLENDED = 20
 MAX_BLENDED = 1500  # with more results the process ranks alone, which bounds a plate's time
 
 
@@ -55,7 +56,9 @@ class Blend:
     @cached_property
     def _members(self) -> list[tuple[float, Process]]:
         by_value, sign = self.process, self.training.target.sign
-        if len(by_value.rows) > MAX_BLENDED:
+        # Ranks say little of a few results, and they roughen a surface that is smooth.
+        smooth = self.training.space.continuous > 0.5
+        if smooth or not MIN_BLENDED <= len(by_value.rows) <= MAX_BLENDED:
             return [(1.0, by_value)]
         scores, family = normal_scores(self.training.values), KernelFamily(self.training.space)
         some = process.subset(sign * scores, process.MAX_FOR_WEIGHTS, np.random.default_rng(0))

@@ -1,112 +1,145 @@
-"""Fitting the kernel's hyperparameters: the posterior's mode (MAP), by exact gradients."""
+"""The kernel's hyperparameters: the posterior's mode (MAP) by exact gradients, and its spread."""
 
-from copy import copy
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from platewise_agent.space import EMPTY, Space
 from platewise_agent.surrogates.gaussian import likelihood_slope
 from platewise_agent.surrogates.kernel import Kernel, Term, term_factors
+from platewise_agent.surrogates.terms import Smooth, form_of
 
 MIN_NOISE = 1e-4
-MANY_LEVELS = 200
+NOISE = -2.5  # the usual log variance, for results with a spread of 1
+SMOOTH_NOISE = -5.0  # the same, where every factor is a range
+FEW_RESULTS = 45  # with more, the mode stands for the whole posterior
+SAMPLES = 32
 
 
 class KernelFamily:
     """Kernels over a space, by a vector of hyperparameters, the `weights`.
 
-    The vector holds the log variance and log noise, then for each term the logit of how much the
-    factor matters, and the logits that mix its similarities.
+    The vector holds the log variance and log noise, and then each term's weights.
     """
 
     def __init__(self, space: Space) -> None:
         self.layout = space.layout
         self.factors = term_factors(space)
-        self.stacks = [
-            np.stack(list(space.factors[f].similarities.values())) / self.layout.most[f]
-            for f in self.factors
-        ]
+        self.forms = [form_of(space.factors[f], self.layout.most[f]) for f in self.factors]
         # With many factors each must matter less, or no two conditions would be alike.
         matters = min(-0.5, float(np.log(2.0 / max(len(self.factors) - 2.0, 1))))
-        prior, self.places = [0.5, -2.5], []
-        for stack in self.stacks:
-            self.places.append(slice(len(prior), len(prior) + 1 + len(stack)))
-            prior += [matters] + [0.0] * len(stack)
-        self.prior = np.array(prior)
+        # Between reagents, noise also stands for quirks that no similarity explains.
+        noise = NOISE + space.continuous * (SMOOTH_NOISE - NOISE), 1 + space.continuous / 2
+        prior, self.places = [(0.5, 1.0), noise], []
+        for form, more in zip(self.forms, self._by_levels(), strict=True):
+            own = form.prior(matters + more)
+            self.places.append(slice(len(prior), len(prior) + len(own)))
+            prior += own
+        self.prior, sd = np.array(prior).T.copy()
         # More variance, with every factor mattering less, keeps main effects and shrinks the rest.
         # The prior is wide that way, or the noise of an additive reaction passes for interactions.
         additive = np.zeros(len(prior))
         additive[0], additive[[place.start for place in self.places]] = 1, -1
-        self.precision = np.linalg.inv(np.eye(len(prior)) + 4 * np.outer(additive, additive))
+        self.precision = np.linalg.inv(np.diag(sd**2) + 4 * np.outer(additive, additive))
+
+    def _by_levels(self) -> np.ndarray:
+        """A chemist lists most levels for the factor that is expected to matter most."""
+        listed = np.array([not isinstance(form, Smooth) for form in self.forms])
+        counts = np.log([self.layout.sizes[f] for f in self.factors])
+        usual = counts[listed].mean() if listed.any() else 0.0
+        return listed * (counts - usual).clip(-1, 1)
 
     def kernel(self, weights: np.ndarray) -> Kernel:
-        terms = []
-        for factor, stack, place in zip(self.factors, self.stacks, self.places, strict=True):
-            matters, mix = expit(weights[place][0]), softmax(weights[place][1:])
-            matrix = np.tensordot(matters * mix, stack, 1)
-            terms.append(Term(factor, self.layout.slots[factor], 1 - matters, matrix))
-        return Kernel(np.exp(weights[0]), np.exp(weights[1]) + MIN_NOISE, tuple(terms))
+        """For several vectors, shape (samples, weights), each term is its average over them."""
+        weights, terms = np.atleast_2d(weights), []
+        for factor, form, place in zip(self.factors, self.forms, self.places, strict=True):
+            matters = expit(weights[:, place.start])
+            matrix = form.matrix(weights[:, place][:, 1:], matters / len(weights))
+            terms.append(Term(factor, self.layout.slots[factor], 1 - matters.mean(), matrix))
+        variance, noise = np.exp(weights[0, :2])
+        return Kernel(variance, noise + MIN_NOISE, tuple(terms))
 
     def fit(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
-        """The most probable weights, given results on the model's scale."""
+        """The most probable weights, given results on the model's scale.
+
+        While results are few, samples from Laplace's approximation to the posterior instead.
+        """
         if not np.ptp(scaled):  # the mode would make every condition alike, and claim certainty
             return self.prior.copy()
-        family, rows = self._narrowed(rows)
-        return family._fit(rows, scaled)
-
-    def _narrowed(self, rows: np.ndarray) -> tuple["KernelFamily", np.ndarray]:
-        """Without a long factor's untried levels, which would cost their square at every step."""
-        family, narrow = copy(self), rows.copy()
-        family.stacks = list(self.stacks)
-        for term, (factor, stack) in enumerate(zip(self.factors, self.stacks, strict=True)):
-            if stack.shape[1] > MANY_LEVELS:
-                slots = self.layout.slots[factor]
-                part = rows[:, slots]
-                tried = np.unique(part[part != EMPTY])
-                narrow[:, slots] = np.where(part == EMPTY, EMPTY, tried.searchsorted(part))
-                family.stacks[term] = np.ascontiguousarray(stack[:, tried[:, None], tried])
-        return family, narrow
-
-    def _fit(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
-        members = []
-        for factor, stack in zip(self.factors, self.stacks, strict=True):
-            part = rows[:, self.layout.slots[factor], None]
-            members.append((part == np.arange(stack.shape[1])).sum(axis=1, dtype=float))
-
-        # Made once: asking the system for fresh matrices took as long as the arithmetic.
-        *parts, gram, slope = np.empty((len(self.stacks) + 2, len(rows), len(rows)))
-        scratch = np.empty_like(gram)
-
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            kernel = self.kernel(weights)
-            gram.fill(1)
-            for term, part in zip(kernel.terms, parts, strict=True):
-                np.multiply(gram, term.between(rows, rows, part), out=gram)
-            np.multiply(gram, kernel.variance, out=gram)
-            value = _evidence(gram, kernel.noise, scaled, slope, scratch)
-            gradient = self.precision @ (weights - self.prior)
-            value += 0.5 * gradient @ (weights - self.prior)
-            gradient[1] += np.trace(slope) * (kernel.noise - MIN_NOISE)
-            np.multiply(slope, gram, out=slope)
-            gradient[0] += slope.sum()
-            for part, held, stack, place in zip(
-                parts, members, self.stacks, self.places, strict=True
-            ):
-                matters, mix = expit(weights[place][0]), softmax(weights[place][1:])
-                by_term = np.divide(slope, part, out=part)
-                each = np.tensordot(stack, held.T @ by_term @ held, 2)
-                gradient[place.start] += matters * (1 - matters) * (mix @ each - by_term.sum())
-                gradient[place][1:] += matters * mix * (each - mix @ each)
-            return value, gradient
-
+        posterior = _Posterior(self, rows, scaled)
         bounds = [(mean - 7, mean + 7) for mean in self.prior]
         options = {"maxfun": 40, "ftol": 1e-4}
-        return minimize(
-            loss, self.prior, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        mode = minimize(
+            posterior.loss, self.prior, jac=True, method="L-BFGS-B", bounds=bounds, options=options
         ).x
+        if len(rows) > FEW_RESULTS:
+            return mode
+        # Variance and noise stay at the mode: terms are averaged apart, so cannot move with them.
+        root = np.linalg.cholesky(np.linalg.inv(posterior.information(mode)))
+        steps = np.random.default_rng(0).standard_normal((SAMPLES // 2, len(root))) @ root.T
+        steps = np.pad(steps, ((0, 0), (2, 0)))
+        return mode + np.vstack([steps, -steps])
+
+
+class _Posterior:
+    """That of the weights. Terms keep only the tried levels, since each costs its square."""
+
+    def __init__(self, family: KernelFamily, rows: np.ndarray, scaled: np.ndarray) -> None:
+        self.family, self.scaled, self.forms, self.members = family, scaled, [], []
+        for factor, form in zip(family.factors, family.forms, strict=True):
+            part = rows[:, family.layout.slots[factor]]
+            tried = np.unique(part[part != EMPTY])
+            self.forms.append(form.among(tried))
+            self.members.append((part[:, :, None] == tried).sum(axis=1, dtype=float))
+        # Made once: asking the system for fresh matrices took as long as the arithmetic.
+        *self.parts, self.gram, self.slope, self.scratch = np.empty(
+            (len(self.forms) + 3, len(rows), len(rows))
+        )
+
+    def _fill(self, weights: np.ndarray) -> list[tuple[float, np.ndarray, np.ndarray]]:
+        """Set `parts` and `gram`. Returns each term's `w`, `K` and the derivatives of `K`."""
+        self.gram.fill(np.exp(weights[0]))
+        terms = []
+        for form, held, part, place in self._each():
+            matters, (matrix, slopes) = expit(weights[place][0]), form.slopes(weights[place][1:])
+            np.matmul(held @ (matters * matrix), held.T, out=part)
+            part += 1 - matters
+            self.gram *= part
+            terms.append((matters, matrix, slopes))
+        return terms
+
+    def _each(self) -> Iterator[tuple]:
+        return zip(self.forms, self.members, self.parts, self.family.places, strict=True)
+
+    def loss(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The negative log density, and its gradient."""
+        terms, slope, noise = self._fill(weights), self.slope, np.exp(weights[1])
+        value = _evidence(self.gram, noise + MIN_NOISE, self.scaled, slope, self.scratch)
+        gradient = self.family.precision @ (weights - self.family.prior)
+        value += 0.5 * gradient @ (weights - self.family.prior)
+        gradient[1] += np.trace(slope) * noise
+        slope *= self.gram
+        gradient[0] += slope.sum()
+        for (_, held, part, place), (w, matrix, slopes) in zip(self._each(), terms, strict=True):
+            by_term = np.divide(slope, part, out=part)
+            by_levels = held.T @ by_term @ held
+            gradient[place.start] += w * (1 - w) * (np.vdot(matrix, by_levels) - by_term.sum())
+            gradient[place][1:] += w * (slopes * by_levels).sum(axis=(1, 2))
+        return value, gradient
+
+    def information(self, weights: np.ndarray) -> np.ndarray:
+        """Of the terms' weights: the prior's precision, plus Fisher's information."""
+        terms, changes = self._fill(weights), []
+        for (_, held, part, _), (w, matrix, slopes) in zip(self._each(), terms, strict=True):
+            rest = w * self.gram / part
+            changes += [rest * (1 - w) * (held @ matrix @ held.T - 1)]
+            changes += [*rest * (held @ slopes @ held.T)]
+        noise = (np.exp(weights[1]) + MIN_NOISE) * np.eye(len(self.gram))
+        solved = np.linalg.inv(self.gram + noise) @ np.array(changes)
+        return self.family.precision[2:, 2:] + np.tensordot(solved, solved, ([1, 2], [2, 1])) / 2
 
 
 def _evidence(

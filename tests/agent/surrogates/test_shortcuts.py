@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal
 
 from platewise_agent.loop.loading import parse_spec
 from platewise_agent.space import Space
@@ -16,14 +17,24 @@ LONG = {
 
 
 @pytest.mark.parametrize("sets_are_empty", [False, True])
-def test_leaving_out_untried_levels_gives_the_same_weights(monkeypatch, sets_are_empty):
-    space = Space.of(parse_spec({"factors": LONG, "targets": {"yield": {}}}, Path()))
-    rows = space.layout.sample(30, np.random.default_rng(0))
+def test_the_fitted_weights_are_the_mode_of_the_whole_kernel(sets_are_empty):
+    """The fit leaves out untried levels, and has its own gradients."""
+    space, rng = (
+        Space.of(parse_spec({"factors": LONG, "targets": {"y": {}}}, Path())),
+        np.random.default_rng(0),
+    )
+    rows = space.layout.sample(60, rng)
     rows[:: 1 if sets_are_empty else 3, 1:] = -1
-    scaled = np.sin(rows[:, 0] / 50)
-    narrowed = KernelFamily(space).fit(rows, scaled)
-    monkeypatch.setattr("platewise_agent.surrogates.hyperparameters.MANY_LEVELS", 1000)
-    assert narrowed == pytest.approx(KernelFamily(space).fit(rows, scaled), abs=1e-6)
+    scaled, family = np.sin(rows[:, 0] / 50) + rng.normal(0, 0.1, 60), KernelFamily(space)
+
+    def loss(weights):
+        kernel, off = family.kernel(weights), weights - family.prior
+        covariance = kernel.between(rows, rows) + kernel.noise * np.eye(len(rows))
+        return off @ family.precision @ off / 2 - multivariate_normal(cov=covariance).logpdf(scaled)
+
+    mode = family.fit(rows, scaled)
+    steps = 0.3 * np.eye(len(mode))
+    assert min(loss(mode + step) for step in (*steps, *-steps)) > loss(mode) - 0.05
 
 
 def test_a_process_that_keeps_its_last_solve_believes_the_same(monkeypatch):

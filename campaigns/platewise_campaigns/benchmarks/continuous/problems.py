@@ -97,7 +97,11 @@ def _branin(x: np.ndarray) -> np.ndarray:
 
 
 def _amination() -> Function:
-    return lambda frame: np.array([true_yield(row) for row in frame.to_dict("records")])
+    return lambda frame: np.array([*map(true_yield, records(frame))])
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return [dict(zip(frame.columns, row, strict=True)) for row in frame.to_numpy(object).tolist()]
 
 
 def _turnover() -> Function:
@@ -137,5 +141,7 @@ PROBLEMS = {
     "branin": _standard(_branin, 2, (0, 1), held_out=True),
     "rosenbrock-3": _standard(_rosenbrock, 3, (-2, 2), held_out=True),
     "styblinski-tang-4": _standard(_styblinski_tang, 4, (-5, 5), held_out=True),
-    "flow-suzuki-4": _flow(lambda: emulator(experiments(4)), "P1-L1", "P1-L2", "P2-L1", held_out=True),
+    "flow-suzuki-4": _flow(
+        lambda: emulator(experiments(4)), "P1-L1", "P1-L2", "P2-L1", held_out=True
+    ),
 }

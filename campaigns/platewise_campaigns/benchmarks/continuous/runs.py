@@ -10,7 +10,7 @@ import pandas as pd
 from platewise_agent.domain.history import History, Observation
 from platewise_agent.proposer import propose
 from platewise_agent.spec import Spec
-from platewise_campaigns.benchmarks.continuous.problems import PROBLEMS, Problem
+from platewise_campaigns.benchmarks.continuous.problems import PROBLEMS, Problem, records
 from platewise_campaigns.benchmarks.kept import Kept, quietly
 from platewise_campaigns.benchmarks.methods import BAYBE
 from platewise_campaigns.benchmarks.runs import method_version
@@ -52,7 +52,7 @@ def _platewise(problem: Problem, batch: int, seed: int) -> Proposer:
     )
 
     def proposer(measured: pd.DataFrame, number: int) -> pd.DataFrame:
-        taken = measured.to_dict("records")
+        taken = records(measured)
         seen = [Observation(one, TARGET, one.pop(TARGET)) for one in taken]
         wells = propose(spec, History(seen, taken, next_plate=number)).wells
         return pd.DataFrame([well.condition for well in wells])
