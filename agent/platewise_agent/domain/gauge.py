@@ -9,6 +9,7 @@ from enum import Enum, auto
 from platewise_agent.spec import TargetSpec
 
 POINTS = 0.1  # of the range: 10 points of yield
+WORKED = 0.1  # of the range between a target's bounds: below this nothing has worked
 NOTHING = 0.1  # of the best result: a well with less made next to no product
 EXCESS_MARGIN = 0.005  # of the range beyond either end, since an assay does read 100% ee
 DECADES_BELOW = 30  # how far under the median an amount is still told from none

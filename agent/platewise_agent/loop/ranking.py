@@ -47,9 +47,10 @@ def ranked(state: Snapshot, count: int | None = None) -> list[Ranked]:
     name, target = spec.leading, spec.targets[spec.leading]
     limited = any(goal.threshold is not None for goal in spec.goals.values())
 
-    def merit(group: Sequence[Experiment]) -> tuple[bool, bool, float, int]:
+    def merit(group: Sequence[Experiment]) -> tuple[bool, bool, float, bool, int]:
         met = not limited or not _missed(spec, _means(spec, prices, group))
-        return met, _known(spec, name, group), target.merit(fmean(numbers(group, name))), len(group)
+        mean, beyond = fmean(numbers(group, name)), bool(_sign(name, group))
+        return met, _known(spec, name, group), target.merit(mean), beyond, len(group)
 
     best = sorted(_groups(state), key=merit, reverse=True)[:count]
     return [_describe(spec, prices, group) for group in best]

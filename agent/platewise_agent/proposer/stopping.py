@@ -1,28 +1,71 @@
-"""The stopping rule: whether another plate is likely to pay."""
+"""The stopping rule: whether more plates are likely to pay, and what they are expected to gain."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-from platewise_agent.core.wording import counted
+from platewise_agent.core.wording import counted, listed
+from platewise_agent.domain.gauge import WORKED, Shape
 from platewise_agent.domain.outlook import Outlook
-from platewise_agent.proposer.fitting import Fit
+from platewise_agent.proposer.fitting import Fit, condition_means
+from platewise_agent.proposer.prospects import Prospect
+from platewise_agent.proposer.situation import Situation
+from platewise_agent.space import distinct, row_keys
 from platewise_agent.spec import TargetSpec
-from platewise_agent.surrogates import Prediction, Training
+from platewise_agent.surrogates import Prediction
 
-MARGIN = 0.03  # of the target's range: a smaller gain is not worth a plate
-DEAD = 0.1  # of the range between a target's bounds: below this nothing has worked
+WORTH_IT = 0.3  # steps, of which one is 10 points: a smaller gain is not worth two plates
+AHEAD = 2  # plates, and no fewer wells than so many plates of 24
 FEW_RESULTS = 20
+MAY_BE_MET, HUMILITY = 0.02, 1.5  # a chance, with the model's deviations widened by so much
+WITHIN_REACH = 1.5  # steps from a threshold, whatever the model says
+
+_STOP = "More plates are unlikely to pay: {}. Stop here, or add new levels."
+_GO_ON = "Another plate may pay: {}."
 
 
-def for_best_well(fitted: Fit, untried: np.ndarray | None, targets: Sequence[str]) -> Outlook:
-    """Worthwhile while some untried row's 90% interval reaches clearly past a target's best."""
+def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Outlook:
+    """Given the best `untried` rows, or None if none is left."""
     if untried is None:
         return Outlook(False, "Every allowed condition has been measured or is on a plate.")
     if not fitted.models:
         return Outlook(True, "There are no results yet to judge by.")
-    each = [_for_target(n, fitted.trainings[n], fitted.models[n].predict(untried)) for n in targets]
-    return max(each, key=lambda one: one.worthwhile)
+    if why := _unconfirmed(now):
+        return Outlook(True, _GO_ON.format(why))
+    # What was doubted and set aside may still be the best.
+    untried = np.vstack([untried, now.space.encode([x.condition for x in now.history.repeats])])
+    measured = distinct(np.vstack([one.rows for one in fitted.trainings.values()]))
+    met = _meeting(fitted, measured)
+    keys = set(row_keys(measured[met]))
+    prospects = {}
+    for name, training in fitted.trainings.items():
+        eligible = np.array([key in keys for key in row_keys(training.rows)])
+        prospects[name] = Prospect(training, fitted.models[name], eligible | ~eligible.any())
+    if any(_nothing_worked(one) for one in prospects.values()):
+        return Outlook(True, "Nothing has worked yet, so the next plate explores widely.")
+    limited = {n: one for n, one in prospects.items() if one.training.target.threshold is not None}
+    wanted = listed([f"{n} {one.training.target.requirement}" for n, one in limited.items()])
+    if not (traded := {n: one for n, one in prospects.items() if one.training.target.optimize}):
+        wells = min(int(one.eligible.sum()) for one in prospects.values()) if keys else 0
+        if wells > 1:
+            return Outlook(False, _STOP.format(f"{counted(wells, 'well')} have {wanted}"))
+        if wells:
+            return Outlook(True, _GO_ON.format(f"only one well has {wanted}, unconfirmed"))
+    if len(measured) < FEW_RESULTS:
+        return Outlook(True, "There are too few results to judge by, so keep going.")
+    usable, wells = 1 - fitted.chance_of_failure(untried), AHEAD * max(now.spec.plate.size, 24)
+    if not keys and _may_be_met(limited, untried, usable, wells):
+        return Outlook(True, _GO_ON.format(f"no condition has {wanted} yet, and one may"))
+    gains = {}
+    for name, prospect in (traded or prospects).items():
+        others = [one.chance_to_meet(untried) for n, one in limited.items() if keys and n != name]
+        if prospect.training.target.directed:
+            gains[name] = prospect.gain(untried, np.prod([usable, *others], axis=0), wells)
+    parts = [] if keys else [f"no condition has {wanted}, and none is likely to"]
+    gain = max(gains.values(), default=0.0)
+    parts += [_said(n, prospects[n], x) for n, x in gains.items() if gain < WORTH_IT or x == gain]
+    advice = (_STOP if gain < WORTH_IT else _GO_ON).format("; ".join(parts))
+    return Outlook(gain >= WORTH_IT, advice, gain=round(gain, 3))
 
 
 def best_within(target: TargetSpec, prediction: Prediction) -> np.ndarray:
@@ -32,33 +75,56 @@ def best_within(target: TargetSpec, prediction: Prediction) -> np.ndarray:
     return prediction.high if target.sign > 0 else prediction.low
 
 
-def _for_window(name: str, target: TargetSpec, means: np.ndarray) -> Outlook:
-    if met := sum(map(target.met_by, means.tolist())):
-        found = f"{name} is {target.requirement} in {counted(met, 'condition')}"
-        return Outlook(False, f"More plates are unlikely to pay: {found}. Stop here.")
-    return Outlook(True, f"Another plate may pay: no {name} so far is {target.requirement}.")
+def _unconfirmed(now: Situation) -> str:
+    """A surprising reading is no basis for stopping, as long as it can be repeated."""
+    doubted = [seen for seen in now.history.observations if seen.unconfirmed]
+    rows = now.space.as_planned(now.space.encode([seen.condition for seen in doubted]))
+    leading = [seen for seen, ok in zip(doubted, now.space.layout.allows(rows), strict=True) if ok]
+    if not leading:
+        return ""
+    seen = min(leading, key=lambda seen: seen.target != now.spec.leading)
+    value = now.spec.targets[seen.target].text(seen.value)
+    return f"the well with {seen.target} {value} is unconfirmed, and should be repeated first"
 
 
-def _for_target(name: str, training: Training, prediction: Prediction) -> Outlook:
-    target = training.target
-    _, group, counts = np.unique(training.rows, axis=0, return_inverse=True, return_counts=True)
-    means = np.bincount(group.ravel(), training.values) / counts
-    if target.window:
-        return _for_window(name, target, means)
-    best = target.sign * (target.sign * means).max()
-    hope = prediction.high.max() if target.sign > 0 else prediction.low.min()
-    low, high = target.bounds or (training.values.min(), training.values.max())
-    worst = low if target.sign > 0 else high
-    if low == high or (target.bounds and target.sign * (best - worst) < DEAD * (high - low)):
-        return Outlook(True, "Nothing has worked yet, so the next plate explores widely.")
-    if len(means) < FEW_RESULTS:
-        return Outlook(True, "There are too few results to judge by, so keep going.")
-    reach = f"the best {name} so far is {target.text(best)}"
-    if target.sign * (hope - best) > MARGIN * (high - low):
-        could = f"untried conditions could reach {target.text(hope)}"
-        return Outlook(True, f"Another plate may pay: {reach}, and {could}.")
-    return Outlook(
-        False,
-        f"More plates are unlikely to pay: {reach}, and no untried condition is likely to beat it "
-        "clearly. Stop here, or add new levels.",
-    )
+def _meeting(fitted: Fit, rows: np.ndarray) -> np.ndarray:
+    """Which of the measured rows meet every threshold, by their mean results."""
+    met = np.ones(len(rows), dtype=bool)
+    for training in fitted.trainings.values():
+        if training.target.threshold is not None:
+            means, (low, high) = condition_means(training, rows), training.target.limits
+            met &= (low <= means) & (means <= high)
+    return met
+
+
+def _nothing_worked(prospect: Prospect) -> bool:
+    gauge, values = prospect.gauge, prospect.training.values
+    if gauge.product and gauge.target.bounds:
+        return bool(values.max() < WORKED * gauge.span)
+    worst = gauge.target.sign > 0 or values[0] != gauge.low
+    return gauge.target.optimize and not gauge.target.bounds and worst and not np.ptp(values)
+
+
+def _may_be_met(
+    limited: Mapping[str, Prospect], untried: np.ndarray, usable: np.ndarray, wells: int
+) -> bool:
+    def near(one: Prospect) -> bool:
+        target, steps = one.training.target, one.gauge.steps
+        return target.window or steps(target.nearest_met(one.best)) - steps(one.best) < WITHIN_REACH
+
+    each = [one.chance_to_meet(untried, HUMILITY) for one in limited.values()]
+    chances = np.sort(np.prod([usable, *each], axis=0))[-wells:]
+    return bool(chances.sum() > MAY_BE_MET) or all(map(near, limited.values()))
+
+
+def _said(name: str, prospect: Prospect, gain: float) -> str:
+    target, best = prospect.training.target, prospect.best
+    if prospect.limit is not None:
+        sign = "<" if target.sign < 0 else ">"
+        return f"the best {name} so far is {sign}{target.text(best)}, and no better can be measured"
+    change = float(f"{abs(prospect.after(gain) - best):.2g}")
+    amount = f"{round(change, 1 if prospect.gauge.shape is Shape.SHARE else 4):g} points"
+    amount = amount if target.percent else target.text(change)
+    verb = "raise" if target.sign > 0 else "lower"
+    expected = f"two more plates are expected to {verb} it by about {amount}"
+    return f"the best {name} so far is {target.text(best)}, and {expected}"

@@ -20,7 +20,12 @@ def imputed(training: Training, rng: np.random.Generator) -> Training:
     sides, limits = training.censored, training.limits
     if sides is None or limits is None or not sides.any() or len(sides) > process.MANY_RESULTS:
         return training
-    fitted = process.fit(training, rng)
+    # A start in the middle of a loose bound would be a finding that the steps could not undo.
+    start, exact = training.values, training.values[sides == 0]
+    if len(exact):
+        usual = np.median(exact)
+        start = np.where(sides * (usual - start) > 0, usual, start)
+    fitted = process.fit(replace(training, values=start), rng)
     at, side = fitted.scale.forward(limits), np.where(sides == 0, 1, sides)
     for _ in range(STEPS):
         misses, sd = fitted.left_out()

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from platewise_agent.core.wording import listed
 from platewise_agent.domain.doubts import WHOLE_PLATE, Doubt, DoubtKind
-from platewise_agent.domain.gauge import NOTHING, Gauge
+from platewise_agent.domain.gauge import NOTHING, WORKED, Gauge
 from platewise_agent.domain.plates import Estimate
 from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.experiments import Experiment
 
 Z_90 = 1.645
-WORKED = 0.1  # of the range between a target's bounds: below this nothing has worked
 
 
 @dataclass(slots=True, eq=False)

@@ -82,7 +82,7 @@ class Objective:
 
     def outlook(self, untried: np.ndarray | None) -> Outlook:
         """Whether to go on, given the best `untried` rows, or None if none is left."""
-        return for_best_well(self.fitted, untried, list(self.fitted.models))
+        return for_best_well(self.now, self.fitted, untried)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,6 @@ from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.costs import Costs
 from platewise_agent.proposer.fitting import condition_means
 from platewise_agent.proposer.reasons import extending
-from platewise_agent.proposer.stopping import for_best_well
 from platewise_agent.space import distinct
 from platewise_agent.spec import TargetSpec
 from platewise_agent.spec.cost import COST
@@ -108,11 +107,8 @@ class Tradeoff(Objective):
         return expected, met & ~beaten.any(axis=1)
 
     def outlook(self, untried: np.ndarray | None) -> Outlook:
-        traded = [name for name in self.fitted.models if self.goals[name].optimize] or [
-            *self.fitted.models
-        ]
-        found = for_best_well(self.fitted, untried, traded)
-        if found.worthwhile or untried is None:
+        found = super().outlook(untried)
+        if found.worthwhile or untried is None or not any(g.optimize for g in self.goals.values()):
             return found
         if not (self.extends(untried, BEYOND_FRONT) & self._beyond_results(untried)[1]).any():
             return found

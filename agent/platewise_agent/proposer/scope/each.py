@@ -9,14 +9,15 @@ import numpy as np
 
 from platewise_agent.annealer import Qubos
 from platewise_agent.domain.answer import Answer
+from platewise_agent.domain.gauge import Gauge
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.acquisition.batch import Scores
 from platewise_agent.proposer.pool import Pool, scored
 from platewise_agent.proposer.scope.split import Scoped, crossed
-from platewise_agent.proposer.stopping import MARGIN
 from platewise_agent.space import distinct, row_keys
 from platewise_agent.space.feasible import FeasibleSet
 
+MARGIN = 0.3  # steps, of which one is 10 points: less on one substrate is not worth a plate
 PAIRS = 12_000
 CONTENDERS = 200
 CROWDING = 0.25  # the charge for each better candidate on a substrate, in spreads of the results
@@ -108,7 +109,7 @@ class Each(Scoped):
         found, numbers = self.fitted.predict(rows)[name], split.numbers(rows)
         merit = target.sign * np.array([np.mean(results[key]) for key in row_keys(run)])
         hopes = target.sign * (found.high if target.sign > 0 else found.low)
-        low, high = target.bounds or (training.values.min(), training.values.max())
+        steps = Gauge.of(target, training.values.tolist()).steps
         answers, open_ = [], 0
         wells = np.bincount(split.numbers(planned) + 1, minlength=len(split.substrates) + 1)[1:]
         for number in np.unique(numbers[numbers >= 0]).tolist():
@@ -118,7 +119,8 @@ class Each(Scoped):
                 best = tried[merit[tried].argmax()]
                 value = target.sign * merit[best]
                 said = f"{target.text(value)} measured, the best of {wells[number]}"
-                open_ += bool((hopes[left] > merit[best] + MARGIN * (high - low)).any())
+                hope = target.sign * hopes[left].max(initial=merit[best])
+                open_ += bool(steps(hope) - steps(value) > MARGIN)
             else:
                 best = left[(target.sign * found.predicted[left]).argmax()]
                 value, open_ = found.predicted[best], open_ + 1

@@ -25,7 +25,7 @@ from platewise_agent.surrogates.scale import Z_90
 
 CANDIDATES = 3000
 HUMILITY = 1.5  # widens the scores' spread, so that a condition with bad luck stays in contention
-REGRET = 0.005  # of the target's range: a smaller expected gain is not worth a plate
+REGRET = 0.05  # steps, of which one is 10 points: a smaller expected gain is not worth a plate
 SHOWN = 5
 
 
@@ -112,7 +112,6 @@ class General(Scoped):
         scores, target, chances = self.generality, self._training.target, self.generality.chances()
         rows = self.now.space.as_planned(self._training.rows)
         run = row_keys(self.split.conditions_of(rows[self.split.numbers(rows) >= 0]))
-        low, high = target.bounds or (self._training.values.min(), self._training.values.max())
         gauge = Gauge.of(target, self._training.values.tolist())
         order, answers = np.argsort(-scores.mean, kind="stable")[:SHOWN], []
         for n in order.tolist():
@@ -133,7 +132,8 @@ class General(Scoped):
         drawn = scores.mean + HUMILITY * self.generality.samples
         regret = float((drawn.max(axis=1) - drawn[:, order[0]]).mean())
         dead = not np.ptp(self._training.values) or len(run) < FEW_RESULTS
-        if dead or regret > REGRET * (high - low):
+        best = target.sign * scores.mean[order[0]]
+        if dead or gauge.steps(best + target.sign * regret) - gauge.steps(best) > REGRET:
             advice = "Another plate may pay: other general conditions could still prove better."
             return Outlook(True, advice, scope=answers)
         advice = "More plates are unlikely to pay: no other general conditions look clearly better."
