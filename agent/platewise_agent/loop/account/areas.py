@@ -21,7 +21,7 @@ NEARLY_ALL = 0.87  # seven wells of eight
 UNLIKELY = 0.01  # about the share of lines that a lab spoils
 LEAST_CHANCE = 0.03  # of any well being poor, however sure its estimate
 NEW_LEVEL_DEAD = 0.15
-EXPECTED_TO_WORK = 0.5  # of a plate's wells
+EXPECTED_TO_WORK, SURE_TO_WORK = 0.5, 0.75  # of a plate's wells
 FAR_BELOW = 0.85  # of a plate's wells, below their intervals
 LOW_SHARE = 0.72
 
@@ -52,7 +52,9 @@ def doubted_plate(wells: Sequence[Measurement], assay: Assay, past: Precedents) 
     if len(dead) >= NEARLY_ALL * len(wells):
         # A model smooths zeros over, and the last plate does not know what was learnt from it.
         chances = [assay.chance_dead(w.estimate) if w.estimate else past.dead for w in wells]
-        if 1 - (fmean(chances) + past.dead) / 2 < EXPECTED_TO_WORK:
+        # Any well that worked speaks for the plate, so more must then have been expected of it.
+        needed = EXPECTED_TO_WORK if len(dead) == len(wells) else SURE_TO_WORK
+        if 1 - (fmean(chances) + past.dead) / 2 < needed:
             return None
         reason = f"{_count(dead, wells)} gave next to no {assay.name}{_expected(dead, assay)}"
         if new:

@@ -47,7 +47,7 @@ def test_general_conditions_are_named_without_running_every_pair(tmp_path, goal,
     best = campaign.status().outlook.scope[0]
     assert best.conditions == {"ligand": ligand, "base": "B0"}
     assert best.estimate == pytest.approx(score, abs=8) and best.low <= best.estimate <= best.high
-    assert wells["reason"].str.contains("general conditions").all()
+    assert wells["reason"].str.contains("general conditions|^Repeats").all()
     assert f"1. ligand {ligand}, base B0: about" in cli("status", tmp_path)
     assert "looks for the conditions that are best" in cli("check", tmp_path)
 
