@@ -87,6 +87,7 @@ class Doser:
     def __init__(self, procedure: Procedure) -> None:
         self.procedure = procedure
         self._dosing = procedure.dosing
+        self._in_vials = [name for kit in procedure.spec.plate.kit[:1] for name in kit.factors]
         self._known: dict[tuple, tuple[Dose, ...]] = {}
 
     def doses(self, condition: Condition) -> list[tuple[Dose, ...]]:
@@ -172,7 +173,8 @@ class Doser:
         return levels
 
     def _added(self, stage: Stage, condition: Condition) -> tuple[Dose, ...]:
-        key = (stage, *(condition[name] for name in stage.factors))
+        vial = self._in_vials if stage.name in self._in_vials else ()
+        key = (stage, *(condition[name] for name in (*stage.factors, *vial)))
         if (doses := self._known.get(key)) is None:
             if len(self._known) > _REMEMBERED:
                 self._known.clear()

@@ -161,7 +161,6 @@ def _stage(spec: Spec, step: StepSpec, faults: list[str]) -> Stage:
         return Stage(step)
     reagents = reagents_of(spec, step, faults)
     named: list[object] = [step.add, *of_volume]
-    named += [name for kit in spec.plate.kit if step.add in kit.factors for name in kit.factors]
     for measure, amount, solvent in {
         (r.measure, r.amount, r.solvent) for r in reagents.values() if r
     }:

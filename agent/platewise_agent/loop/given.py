@@ -16,7 +16,10 @@ from platewise_agent.core.errors import InputError, PlatewiseError, nearest
 from platewise_agent.core.formats import well_names, well_position
 from platewise_agent.core.wording import counted, listed
 from platewise_agent.domain.plates import Plate, PlateState, Role, Well
+from platewise_agent.dosing.deck import DeckError
+from platewise_agent.dosing.doses import Doser
 from platewise_agent.dosing.effort import Option
+from platewise_agent.dosing.plan import effort_for
 from platewise_agent.dosing.procedure import procedure_of
 from platewise_agent.intake import LevelReader, read_conditions
 from platewise_agent.loop import decisions, files, proposing
@@ -25,6 +28,7 @@ from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.spec import Spec
+from platewise_agent.spec.kits import kit_note, kit_of
 from platewise_agent.spec.plate import MOST_WELLS
 from platewise_agent.tables import TableSource, read_table
 
@@ -142,7 +146,7 @@ def _store(
     before = state if replaced is None else without(state, replaced)
     proposing.check_budget(work, before)
     wells = _placed(work.spec, wells, source)
-    if faults := list(_faults(work, wells)):
+    if faults := list(_faults(work, wells)) or list(_deck_faults(work.spec, wells)):
         raise InputError(source, faults)
     wells = list(_labelled(state, before, wells, replaced))
     proposal = assessed(work.spec, before.latest_history(), wells)
@@ -202,6 +206,14 @@ def _faults(work: Workspace, wells: Sequence[Well]) -> Iterator[str]:
             yield f"well {name}: the kit {kit.name} has {held} there; change it, or plate.kit"
 
 
+def _deck_faults(spec: Spec, wells: Sequence[Well]) -> Iterator[str]:
+    if spec.dosing:
+        try:
+            effort_for(Doser(procedure_of(spec)), wells)
+        except DeckError as error:
+            yield str(error)
+
+
 def _labelled(
     state: Snapshot, before: Snapshot, wells: Sequence[Well], replaced: int | None
 ) -> Iterator[Well]:
@@ -233,6 +245,9 @@ def _new(well: Well) -> bool:
 
 
 def _remarks(state: Snapshot, wells: Sequence[Well]) -> Iterator[str]:
+    kits = state.spec.plate.kit
+    if len(kits) > 1 and (kit := kit_of(kits, {well.name: well.condition for well in wells})):
+        yield kit_note(kit)
     for name, factor in state.spec.factors.items():
         if factor.numeric:
             least, most = min(factor.levels), max(factor.levels)

@@ -81,6 +81,8 @@ def _fill(draft: PartialPlate, now: Situation, wells: Sequence[Well]) -> Iterato
     for well, row, needs in zip(wells, rows, draft.rules.needs(rows), strict=True):
         if well.name not in draft.grid.cell_of:
             yield "the wells that plate.empty and plate.blocks leave"
-        elif needs is not None and draft.free:
+        elif needs is None:
+            yield "the vials and stocks that are left"
+        elif draft.free:
             needs = exempt(needs, draft.grid) if well.role is Role.CONTROL else needs
             yield from draft.add_all([ChosenWell(row, needs, well.role, well=well.name)])

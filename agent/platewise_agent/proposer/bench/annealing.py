@@ -15,7 +15,7 @@ TRIAL_SWEEPS = 6
 SWEEPS = 40
 HOT, COLD = 0.8, 0.05
 LEAST_PRICE = 0.15  # an action that gains less is not worth its trouble, whatever the budget
-PENALTY = 2.0  # of a fault, in prices of an action, at the start
+PENALTY = 1.2  # of a fault, in prices of an action, at the start
 
 
 @dataclass(eq=False)

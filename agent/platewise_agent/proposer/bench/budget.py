@@ -27,9 +27,9 @@ ACTIONS_PER_WELL = 1.25
 ABOVE_A_GRID = 1.4
 STARTS = 4
 CONTENDERS = 8  # plates' worth of candidates, whose spread is the unit of reward
-FLOOR = 3.0  # a well is worth no less than this many spreads below the last that would be chosen
+FLOOR = 2.5  # a well is worth no less than this many spreads below the last that would be chosen
 # The charges for levels and for pairs of levels, with results to go by and without.
-INFORMED = 0.3, 0.02
+INFORMED = 0.1, 0.005
 BLIND = 1.0, 0.25
 
 Layout = dict[str, ChosenWell]

@@ -7,6 +7,8 @@ from platewise_agent.core.conditions import Condition
 from platewise_agent.core.wording import listed
 from platewise_agent.domain.history import History
 from platewise_agent.proposer.acquisition.objective import Objective
+from platewise_agent.proposer.bench.budget import Bench
+from platewise_agent.proposer.constraints.arrangement import arranged
 from platewise_agent.proposer.constraints.filling import fill_plate
 from platewise_agent.proposer.constraints.fixed import PINNED
 from platewise_agent.proposer.constraints.kits import in_kit
@@ -43,6 +45,13 @@ def _faults(now: Situation) -> tuple[list[str], list[str]]:
         faults.append(f"plate: no condition keeps to {together}")
     short = f"a plate can fill only {len(filled.entries)} of its {spec.plate.size} wells under"
     warnings = [f"{short} {filled.culprits}; loosen one, or lower size"] if filled.binding else []
+    if spec.dosing and (most := spec.dosing.max_actions) and filled.worth_running:
+        bench = Bench(Objective(now, Fit({}, {})), arranged(now.rules, filled.entries))
+        if (least := min(bench.grid_actions, bench.effort(bench.free).actions)) > most:
+            warnings.append(
+                f"a full plate takes about {least} actions, and max_actions is {most}, so plates"
+                " may be short; raise it, or give solids as slurries, and the pipette's channels"
+            )
     for number, control in enumerate(spec.plate.controls, start=1):
         warnings += [
             f"plate.controls (item {number}) holds every plate at one {name}; leave that out of"
