@@ -10,6 +10,8 @@ ACTIONS = {
     "accept": "Accept the results",
     "reject": "Reject the results",
     "approve": "Approve",
+    "approve --plates": "Go on with the deck",
+    "effort": "Compare the work by hand",
     "cancel": "Cancel the plate",
     "close": "Stop waiting",
     "correct": "Correct the result",

@@ -129,7 +129,7 @@ def awaited(work: Workspace, state: Snapshot) -> Iterator[str]:
             f"Plate {number} is kept out of training, because {why}. If the plate went wrong, use"
             f" {reject}, and its conditions can be run again. If it is sound, use {accept}."
         )
-    yield from robots.unanswered(work, state)
+    yield from (question for _, question in robots.unanswered(work, state))
     yield from filter(None, [robots.disturbance(work, state)])
     for plate in state.open_plates:
         yield _open_plate(work, state, plate)

@@ -241,12 +241,12 @@ def question(work: Workspace, number: int) -> str:
     return waiting(work, number) if needed else ""
 
 
-def unanswered(work: Workspace, state: Snapshot) -> Iterator[str]:
+def unanswered(work: Workspace, state: Snapshot) -> Iterator[tuple[int, str]]:
     """The questions about closed plates, whose results may be from half-filled wells."""
     for number in state.on_plate if doses(work) else ():
         closed = not state.ledger.plates[number].open
         if closed and Logbook(work.store).run(number).progress is Progress.UNKNOWN:
-            yield waiting(work, number)
+            yield number, waiting(work, number)
 
 
 def _way_on(book: Logbook, number: int, run: Run) -> str:

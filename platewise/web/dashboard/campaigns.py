@@ -10,6 +10,7 @@ from platewise.views.words import measures_of
 from platewise.views.workbook import campaign_workbook
 from platewise.web.dashboard.jobs import transient
 from platewise.web.dashboard.replies import (
+    CONFIRMED,
     campaign_page,
     go,
     home,
@@ -19,11 +20,12 @@ from platewise.web.dashboard.replies import (
     unfinished,
 )
 from platewise.web.dashboard.waiting import needs, pulse, waits
-from platewise.web.service.lookups import AllCampaigns, NamedCampaign
+from platewise.web.service.lookups import APPROVER, AllCampaigns, NamedCampaign
 from platewise.web.service.replies import download
 from platewise.web.service.served import Glance, Served
+from platewise_agent.core.wording import counted
 
-HISTORY_SHOWN, FILES_SHOWN = 1000, 200
+HISTORY_SHOWN = 1000
 
 
 def overview_page(request: Request, served: Served) -> Response:
@@ -40,7 +42,8 @@ def overview_page(request: Request, served: Served) -> Response:
         status=campaign.status(),
         needs=needs(served, glance),
         waits=list(waits(served, glance)),
-        files=campaign.files()[-FILES_SHOWN:],
+        files=[file for file in campaign.files() if not file.plates],
+        deck=campaign.deck(),
         chart=progress_chart(state, measure),
     )
 
@@ -111,6 +114,18 @@ def proposed(request: Request, served: NamedCampaign) -> Response:
         return go(served, "")
     waiting = unfinished(request, served, job, "Choosing the next plate")
     return waiting or go(served, f"/plates/{job.future.result()}")
+
+
+@router.post("/campaigns/{name}/deck", dependencies=[APPROVER, CONFIRMED])
+def deck(
+    served: NamedCampaign,
+    plates: Annotated[int, Form(ge=0)],
+    reloaded: Annotated[bool, Form()] = False,
+) -> Response:
+    """Let more plates go on a deck that was declared before."""
+    with served.changing() as campaign:
+        left = campaign.approve_deck(plates, reloaded=reloaded).plates_left
+    return go(served, "", f"{counted(left, 'more plate')} may go to the robot unasked.")
 
 
 @router.get("/campaigns/{name}/report")

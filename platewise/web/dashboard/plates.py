@@ -63,6 +63,8 @@ def plate_page(request: Request, served: Served) -> Response:
         files=[file for file in campaign.files() if number in file.plates],
         doubts=campaign.doubts(number),
         needs_approval=campaign.lab.needs_approval,
+        replies=campaign.replies(number),
+        cautions=campaign.cautions() if stored.open else (),
         robot_news=campaign.robot_news(number) if stored.open else "",
         formats=worklists.formats_for(state.spec),
         link=link,

@@ -2,24 +2,27 @@
 
 from typing import Annotated
 
-from fastapi import Form, Response, UploadFile
+from fastapi import Form, Request, Response, UploadFile
 
-from platewise.web.dashboard.jobs import Upload
+from platewise.web.dashboard.jobs import Upload, transient
 from platewise.web.dashboard.plates import plate_page
 from platewise.web.dashboard.replies import (
     CONFIRMED,
     Fields,
     Note,
     Wells,
+    campaign_page,
     go,
     page_router,
     prefixed,
+    unfinished,
 )
 from platewise.web.dashboard.wells import well_page
 from platewise.web.service.lookups import NamedCampaign
 from platewise.web.service.served import Served
 from platewise_agent.core.wording import counted
 from platewise_agent.domain.plates import Plate
+from platewise_agent.dosing.effort import BEST
 from platewise_agent.tables import read_bytes
 
 LEVEL = "level."  # before a factor's name
@@ -34,6 +37,19 @@ def redo(
 ) -> Response:
     with served.changing() as campaign:
         return _replaced(served, number, campaign.redo(number, max_actions))
+
+
+@router.get("/effort")
+def effort(request: Request, served: NamedCampaign, number: int) -> Response:
+    campaign = served.campaign
+    basis = campaign.state(), number
+    job = transient(served).job("effort", basis, lambda: campaign.effort(number))
+    if waiting := unfinished(request, served, job, "Comparing plates"):
+        return waiting
+    if job.basis != basis:
+        return go(served, f"/plates/{number}/effort")
+    values = {"number": number, "options": job.future.result(), "best": BEST}
+    return campaign_page("effort", request, served, campaign, **values)
 
 
 @router.post("/own", dependencies=[CONFIRMED])

@@ -70,10 +70,11 @@ def _doubted(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]
 
 
 def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
+    yield from (_robot(question, number) for number, question in robots.unanswered(work, state))
     for stored in state.open_plates:
         number = stored.number
         if question := robots.question(work, number):
-            yield Alert("robot", question, number, f"{zlib.crc32(question.encode()):x}")
+            yield _robot(question, number)
         elif any(experiment.results for experiment in state.on_plate[number]):
             continue
         elif stored.state is PlateState.PROPOSED and work.lab.needs_approval:
@@ -86,7 +87,11 @@ def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
 
 def _disturbed(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
     if text := robots.disturbance(work, state):
-        yield Alert("robot", text, about=f"{zlib.crc32(text.encode()):x}")
+        yield _robot(text)
+
+
+def _robot(question: str, plate: int | None = None) -> Alert:
+    return Alert("robot", question, plate, f"{zlib.crc32(question.encode()):x}")
 
 
 def _outdated(work: Workspace, state: Snapshot, number: int) -> Iterator[Alert]:

@@ -124,24 +124,30 @@ def _show_reagents(value: Any) -> str:
     return "\n".join(_show_pairs(x) if isinstance(x, dict) else _scalar(x) for x in items)
 
 
+def _clause(text: str) -> dict[str, float] | list[float | str]:
+    """Some levels, or `above 60, below 80`."""
+    limits = {side: _number(number.rstrip(",")) for side, number in _LIMIT.findall(text)}
+    return limits or list(map(_level, _names(text)))
+
+
+def _show_clause(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{side} {_scalar(number)}" for side, number in value.items())
+    return _joined(", ")(value)
+
+
 def _rule(text: str) -> dict[str, Any]:
     rule: dict[str, Any] = {}
     for clause in filter(str.strip, text.split(";")):
         name, colon, levels = (part.strip() for part in clause.partition(":"))
         if not colon or name in rule:
             raise ValueError("name each factor once, as in solvent: THF; temperature: above 66")
-        limits = {side: _number(number.rstrip(",")) for side, number in _LIMIT.findall(levels)}
-        rule[name] = limits or list(map(_level, _names(levels)))
+        rule[name] = _clause(levels)
     return rule
 
 
 def _show_rule(rule: dict) -> str:
-    def clause(value: Any) -> str:
-        if isinstance(value, dict):
-            return ", ".join(f"{side} {_scalar(number)}" for side, number in value.items())
-        return _joined(", ")(value)
-
-    return "; ".join(f"{name}: {clause(value)}" for name, value in rule.items())
+    return "; ".join(f"{name}: {_show_clause(value)}" for name, value in rule.items())
 
 
 TEXT = Notation(_scalar, str)
@@ -150,7 +156,7 @@ LEVEL = Notation(_scalar, _level)
 NUMBERS = Notation(_joined(", "), _numbers)
 RANGE = Notation(_joined(" to "), _range)
 NAMES = Notation(_joined(", "), _names)
-LEVELS = Notation(_joined(", "), lambda text: list(map(_level, _names(text))))
+CLAUSE = Notation(_show_clause, _clause)
 LINES = Notation(_joined("\n"), _lines, lines=True)
 PAIRS = Notation(_show_pairs, _pairs, lines=True)
 REAGENTS = Notation(_show_reagents, _reagents, lines=True)

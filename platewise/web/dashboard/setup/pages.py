@@ -11,6 +11,7 @@ from platewise.web.dashboard.replies import Fields, go, home, page_router, plain
 from platewise.web.dashboard.setup import sources
 from platewise.web.dashboard.setup.form import Setup, picture
 from platewise.web.dashboard.setup.past import stored_names
+from platewise.web.dashboard.setup.suggesting import with_shortlist
 from platewise.web.service.lookups import AllCampaigns, NamedCampaign
 from platewise.web.service.roster import Roster
 from platewise.web.service.served import Served
@@ -53,15 +54,17 @@ def create(request: Request, campaigns: AllCampaigns, fields: Fields) -> Respons
     with sources.scratch("new" if fault else name) as folder:
         _start(request, campaigns, folder)
         setup = Setup(folder, stored_names(_stored(folder)))
-        # No well of a new campaign was run under another setup.
-        fields = {**fields, "earlier": "pooled"}
+        fields, evidence = with_shortlist(fields) if "suggest" in fields else (fields, [])
+        fields["earlier"] = "pooled"  # imported rows were run as the form now says
         setup.try_out(fields)
         if setup.trial and "save" in fields and not fault:
             setup.save(fields)
             sources.publish(folder, campaigns)
             return go(campaigns[name], "", f"{name} is started.")
         status = 422 if setup.problems or fault else 200
-        return plain_page("setup", status, **setup.page(), name=name, name_fault=fault)
+        return plain_page(
+            "setup", status, **setup.page(), name=name, name_fault=fault, evidence=evidence
+        )
 
 
 @router.get("/campaigns/{name}/setup")

@@ -1,9 +1,13 @@
 """A small campaign under an awkward name, and the administrator's browser."""
 
+import shutil
+
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from platewise.web.dashboard import replies
 from tests.bench import edit
+from tests.platewise.web.dashboard.chromium import PATIENCE_MS, QUIET
 from tests.platewise.web.dashboard.forms import NAME, client_for
 from tests.unattended import start
 
@@ -27,3 +31,13 @@ def approval(campaign):
 @pytest.fixture
 def client(campaign, tmp_path):
     return client_for(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("needs chromium on the PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, "--disable-gpu"])

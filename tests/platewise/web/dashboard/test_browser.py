@@ -1,23 +1,14 @@
 """A chemist's day in a real Chromium, against the real server and its scheduler."""
 
 import re
-import shutil
-import threading
-from contextlib import contextmanager
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from platewise.web.service import server
-from platewise.web.service.access import Access
-from platewise.web.service.roster import Roster
-from platewise.web.service.scheduler import scheduled
 from platewise_campaigns.examples import example_text
 from tests.bench import run_plate, start
-from tests.unattended import TOKEN, csv_for
+from tests.platewise.web.dashboard.chromium import signed_in, watched
+from tests.unattended import csv_for
 
-PATIENCE_MS = 120_000
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
@@ -25,53 +16,10 @@ DROP = """([name, text]) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("needs chromium on the PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, "--disable-gpu"])
-
-
-@contextmanager
-def watched(browser, allowed, **options):
-    """A page that must log no error, and ask for nothing but what starts with `allowed`."""
-    page, errors, asked = browser.new_page(**options), [], []
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("console", lambda line: line.type in ("error", "warning") and errors.append(line.text))
-    page.on("pageerror", errors.append)
-    page.on("request", lambda request: asked.append(request.url))
-    yield page
-    page.close()
-    assert not errors
-    assert asked and all(url.startswith((allowed, "data:")) for url in asked)
-
-
-@contextmanager
-def serving(folder):
-    campaigns = Roster([folder])
-    web = server.web_server(campaigns, Access(TOKEN))
-    with server.listen("127.0.0.1", 0) as door, scheduled(campaigns):
-        url = f"http://127.0.0.1:{door.getsockname()[1]}/"
-        thread = threading.Thread(target=web.run, args=([door],))
-        thread.start()
-        try:
-            yield url
-        finally:
-            web.should_exit = True
-            thread.join()
-
-
 def test_approve_upload_correct_and_report(browser, tmp_path):
     text = example_text("opentrons").replace("size = 48", "size = 12")
     campaign = start(tmp_path / "suzuki", f"{text}\n[lab]\napproval = true\n")
-    with serving(campaign.folder) as url, watched(browser, url) as page:
-        page.goto(url)
-        page.get_by_label("token").fill(TOKEN)
-        page.get_by_role("button", name="Sign in").click()
-
+    with signed_in(browser, campaign.folder) as page:
         page.get_by_role("link", name="Review it").click()  # it appears once the plate is chosen
         with page.expect_download() as worklist:
             page.get_by_role("link", name="Opentrons worklist").click()
@@ -99,7 +47,7 @@ def test_approve_upload_correct_and_report(browser, tmp_path):
         page.locator("a[data-well=A1]").click()
         page.get_by_label("New assay yield").fill("9.8")
         page.get_by_label("Why").fill("<script>misintegrated")
-        page.get_by_role("button", name="Save").click()
+        page.get_by_role("button", name="Save", exact=True).click()
         expect(page.locator("a[data-well=A1] text")).to_have_text("10")
         assert campaign.results()["yield"][0] == 9.8
 

@@ -8,6 +8,7 @@ import pytest
 import platewise_agent
 from platewise.views.remedies import ACTIONS, OPTIONS, for_page
 from tests.bench import edit, run_plate
+from tests.dosed import write
 from tests.platewise.web.dashboard.forms import HOME, press, said, save, soup, upload, values
 from tests.unattended import csv_for, drop, yields
 
@@ -239,3 +240,19 @@ def test_pages_lead_on(client, campaign):
     assert back["href"] == "/"
     press(client, client.get(mend["href"]), "Save the setup", {"plate/0/size": "6"})
     assert campaign.spec.plate.size == 6
+
+
+def test_a_plate_is_asked_for_again_with_fewer_actions(client, campaign):
+    write(
+        campaign.folder,
+        {"robot": "none", "plate": {"capacity": 500}},
+        plate={"size": 12, "format": 96},
+    )
+    campaign.propose()
+    page = client.get(f"{PLATE}/effort")
+    least = min(int(one["value"]) for one in soup(page).select("[type=radio]") if one["value"])
+    said(press(client, page, "Choose it again", max_actions=least, sure="true"))
+    assert campaign.plan(2).effort.actions <= least
+    as_set_up = client.get(f"{HOME}/plates/2/effort")
+    said(press(client, as_set_up, "Choose it again", max_actions="", sure="true"))
+    assert campaign.plan(3).effort.actions > least

@@ -196,3 +196,14 @@ def test_a_stale_form_undoes_nobodys_edit(client, campaign):
     refused = press(client, form, "Save the setup", {"/0/plates": "3"})
     assert "Someone changed the setup" in said(press(client, refused, "Save the setup"), 422)
     assert (campaign.spec.plate.size, campaign.spec.plates) == (5, None)
+
+
+def test_a_shortlist_fills_the_form_and_an_opinion_is_kept(client, tmp_path):
+    reaction = {name: text for name, text in NEW.items() if name.startswith(("name", "reaction"))}
+    page = press(client, client.get("/new/form"), "Suggest", reaction)
+    assert "From public screens of Pd C-N couplings" in said(page)
+    first = values(soup(page).select_one("form.setup"))["factors/0/levels"].split()[0]
+    said(press(client, page, "Start the campaign", {"factors/0/avoid": first}))
+    factors = Campaign.open(tmp_path / "amination").spec.factors
+    assert list(factors) == ["ligand", "base", "solvent"]
+    assert factors["ligand"].avoid.levels == (first,)
