@@ -84,6 +84,13 @@ class _Hook(BaseHTTPRequestHandler):
             return self.server.ending.wait(30)
         if status == 200:
             self.server.calls.append(body)
+            # What Teams Workflows would post (MicrosoftDocs/msteams-docs, issue 11302).
+            self.server.cards += [
+                one["content"]
+                for one in body.get("attachments", [])
+                if one["contentType"] == "application/vnd.microsoft.card.adaptive"
+                and (body["type"], one["content"]["type"]) == ("message", "AdaptiveCard")
+            ]
         self.send_response(status)
         self.end_headers()
 
@@ -96,6 +103,7 @@ def receiver():
     """A server that keeps the JSON `calls` it takes. With a `status` of None it never answers."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Hook) as server:
         server.calls, server.status, server.ending = [], 200, threading.Event()
+        server.cards = []
         server.url = f"http://127.0.0.1:{server.server_port}/a-secret-path"
         server.events = lambda: [(call["event"], call.get("plate")) for call in server.calls]
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

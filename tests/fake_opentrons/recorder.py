@@ -31,12 +31,16 @@ class Recorder:
     def load_waste_chute(self):
         self.areas.append("1ChannelWasteChute")
 
-    def load_instrument(self, *_):
-        return self
+    def load_instrument(self, name, *_):
+        pipette = object.__new__(Recorder)
+        vars(pipette).update(vars(self), name=name)
+        return pipette
 
     def aspirate(self, volume, well, kind="aspirate"):
         params = {"labwareId": f"labware-{well.slot}", "wellName": well.name, "volume": volume}
-        self.commands.append((kind, {**params, "flowRate": 35, "pipetteId": "pipette"}))
+        self.commands.append(
+            (kind, {**params, "flowRate": 35, "pipetteId": self.name or "pipette"})
+        )
 
     def dispense(self, volume, well):
         self.aspirate(volume, well, "dispense")

@@ -88,7 +88,9 @@ class FakeRobot:
                 return run.update(status="paused")
             if kind == "dispense":
                 slot = params["labwareId"].removeprefix("labware-")
-                self.dispensed[slot, params["wellName"]] += params["volume"] * (count != skip)
+                well, multi = params["wellName"], re.search("8channel|multi", params["pipetteId"])
+                for row in "ABCDEFGH" if multi else well[0]:
+                    self.dispensed[slot, row + well[1:]] += params["volume"] * (count != skip)
                 count += 1
         run.update(status="succeeded", completedAt=NOW)
 

@@ -15,7 +15,7 @@ Offsets = dict[tuple[str, str], Json]
 """Vectors in mm, by a definition's URI and a slot or `ANYWHERE`."""
 
 # At the protocols' API level these load at version 2, and all other standard labware at 1.
-_SECOND_VERSIONS = {
+SECOND_VERSIONS = {
     "armadillo_96_wellplate_200ul_pcr_full_skirt",
     "biorad_384_wellplate_50ul",
     "biorad_96_wellplate_200ul_pcr",
@@ -80,4 +80,4 @@ def _uri(labware: Labware | str) -> str:
     if isinstance(labware, Labware) and (own := labware.definition):
         return f"{own.get('namespace')}/{labware.labware}/{own.get('version')}"
     name = labware if isinstance(labware, str) else labware.labware
-    return f"opentrons/{name}/{1 + (name in _SECOND_VERSIONS)}"
+    return f"opentrons/{name}/{1 + (name in SECOND_VERSIONS)}"

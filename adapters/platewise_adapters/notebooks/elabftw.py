@@ -5,6 +5,7 @@ import html
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -47,18 +48,24 @@ class ElabFtw:
         return str(min(ids)) if ids else None
 
     def create(self, title: str) -> str:
-        chosen = self._section.model_dump(include={"template", "category"}, exclude_none=True)
-        fields = {"title": title, "content_type": _HTML, **chosen}
+        """A server may drop the title or category beside a template, so both are set afterwards."""
+        template = self._section.model_dump(include={"template"}, exclude_none=True)
+        fields = {"title": title, "content_type": _HTML, **template}
         headers, _ = self._call("POST", "/experiments", json=fields)
         # Only the id is taken, because the host in it is the one that the server thinks it has.
         if (found := re.search(r"/(\d+)/?$", headers.get("location", ""))) is None:
             raise NotebookDownError(f"{self._section.url} did not name the new entry", unsure=True)
+        if template:
+            with suppress(NotebookError):  # the id must not be lost, and `write` does this again
+                self._call("PATCH", f"/experiments/{found[1]}", json=self._labels(title))
         return found[1]
 
     def write(self, entry: str, page: Page) -> None:
         path = f"/experiments/{entry}"
         body = self._json(path, dict).get("body") or ""
-        self._call("PATCH", path, json={"body": _with_page(body, page)})
+        # After the first time, the title and category are the chemist's to change.
+        labels = {} if f" of the record of {page.marker}." in body else self._labels(page.title)
+        self._call("PATCH", path, json={**labels, "body": _with_page(body, page)})
         there = self._list(f"{path}/uploads", params={"state": _ANY_STATE})
         hashes = {upload.get("hash") for upload in there}
         for name, data in page.files.items():
@@ -81,6 +88,9 @@ class ElabFtw:
 
     def close(self) -> None:
         self._client.close()
+
+    def _labels(self, title: str) -> dict[str, Any]:
+        return {"title": title, **self._section.model_dump(include={"category"}, exclude_none=True)}
 
     def _list(self, path: str, **request: Any) -> list[dict[str, Any]]:
         found = self._json(path, list, **request)

@@ -82,6 +82,7 @@ class _Crate:
                 "identifier": key,
                 "author": {"@id": "#author"},
                 "dateCreated": at.isoformat(timespec="seconds"),
+                "temporal": at.astimezone().isoformat(timespec="seconds"),  # eLabFTW's date
                 "text": html,
                 "encodingFormat": "text/html",
                 "keywords": "platewise",

@@ -16,7 +16,7 @@ def ord(
     force: Force = False,
 ) -> None:
     """Make a table of an Open Reaction Database file."""
-    from platewise_adapters.notebooks.ord.records import ord_table
+    from platewise_adapters.notebooks.ord.table import ord_table
     from platewise_agent.tables import write_table
 
     spare_table(file, out)

@@ -40,6 +40,23 @@ def post(variable: str, body: dict[str, Any]) -> bool:
     return False
 
 
+def _teams_message(text: str) -> dict[str, Any]:
+    """Teams Workflows shows an Adaptive Card only, and answers 2xx without one too.
+
+    A `TextRun` is plain text, where a `TextBlock` would be Markdown.
+    """
+    block = {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text}]}
+    card = {
+        "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
+        "type": "AdaptiveCard",
+        "version": "1.2",
+        "body": [block],
+    }
+    kind = "application/vnd.microsoft.card.adaptive"
+    attachment = {"contentType": kind, "contentUrl": None, "content": card}
+    return {"type": "message", "attachments": [attachment]}
+
+
 class Messenger:
     """Sends each of a campaign's alerts once.
 
@@ -76,15 +93,16 @@ class Messenger:
 
     def _body(self, alert: Alert) -> dict[str, Any]:
         # Chat services show `text`, and would act on `<!channel>` or a link in a file's name.
-        text = f"{self._name}: {alert.text}"
+        text = f"{self._name}: {alert.text}"[:3000]
         return {
             "id": f"{self._name}/{alert.key}",
             "campaign": self._name,
             "event": alert.event,
             "plate": alert.plate,
             "detail": alert.text,
-            "text": text[:3000].replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
+            "text": text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),
             "at": datetime.now(UTC).isoformat(timespec="seconds"),
+            **_teams_message(text),
         }
 
     def _load(self) -> set[str]:

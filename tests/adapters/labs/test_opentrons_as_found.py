@@ -1,11 +1,13 @@
 """The robot is read before a plate is approved, and again before it starts."""
 
+from string import ascii_lowercase
+
 import pytest
 
 from platewise import Campaign, PlatewiseError
 from platewise_adapters.labs import opentrons
 from tests.bench import cli
-from tests.dosed import campaign_in, measure, write
+from tests.dosed import SMALL, campaign_in, measure, write
 from tests.fake_opentrons import FakeRobot, serving
 
 FULL = {("D1", f"A{column}"): 100 for column in range(1, 5)}
@@ -284,3 +286,26 @@ def test_nothing_is_learnt_from_the_empty_wells_of_a_stopped_run(campaign, robot
     else:
         campaign.step()
     assert len(failed(campaign)) == 4 and not campaign.history().observations
+
+
+@pytest.mark.parametrize(("at", "spoilt"), [("aspirate", 0), ("dispense", 8)])
+def test_a_multichannels_stroke_counts_for_its_whole_column(tmp_path, robot, at, spoilt):
+    robot.pipettes["right"] = "p50_multi_flex"
+    pipettes = [{"name": "flex_1channel_50"}, {"name": "flex_8channel_50"}]
+    steps = [{"do": "top up"}, SMALL["dosing"]["steps"][0]]
+    factors = {"ligand": {"substances": ["XPhos"]}, "run": {"labels": list(ascii_lowercase)}}
+    campaign = campaign_in(
+        tmp_path,
+        {"pipettes": pipettes, "steps": steps, "volume": 50},
+        lab={"kind": "opentrons", "url": robot.url},
+        factors=factors,
+        plate={"size": 24, "format": 96},
+    )
+    campaign.approve()
+    campaign.step()
+    robot.work(stop_after=1, at=at)
+    assert f"Transfers made: {8 + spoilt} of 48" in campaign.step().waiting
+    campaign.answer(1, "ready")
+    dose(campaign, robot)
+    lost = sorted(well for (_, well), volume in robot.dispensed.items() if volume != 50)
+    assert lost == sorted(failed(campaign)) and (len(lost), len(robot.dispensed)) == (spoilt, 24)

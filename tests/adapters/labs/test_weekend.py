@@ -17,19 +17,34 @@ DOSING |= {
 }
 
 
+SCHEDULE = {"cron": "30 2,8,14,20 * * *", "timezone": "Europe/Zurich"}
+HOUR = timedelta(hours=1)
+
+
+def saturday():
+    """02:30 in Zurich, a day before the clocks next go back."""
+    last = datetime(datetime.now(UTC).year + 1, 10, 31, 0, 30, tzinfo=UTC)
+    return last - timedelta(days=last.isoweekday() % 7 + 1)
+
+
 class Weekend:
     """Each look is by a new process, and sends what a webhook has not been sent."""
 
     def __init__(self, folder, robot):
-        self.folder, self.robot, self.sent = folder, robot, set()
+        self.folder, self.robot, self.sent, self.now = folder, robot, set(), saturday()
 
     def look(self):
-        campaign, now = Campaign.open(self.folder), datetime.now(UTC)
-        while (turn := campaign.take_turn(now - timedelta(days=1), now)).again:
+        campaign = Campaign.open(self.folder)
+        while (turn := campaign.take_turn(saturday(), self.now)).again:
             pass
-        alerts = {alert.key: alert for alert in campaign.alerts(turn.activity, now)}
+        alerts = {alert.key: alert for alert in campaign.alerts(turn.activity, self.now)}
         new, self.sent = alerts.keys() - self.sent, set(alerts)
-        return " ".join(alerts[key].text for key in new if alerts[key].event == "robot")
+        return " ".join(alerts[key].text for key in new if alerts[key].event in ("robot", "clocks"))
+
+    def measure(self, number, hours=6):
+        """Its results are there by the next time at which a plate may start."""
+        measure(self.folder, number)
+        self.now += hours * HOUR
 
     def stands_still(self):
         before = self.robot.plays, self.robot.dispensed.total()
@@ -50,7 +65,13 @@ class Weekend:
 @pytest.fixture
 def weekend(tmp_path):
     with serving(FakeRobot()) as robot:
-        campaign_in(tmp_path, DOSING, lab={"kind": "opentrons", "url": robot.url}, plates=PLATES)
+        campaign_in(
+            tmp_path,
+            DOSING,
+            lab={"kind": "opentrons", "url": robot.url},
+            plates=PLATES,
+            schedule=SCHEDULE,
+        )
         cli("deck", tmp_path, "--draft", "--plates", PLATES)
         cli("approve", tmp_path, "--plates", PLATES)
         yield Weekend(tmp_path, robot)
@@ -70,7 +91,7 @@ def test_no_well_is_dosed_twice_or_lost_and_a_person_is_told_each_time(weekend):
     robot.estop = "physicallyEngaged"  # while plate 1 is being analysed
     assert "emergency stop" in weekend.look()
     robot.estop = "disengaged"
-    measure(folder, 1)
+    weekend.measure(1)
     assert weekend.stands_still()
     weekend.answer(2)
 
@@ -87,18 +108,18 @@ def test_no_well_is_dosed_twice_or_lost_and_a_person_is_told_each_time(weekend):
     assert "calibration" in weekend.look()
     robot.calibrating = False
     cli("approve", folder, "--plates", PLATES - 2)
-    measure(folder, 2)
+    weekend.measure(2)
     weekend.finish(3)
 
     robot.store_offset("opentrons/nest_12_reservoir_15ml/1", 0.3)  # all between two looks
-    measure(folder, 3)
+    weekend.measure(3)
     assert "has been calibrated" in weekend.look() and weekend.stands_still()
     weekend.answer(4)
     weekend.finish(4)
 
     robot.restart()
     assert "restarted" in weekend.look()
-    measure(folder, 4)
+    weekend.measure(4)
     assert weekend.stands_still()
     weekend.answer(5)
 
@@ -107,9 +128,13 @@ def test_no_well_is_dosed_twice_or_lost_and_a_person_is_told_each_time(weekend):
     assert "no record of how far it got" in weekend.look() and weekend.stands_still()
     weekend.answer(5)
     weekend.finish(5)
-    measure(folder, 5)
+    # Plate 5 was Sunday's first, at 02:30. An hour later it is 02:30 again.
+    weekend.measure(5, hours=1)
+    assert "The clocks in Europe/Zurich have changed" in weekend.look() and weekend.stands_still()
+    assert len(Campaign.open(folder).plates()) == 5
+    weekend.now += 6 * HOUR
     weekend.finish(6)
-    measure(folder, 6)
+    weekend.measure(6)
     weekend.look()
 
     campaign = Campaign.open(folder)

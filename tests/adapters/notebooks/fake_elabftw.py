@@ -21,7 +21,7 @@ class FakeElab:
     """`trouble(method, path)` may answer with a status, or "late": done, but never answered."""
 
     def __init__(self):
-        self.entries, self.exchanges, self.url = {}, [], ""
+        self.entries, self.exchanges, self.url, self.version = {}, [], "", "5.6"
         self.trouble = lambda method, path: None
         self.lock, self.ending, self._ids = threading.RLock(), threading.Event(), 0
 
@@ -55,7 +55,12 @@ class FakeElab:
             return error(400, "Incorrect content-type header.")
         if (method, path) == ("POST", "/experiments"):
             entry = {"id": self._id(), "title": sent.get("title", "Untitled"), "state": 1}
-            body = "<p>From the template</p>" if "template" in sent else ""
+            entry["category"], body = sent.get("category"), ""
+            # As postAction in src/Models/AbstractEntity.php, or AbstractConcreteEntity.php in 5.2.
+            if "template" in sent:
+                entry["category"], body = None, "<p>From the template</p>"
+                if self.version == "5.2":
+                    entry["title"] = "The template's title"
             self.entries[entry["id"]] = entry | {"body": body, "files": [], "said": []}
             return 201, entry["id"]
         if (method, path) == ("GET", "/experiments"):
@@ -75,7 +80,8 @@ class FakeElab:
             case "GET", None, None:
                 return 200, public(entry)
             case "PATCH", None, None:  # the real one also drops comments and ids
-                entry["body"] = re.sub(r'<!--.*?-->| id="[^"]*"', "", sent["body"])
+                entry.update(sent)
+                entry["body"] = re.sub(r'<!--.*?-->| id="[^"]*"', "", entry["body"])
                 return 200, public(entry)
             case "GET", "uploads", None:
                 states = query.get("state", "1").split(",")

@@ -71,10 +71,20 @@ def test_notes_survive_a_deleted_fence(campaign, elab):
     assert "<p>Mine.</p>" in entry["body"] and entry["body"].count("Start of") == 2
 
 
-def test_a_teams_template_is_kept(tmp_path, elab):
+@pytest.mark.parametrize("version", ["5.2", "5.6"])
+@pytest.mark.parametrize("failures", [0, 1, 2])
+def test_a_teams_template_is_kept_with_our_title_and_category(tmp_path, elab, version, failures):
+    elab.version, statuses = version, [500] * failures
+    elab.trouble = lambda method, path: statuses.pop() if method == "PATCH" and statuses else None
     campaign = start(tmp_path, elab.section("template = 4\ncategory = 2"))
     assert CliRunner().invoke(app, ["run", str(tmp_path)]).exit_code == 0
-    assert elab.entry(campaign.plate(1).id)["body"].startswith("<p>From the template</p>")
+    sync(campaign)
+    entry = elab.entry(campaign.plate(1).id)
+    assert entry["body"].startswith("<p>From the template</p>") and entry["category"] == 2
+    entry.update(title="Mine", category=3)
+    campaign.correct(campaign.plate(1).wells[0].name, 10)
+    assert sync(campaign).written == [1] and len(elab.entries) == 1
+    assert (entry["title"], entry["category"]) == ("Mine", 3)
 
 
 def test_the_plan_filled_in_is_read_and_a_bad_file_gets_one_comment(campaign, elab):

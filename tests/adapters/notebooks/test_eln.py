@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import jsonschema
 import pytest
 from typer.testing import CliRunner
 
+from platewise import Campaign
 from platewise.cli import app
 from platewise_agent.tables import read_table
 from tests.unattended import csv_for, drop, start
@@ -50,6 +52,14 @@ def test_every_file_is_listed_with_its_hash_under_an_experiment(crate):
     assert "<td>41</td>" in experiments[1]["text"] and "<b>" not in experiments[1]["text"]
     table = read_table(next(crate.glob("*P001/*-results.csv")))
     assert table.column(table.require("yield")) == ("11", "21", "31", "41")
+
+
+def test_an_entry_is_dated_as_elabftw_reads_it(crate):
+    """src/Import/Eln.php takes the day of `temporal`, or else that of the import."""
+    proposed = Campaign.open(crate.parents[1]).proposed_at()[1]
+    (node,) = (x for x in listing(crate)["@graph"] if x.get("identifier", "").endswith("P001"))
+    assert node["temporal"].startswith(proposed.astimezone().date().isoformat())
+    assert datetime.fromisoformat(node["temporal"]) == proposed.replace(microsecond=0)
 
 
 def test_it_fits_the_consortiums_schema(crate, shared_file):

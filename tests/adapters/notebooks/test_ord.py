@@ -1,16 +1,25 @@
 import gzip
 
+import pandas as pd
 import pytest
 
 from platewise import PlatewiseError
 from tests.bench import cli
+from tests.dosed import EVAPORATING, campaign_in
 from tests.unattended import csv_for, drop, start, yields
 
 pytest.importorskip("ord_schema")
 
 from ord_schema import datasets, validations
 from ord_schema.proto import dataset_pb2
-from ord_schema.proto.reaction_pb2 import Analysis, ProductMeasurement
+from ord_schema.proto.reaction_pb2 import (
+    Analysis,
+    PressureConditions,
+    ProductMeasurement,
+    ReactionRole,
+    Volume,
+    Wavelength,
+)
 from ord_schema.proto.reaction_pb2 import ReactionInput as Input
 
 from platewise import export_ord, read_ord
@@ -144,6 +153,81 @@ def test_records_with_other_amounts_are_no_replicates(tmp_path, micromoles, repl
     else:
         with pytest.raises(PlatewiseError, match=r"amounts of \[Pd\]"):
             read_ord(start(tmp_path), file)
+
+
+def flattened(folder, rows, change):
+    file = published(folder / "in.pb", rows)
+    dataset = datasets.load_dataset(file, as_dataset=True)
+    change(dataset.reactions)
+    datasets.save_dataset(dataset, file)
+    cli("ord", file, "--out", folder / "flat.csv")
+    return pd.read_csv(folder / "flat.csv").drop(columns="reaction_id")
+
+
+def test_a_table_keeps_all_that_tells_two_records_apart(tmp_path):
+    def change(records):
+        records[1].inputs["Base"].components[0].amount.moles.value = 2
+        records[2].inputs["catalyst mix"].components[1].amount.moles.value = 0.1
+        records[3].inputs["catalyst mix"].components[0].amount.moles.value = 0.1
+        records[4].inputs["Base"].components[1].amount.volume.CopyFrom(
+            Volume(value=1, units="LITER")
+        )
+        records[5].conditions.pressure.atmosphere.type = PressureConditions.Atmosphere.OXYGEN
+        records[6].conditions.illumination.peak_wavelength.CopyFrom(
+            Wavelength(value=450, units="NANOMETER")
+        )
+        records[7].inputs["Base"].addition_order = 3
+        for record, grade in ((records[8], "5% Pd/C"), (records[9], "10% Pd/C")):
+            record.inputs["catalyst mix"].components[1].identifiers.add(type="NAME", value=grade)
+        # The same again, but in another unit and another well.
+        same = records[10].inputs["Base"].components[0].amount.moles
+        same.value, same.units = 0.001, same.MILLIMOLE
+        records[10].setup.vessel.position = "B2"
+
+    table = flattened(tmp_path, [("Brc1ccccc1", "CP(C)C", x) for x in range(11)], change)
+    assert table.drop(columns="yield").duplicated().tolist() == [False] * 10 + [True]
+    assert table["Base amount (µmol)"].tolist() == [1, 2, *[1] * 9]
+    assert table["Base solvent amount"][3:5].tolist() == ["1 µmol", "1000000 µL"]
+    with pytest.raises(PlatewiseError, match="pressure atmosphere oxygen"):
+        read_ord(start(tmp_path), tmp_path / "in.pb")
+
+
+def test_a_heading_means_the_same_in_every_row(tmp_path):
+    def change(records):
+        del records[1].inputs["Base"].components[0]  # a control, with the base's solvent alone
+        records[2].inputs["base"].CopyFrom(records[2].inputs["Base"])
+        del records[2].inputs["Base"]
+        measured = records[2].outcomes[0].products[0].measurements
+        measured.add(type="YIELD", percentage={"value": 9}, analysis_key="b")
+
+    table = flattened(tmp_path, [("Brc1ccccc1", "CP(C)C", x) for x in (65, 0, 60)], change)
+    assert table["Base"].fillna("").tolist() == ["dbu", "", "dbu"]
+    assert set(table["Base solvent"]) == {"CS(C)=O"} and "yield" not in table
+    assert table["yield by a"].tolist() == ["65%", "0%", "60%"]
+
+
+def test_a_table_of_our_own_records_has_their_factors(campaign, tmp_path):
+    export_ord(campaign, tmp_path / "out.pb", *WHO)
+    cli("ord", tmp_path / "out.pb", "--out", tmp_path / "flat.csv")
+    headings = list(pd.read_csv(tmp_path / "flat.csv"))
+    assert headings[:4] == ["reaction_id", "base", "ligand", "temperature"] and len(headings) == 5
+
+
+@pytest.mark.parametrize(("sealed_first", "solvents"), [(False, {"DMSO"}), (True, {"DMSO", "THF"})])
+def test_an_evaporated_solvent_is_not_the_reactions(tmp_path, sealed_first, solvents):
+    ligand, evaporate, base = EVAPORATING
+    rest = [base, {"do": "seal"}, evaporate] if sealed_first else [evaporate, base]
+    campaign = campaign_in(tmp_path, {"steps": [{**ligand, "solvent": "THF"}, *rest]})
+    campaign.ingest(campaign.plate(1).to_frame()[["well"]].assign(**{"yield": 50.0}), plate=1)
+    export_ord(campaign, tmp_path / "out.pb", *WHO)
+    inputs = valid(tmp_path / "out.pb").reactions[0].inputs
+    parts = [part for one in inputs.values() for part in one.components]
+    found = {x.identifiers[0].value for x in parts if x.reaction_role == ReactionRole.SOLVENT}
+    assert found == solvents
+    assert (
+        any("10 µL of THF" in x.details for x in inputs["ligand"].components[0].preparations)
+        != sealed_first
+    )
 
 
 def test_an_isolated_yield_is_not_taken_for_an_assay_yield(tmp_path):

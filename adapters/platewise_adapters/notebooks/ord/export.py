@@ -79,8 +79,11 @@ def _dosed_inputs(record: Any, doser: Doser | None, experiment: Experiment) -> b
         return False
     factors = doser.procedure.spec.factors.values()
     known = {n: one.smiles for factor in factors for n, one in (factor.substances or {}).items()}
+    actions = [stage.step.do for stage in doser.procedure.stages]
+    # What evaporates after the plate is sealed was the reaction's solvent.
+    setting_up = actions[: actions.index("seal")] if "seal" in actions else actions
     order = 0
-    for stage, doses in stages:
+    for index, (stage, doses) in enumerate(stages):
         if stage.step.smiles:
             known[stage.name] = stage.step.smiles
         if doses:
@@ -88,18 +91,22 @@ def _dosed_inputs(record: Any, doser: Doser | None, experiment: Experiment) -> b
             key = stage.name if stage.name not in record.inputs else f"{stage.name} ({order})"
             record.inputs[key].addition_order = order
             for dose in doses:
-                _dose(record.inputs[key], dose, terms.role_of(stage.name), known)
+                dried = dose.by == "pre-dosed" or "evaporate" in setting_up[index:]
+                _dose(record.inputs[key], dose, terms.role_of(stage.name), known, dried)
     return bool(order)
 
 
-def _dose(added: Any, dose: Dose, role: str, smiles: dict[str, str]) -> None:
+def _dose(added: Any, dose: Dose, role: str, smiles: dict[str, str], dried: bool) -> None:
     stock, liquid = dose.stock, {"volume": {"value": dose.volume, "units": "MICROLITER"}}
     amount = liquid
     if dose.micromoles is not None:
         amount = {"moles": {"value": dose.micromoles, "units": "MICROMOLE"}}
     role = "SOLVENT" if stock.form == "solvent" else role
     _compound(added, stock.substance, _smiles(stock.substance, smiles), role, amount)
-    if stock.solvent and dose.volume and amount is not liquid:
+    if stock.solvent and dried:
+        how = f"Added in {dose.volume:g} µL of {stock.solvent}, which was then evaporated."
+        added.components[-1].preparations.add(type="CUSTOM", details=how)
+    elif stock.solvent and dose.volume and amount is not liquid:
         solution = {**liquid, "volume_includes_solutes": True}
         _compound(added, stock.solvent, _smiles(stock.solvent, smiles), "SOLVENT", solution)
 

@@ -82,6 +82,11 @@ class _Matcher:
             cells[name] = self._cell(name, record.compounds, explained)
         if not record.levels:
             rest |= {one.smiles or one.name for one in record.compounds if one not in explained}
+            rest |= {
+                f"{name} {level_text(value)} {unit}".strip()
+                for name, (value, unit) in record.conditions.items()
+                if not name.endswith("details")
+            }
             condition = frozenset(cells.items())
             for one, (amount, unit) in record.amounts.items():
                 self._amounts[one, unit, condition].append(amount)

@@ -1,21 +1,35 @@
-"""What a reaction record says, in plain values, and a dataset as a flat table."""
-
-from __future__ import annotations
+"""What a reaction record says, in plain values."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from platewise_adapters.notebooks.ord import terms
 from platewise_adapters.notebooks.ord.files import load
-from platewise_agent.core.conditions import SET_JOINER, snap
+from platewise_agent.core.conditions import snap
 
-if TYPE_CHECKING:
-    import pandas as pd
+Setting = tuple[float | str, str]
+"""A number and its unit, or a text and no unit."""
+
+# Each of the schema's units, as so many of the one that is shown.
+_UNITS = {
+    **{"KILOGRAM": (1e6, "mg"), "GRAM": (1e3, "mg")},
+    **{"MILLIGRAM": (1, "mg"), "MICROGRAM": (1e-3, "mg")},
+    **{"MOLE": (1e6, "µmol"), "MILLIMOLE": (1e3, "µmol")},
+    **{"MICROMOLE": (1, "µmol"), "NANOMOLE": (1e-3, "µmol")},
+    **{"LITER": (1e6, "µL"), "MILLILITER": (1e3, "µL")},
+    **{"MICROLITER": (1, "µL"), "NANOLITER": (1e-3, "µL")},
+    **{unit: (hours, "h") for unit, hours in terms.HOURS.items()},
+}
+# What is read elsewhere, is logged during a reaction, or only says where it stood.
+_NO_SETTINGS = {
+    *("components", "crude_components", "measurements", "automation_code"),
+    *("vessel_id", "position", "row", "col", "precision"),
+}
 
 
 class Compound(NamedTuple):
@@ -32,7 +46,8 @@ class Record:
     """One outcome of one reaction. `levels` are there only if platewise wrote the record.
 
     `results` are the desired product's, by heading, as cells such as `72.5%` or `<5`.
-    `amounts` has a number and its unit for each compound that was measured out.
+    `amounts` has a number and its unit for each compound that was measured out. `conditions` are
+    the others, such as a pressure, and `handling` is about the vessel and the additions.
     """
 
     id: str
@@ -43,47 +58,49 @@ class Record:
     results: dict[str, str]
     simulated: bool
     amounts: dict[Compound, tuple[float, str]]
+    conditions: dict[str, Setting]
+    handling: dict[str, Setting]
+
+
+class _Measured(NamedTuple):
+    name: str
+    analysis: str
+    cell: str
 
 
 def read_records(path: Path) -> list[Record]:
-    return [record for reaction in load(path) for record in _records(reaction)]
-
-
-def ord_table(path: Path | str) -> pd.DataFrame:
-    """A row for each outcome, with a column for each input: its SMILES, or else its name."""
-    import pandas as pd
-
-    rows = []
-    for record in read_records(Path(path)):
-        cells: dict[str, list[str]] = {}
-        solutions = {one.input for one in record.compounds if not one.solvent}
-        for one in record.compounds:
+    """A result is headed with its analysis in all records, if any record has two of its kind."""
+    found = [pair for reaction in load(path) for pair in _records(reaction)]
+    told_apart = set()
+    for _, results in found:
+        count = Counter(one.name for one in results)
+        told_apart |= {(one.name, one.analysis) for one in results if count[one.name] > 1}
+    records = []
+    for record, results in found:
+        cells, seen = {}, Counter[str]()
+        for name, analysis, cell in results:
             heading = (
-                f"{one.input} solvent" if one.solvent and one.input in solutions else one.input
+                f"{name} by {analysis}" if analysis and (name, analysis) in told_apart else name
             )
-            cells.setdefault(heading, []).append(one.smiles or one.name)
-        inputs = {name: SET_JOINER.join(sorted(set(found))) for name, found in cells.items()}
-        settings = {"temperature (°C)": record.celsius, "time (h)": record.hours}
-        given = {name: x for name, x in settings.items() if x is not None}
-        origin = {"origin": "simulated"} if record.simulated else {}
-        rows.append((record.levels or inputs | given, record.results | origin, record.id))
-    conditions, results, ids = map(list, zip(*rows, strict=True)) if rows else ([], [], [])
-    parts = (pd.DataFrame({"reaction_id": ids}), pd.DataFrame(conditions), pd.DataFrame(results))
-    return pd.concat(parts, axis=1)
+            seen[heading] += 1
+            cells[heading + f" {seen[heading]}" * (seen[heading] > 1)] = cell
+        records.append(replace(record, results=cells))
+    return records
 
 
-def _records(reaction: Any) -> Iterator[Record]:
-    added = [
-        (_compound(key, component), component.amount)
-        for key in sorted(reaction.inputs)
-        for component in reaction.inputs[key].components
-    ]
-    compounds = tuple(compound for compound, _ in added)
-    amounts = {
-        compound: (getattr(amount, kind).value, _word(getattr(amount, kind), "units"))
-        for compound, amount in added
-        if (kind := amount.WhichOneof("kind")) in ("mass", "moles", "volume")
-    }
+def _records(reaction: Any) -> Iterator[tuple[Record, list[_Measured]]]:
+    compounds, amounts = [], dict[Compound, tuple[float, str]]()
+    handling = dict(_settings(reaction.setup, ""))
+    for key in sorted(reaction.inputs):
+        handling |= _settings(reaction.inputs[key], key)
+        for component in reaction.inputs[key].components:
+            compounds.append(compound := _compound(key, component))
+            if (kind := component.amount.WhichOneof("kind")) in ("mass", "moles", "volume"):
+                amount, unit = _quantity(getattr(component.amount, kind))
+                earlier, same = amounts.get(compound, (0.0, unit))
+                amounts[compound] = snap(amount + earlier * (same == unit)), unit
+    conditions = dict(_settings(reaction.conditions, ""))
+    conditions.pop("temperature setpoint", None)
     metadata = reaction.provenance.reaction_metadata
     levels = {
         key.removeprefix(terms.FACTOR): metadata[key].string_value.strip()
@@ -100,11 +117,46 @@ def _records(reaction: Any) -> Iterator[Record]:
     for outcome in reaction.outcomes:
         per_unit = terms.HOURS.get(_word(outcome.reaction_time, "units"))
         hours = per_unit and snap(_number(outcome.reaction_time.value) * per_unit)
-        results = _results(outcome, ours=bool(levels))
         simulated = terms.SIMULATED in metadata
-        yield Record(
-            reaction.reaction_id, compounds, celsius, hours, levels, results, simulated, amounts
+        record = Record(
+            reaction.reaction_id,
+            tuple(compounds),
+            celsius,
+            hours,
+            levels,
+            {},
+            simulated,
+            amounts,
+            conditions,
+            handling,
         )
+        yield record, _results(outcome, ours=bool(levels))
+
+
+def _settings(message: Any, lead: str) -> Iterator[tuple[str, Setting]]:
+    """Every field that is set, under the words of its path."""
+    fields = message.DESCRIPTOR.fields_by_name
+    if "value" in fields and "units" in fields:
+        yield from [(lead, _quantity(message))] * message.HasField("value")
+        return
+    for field, found in message.ListFields():
+        if field.name in _NO_SETTINGS:
+            continue
+        name = lead if field.name == "type" else f"{lead} {field.name.replace('_', ' ')}".strip()
+        if field.message_type is None:
+            value = _word(message, field.name).lower() if field.enum_type else found
+            yield name, (_number(value) if isinstance(value, float) else str(value), "")
+        elif field.label == field.LABEL_REPEATED:
+            for number, one in enumerate(found, start=1):
+                yield from _settings(one, f"{name} {number}")
+        else:
+            yield from _settings(found, name)
+
+
+def _quantity(message: Any) -> tuple[float, str]:
+    word = _word(message, "units")
+    scale, unit = _UNITS.get(word, (1, word.lower().replace("_", " ")))
+    return snap(_number(message.value) * scale), unit
 
 
 def _compound(key: str, component: Any) -> Compound:
@@ -114,18 +166,17 @@ def _compound(key: str, component: Any) -> Compound:
     return Compound(key, name, smiles, _word(component, "reaction_role") == "SOLVENT")
 
 
-def _results(outcome: Any, ours: bool) -> dict[str, str]:
+def _results(outcome: Any, ours: bool) -> list[_Measured]:
     products = [one for one in outcome.products if one.is_desired_product] or outcome.products
     found = [
-        (heading, measurement.analysis_key, cell)
+        _Measured(heading, measurement.analysis_key, cell)
         for measurement in (products[0].measurements if len(products) == 1 else ())
         if (cell := _cell(measurement))
         and (heading := measurement.details if ours else _heading(outcome, measurement))
     ]
     if outcome.conversion.HasField("value"):
-        found.append(("conversion", "", f"{_number(outcome.conversion.value):.10g}%"))
-    count = Counter(heading for heading, _, _ in found)
-    return {f"{name} by {key}" if count[name] > 1 else name: cell for name, key, cell in found}
+        found.append(_Measured("conversion", "", f"{_number(outcome.conversion.value):.10g}%"))
+    return found
 
 
 def _heading(outcome: Any, measurement: Any) -> str:

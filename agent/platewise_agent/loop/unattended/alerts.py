@@ -13,7 +13,7 @@ from platewise_agent.loop.advice import overruling
 from platewise_agent.loop.arrivals import inbox_of
 from platewise_agent.loop.closing import ABORTED, moved_at
 from platewise_agent.loop.state import Snapshot
-from platewise_agent.loop.unattended import stops
+from platewise_agent.loop.unattended import stops, timetable
 from platewise_agent.loop.unattended.turns import DEADLINE, Activity, running_for
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.spec.durations import duration_text
@@ -48,6 +48,8 @@ def alerts_for(work: Workspace, activity: Activity, now: datetime) -> Iterator[A
     if activity.state == "finished":
         yield Alert(activity.state, activity.detail, max(work.read().on_plate, default=None))
     yield from needs(work, now)
+    if change := timetable.clock_change(work, now - NEWS_FOR, now):
+        yield Alert("clocks", change)
     for event in work.store.events():
         if now - event.at < NEWS_FOR and event.kind == ABORTED:
             yield Alert(ABORTED, f"Plate {event.plate} was aborted: {event.detail}", event.plate)

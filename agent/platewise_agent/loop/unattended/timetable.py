@@ -5,6 +5,7 @@ servers on one campaign agree.
 """
 
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop.closing import moved_at
@@ -39,3 +40,14 @@ def let_pass(work: Workspace, state: Snapshot, serving_since: datetime, now: dat
         due = next_start(work, state, serving_since)
         if due is not None and due <= now:
             work.store.keep_receipt(max(state.ledger.plates), _RECEIPT, {"passed": now.isoformat()})
+
+
+def clock_change(work: Workspace, since: datetime, now: datetime) -> str:
+    """News for a campaign that starts plates by the clock, if that has been changed."""
+    if (zone := work.spec.schedule.timezone) is None:
+        return ""
+    before, after = (at.astimezone(ZoneInfo(zone)).strftime("%z") for at in (since, now))
+    if before == after:
+        return ""
+    change = f"The clocks in {zone} have changed from UTC{before} to UTC{after}"
+    return f"{change}. Plates start by the new local time."

@@ -106,6 +106,8 @@ def test_a_person_hears_of_each_thing_once_even_after_a_restart(tmp_path, webhoo
         ("finished", 1),
     ]
     assert "<" not in webhook.calls[2]["text"]
+    shown = [card["body"][0]["inlines"][0]["text"] for card in webhook.cards]
+    assert shown == [f"{call['campaign']}: {call['detail']}" for call in webhook.calls]
 
 
 @pytest.mark.parametrize("status", [500, None], ids=["5xx", "timeout"])

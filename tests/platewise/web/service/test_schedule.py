@@ -56,6 +56,26 @@ def test_a_day_and_a_weekday_each_count_and_the_hour_is_local():
     assert [f"{time.astimezone(UTC):%d %H}" for time in times] == ["22 07", "29 06", "01 06"]
 
 
+@pytest.mark.parametrize(
+    ("line", "start", "utc"),
+    [
+        ("30 2 * * *", (10, 30, 12), "31 00:30, 01 01:30"),
+        ("30 1-3 * * *", (10, 30, 12), "30 23:30, 31 00:30, 31 02:30"),
+        ("*/30 2 * * *", (10, 30, 12), "31 00:00, 31 00:30, 31 01:00, 31 01:30, 01 01:00"),
+        ("@hourly", (10, 31, 0), "31 01:00, 31 02:00"),
+        ("15,30 2 * * *", (3, 27, 12), "28 01:00, 29 00:15"),
+        ("*/30 2 * * *", (3, 27, 12), "29 00:00"),
+        ("@Daily", (1, 1, 12), "01 23:00, 02 23:00"),
+        ("@weekly", (1, 1, 12), "02 23:00, 09 23:00"),
+        ("*/60 */24 */31 * */7", (1, 1, 12), "31 22:00"),
+        ("10-50/90 8 * */12 *", (1, 30, 12), "31 07:10, 01 07:10"),
+    ],
+)
+def test_clock_changes_nicknames_and_long_steps_are_as_in_cron(line, start, utc):
+    times = fires(line, datetime(2027, *start, tzinfo=UTC), utc.count(",") + 1)
+    assert ", ".join(f"{time.astimezone(UTC):%d %H:%M}" for time in times) == utc
+
+
 @given(st.integers(0, 10**9))
 def test_a_duration_survives_being_stored(milliseconds):
     assert seconds_in(duration_text(milliseconds / 1000)) == pytest.approx(milliseconds / 1000)
