@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_agent.spec.campaign import FILE_NAME
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from platewise_agent.intake.drafting import Hints
     from platewise_agent.priors.public.shortlist import Suggestions
     from platewise_agent.spec.reaction import ReactionSpec
+    from platewise_agent.tables import TableSource
 
 REPLAY_PREFIX = "replay-"
 
@@ -44,21 +45,29 @@ def start_for_reaction(folder: Path, reaction: "ReactionSpec") -> "Suggestions":
         return suggestions
 
 
-def start_from_table(folder: Path, table: Path, hints: "Hints", with_results: bool) -> list[str]:
+def start_from_table(
+    folder: Path, table: "TableSource", hints: "Hints", with_results: bool
+) -> list[str]:
     """Draft a campaign from a table, and import its rows. Returns how the table was read."""
+    from platewise_agent.intake import surf
     from platewise_agent.intake.drafting import campaign_text, draft
     from platewise_agent.loop import Campaign
 
     drafted = draft(table, hints)
-    screen = drafted.screen
-    remarks = [f"Drafted from {table.name}. Check it, and add levels to try.", *drafted.notes]
-    text = campaign_text(remarks, screen.spec.factors, {"targets": {screen.target: drafted.target}})
+    screen, notes = drafted.screen, list(drafted.notes)
+    title = f"Drafted from {Path(drafted.table.source).name}. Check it, and add levels to try."
+    tables: dict[str, Any] = {"targets": {screen.target: drafted.target}}
+    if reaction := surf.reaction_of(drafted.table):
+        tables["reaction"] = reaction
+    text = campaign_text([title, *notes], screen.spec.factors, tables)
     with _new_campaign(folder, {FILE_NAME: text.encode()}):
+        campaign = Campaign.open(folder)
         if with_results:
             options = drafted.options.model_dump(include={"unit", "nd"})
-            Campaign.open(folder).ingest(drafted.results(), earlier=True, **options)
-    imported = [f"Imported {len(drafted.rows):,} earlier experiments."] * with_results
-    return [*drafted.notes, *imported]
+            done = campaign.ingest(drafted.results(), earlier=True, **options)
+            notes += [note for note in done.notes if note not in notes]
+            notes.append(f"Imported {len(drafted.rows):,} earlier experiments.")
+    return notes
 
 
 def demo_folder(asked: Path | None) -> Path:

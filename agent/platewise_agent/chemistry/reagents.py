@@ -9,6 +9,7 @@ from functools import cache
 from importlib.resources import files
 
 _PUNCTUATION = re.compile(r"[\s\-‐‑–_.·•*'’′]+")
+_PRECATALYST = re.compile(r"pdg\d$")
 _NOTHING = re.compile(
     r"(none|nothing|blank|neat)(\W.*)?|(no|without)([ _-].*)?|n/?a|nil|[-–—]*", re.I
 )
@@ -16,7 +17,10 @@ _NOTHING = re.compile(
 
 @dataclass(frozen=True)
 class Reagent:
-    """A row of the built-in table. `boiling_point` is in °C, at one atmosphere."""
+    """A row of the built-in table. `boiling_point` is in °C, at one atmosphere.
+
+    `other_form` names the reagent of another molar mass that is sold under the same name.
+    """
 
     name: str
     role: str
@@ -24,6 +28,7 @@ class Reagent:
     formula: str
     boiling_point: int | None
     smiles: str
+    other_form: str = ""
 
 
 @cache
@@ -38,6 +43,7 @@ def reagents() -> tuple[Reagent, ...]:
             formula=row["formula"],
             boiling_point=int(row["boiling_point"]) if row["boiling_point"] else None,
             smiles=row["smiles"],
+            other_form=row["other_form"] or "",
         )
         for row in csv.DictReader(lines)
     )
@@ -53,15 +59,13 @@ def means_nothing(name: str) -> bool:
     return _NOTHING.fullmatch(name) is not None and name not in ("NO", "Na")
 
 
-def smiles_of(name: str) -> str:
-    """The SMILES that a name stands for. A ValueError names the nearest reagent."""
-    if means_nothing(name):
-        return ""
-    if reagent := find_reagent(name):
-        return reagent.smiles
+def nearest_reagent(name: str) -> Reagent | None:
+    """The reagent that a name may be a misspelling of. Another ligand's precatalyst is none."""
     close = get_close_matches(_key(name)[:100], _by_key(), n=1, cutoff=0.7)
-    guess = f"did you mean {_by_key()[close[0]].name!r}? If not, " if close else ""
-    raise ValueError(f"{name!r} is not a built-in reagent; {guess}give its SMILES")
+    if close and (kind := _PRECATALYST.search(_key(name))) and close[0].endswith(kind[0]):
+        ours, theirs = (key.removesuffix(kind[0]) for key in (_key(name), close[0]))
+        close = close if ours not in _by_key() and sorted(ours) == sorted(theirs) else []
+    return _by_key()[close[0]] if close else None
 
 
 def _key(name: str) -> str:

@@ -9,6 +9,8 @@ _UNITS = {
         "min mins minute minutes", "s sec seconds", "d day days", "M mol/l molar", "mM mmol/l",
         "µM μm um", "equiv eq equivalents", "mol%", "%", "ppm", "L", "mL", "µL μl ul",
         "g", "mg", "kg", "mol", "mmol", "µmol μmol umol", "bar", "psi", "atm", "nm",
+        "ppb", "µg μg ug", "nmol", "nL", "mbar", "kPa", "MPa", "cm", "V", "mV", "mA", "W",
+        "rpm", "wt%", "vol%",
     )
     for spelling in spellings.casefold().split()
 }  # fmt: skip

@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from platewise_agent.chemistry.reagents import find_reagent, means_nothing
+from platewise_agent.chemistry.names import reagent_named
+from platewise_agent.chemistry.reagents import means_nothing
 from platewise_agent.core.errors import nearest
 from platewise_agent.spec import Spec, Substance, faults_of
 from platewise_agent.spec.dosing import AMOUNTS, By, Form, Portion, StepSpec
@@ -88,7 +89,7 @@ def _reagent(
     assert spec.dosing is not None
     if means_nothing(name) if substance is None else not substance.smiles:
         return None
-    known = substance or find_reagent(name)
+    known = substance or reagent_named(name)
     listed = Portion.model_validate(dict(_cells(substance.columns if substance else {})))
     keys: dict[str, Any] = {}
     for layer in (step, listed, step.levels.get(name, Portion())):

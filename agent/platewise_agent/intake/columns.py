@@ -2,19 +2,15 @@
 
 import re
 
-from platewise_agent.core.units import known_unit
+from platewise_agent.core.units import known_unit, same_unit
 from platewise_agent.intake.pyparse import SCALED_TO_BEST
 from platewise_agent.intake.remarks import stated_measures
 from platewise_agent.spec import ResultsSpec, Spec, TargetSpec
 from platewise_agent.spec.measures import measure_named
 from platewise_agent.tables import Table, heading_key, split_unit
+from platewise_agent.tables.headings import Match, closest, match, same_quantity, unqualified
 
-_METHOD = r"(u?[hp]*p?lc|gc|sfc)([-/]?(ms|uv|fid|cad))?|q?(1h|19f|31p)? ?nmr|uv"
-_QUALIFIER = re.compile(
-    rf"\b({_METHOD}|measured|observed|actual|final|product|reaction|assay|isolated|by|in"
-    r"|percent|pct|fraction|lcap|area|0 ?(-|to) ?1(00)?)\b|%|[^\w]",
-    re.I,
-)
+_A_RATIO = re.compile(r"\w{1,5} ?/ ?\w{1,5}")  # of two units, such as mg/L
 _NOT_MEASURED = re.compile(r"(?<![a-z])(predict\w*|pred|expected|theoretical)(?![a-z])", re.I)
 
 
@@ -34,11 +30,16 @@ def target_column(table: Table, name: str, spec: Spec, options: ResultsSpec) -> 
 
 
 def _own_column(table: Table, name: str, spec: Spec) -> int | None:
-    target, key = spec.targets[name], heading_key(name)
-    others = {heading_key(other) for other in (*spec.targets, *spec.factors)} - {key}
-    free = [h for h in table.header if h and not others & {heading_key(h), _core(h)}]
-    free = [heading for heading in free if not is_prediction(heading) or heading == name]
-    alike = [h for h in free if _core(h) == _core(name) or heading_key(split_unit(h)[0]) == key]
+    target = spec.targets[name]
+    others = [other for other in (*spec.targets, *spec.factors) if other != name]
+    free = [
+        heading
+        for heading in table.header
+        if heading == name or (heading and not is_prediction(heading))
+        if heading == name or not closest(heading, others, Match.SPELLING)
+        if heading == name or not closest(unqualified(heading), others, Match.SPELLING)
+    ]
+    alike = [heading for heading in free if same_quantity(name, heading)]
     measures = [other.measure for other in spec.targets.values()]
     by_measure = [
         heading
@@ -46,8 +47,8 @@ def _own_column(table: Table, name: str, spec: Spec) -> int | None:
         if target.measure and measure_named(heading) == target.measure
         if heading in alike or (measures.count(target.measure) == 1 and _only_a_measure(heading))
     ]
-    exact = [heading for heading in free if heading_key(heading) == key]
-    plain = [heading for heading in alike if heading_key(split_unit(heading)[0]) == key]
+    exact = [heading for heading in alike if match(name, heading) >= Match.SPELLING]
+    plain = [heading for heading in alike if match(name, heading) >= Match.BUT_UNIT]
     sound = [h for h in plain if not heading_fault(h, name, target)]
     # `yield` and `Yield (%)` side by side are rivals, and an empty one is none.
     found = list(dict.fromkeys(by_measure or [*exact, *sound] or alike))
@@ -63,14 +64,9 @@ def _own_column(table: Table, name: str, spec: Spec) -> int | None:
     return columns[0] if columns else None
 
 
-def _core(heading: str) -> str:
-    """`yield` for `UPLC assay yield (%)`."""
-    return heading_key(_QUALIFIER.sub(" ", heading[:200].replace("_", " "))) or heading_key(heading)
-
-
 def _only_a_measure(heading: str) -> bool:
     """True of `Product area %`, and not of `SM area %`."""
-    words = set(re.findall(r"[a-z]+", _QUALIFIER.sub(" ", heading.replace("_", " ")).casefold()))
+    words = set(re.findall(r"[a-z]+", unqualified(heading).casefold()))
     return words <= {"yield", "ay", "p", "is", "istd", "std", "standard", "ratio", "to", "prod"}
 
 
@@ -98,18 +94,22 @@ def heading_fault(heading: str, name: str, target: TargetSpec, told: str | None 
     if fault := unit_fault(title, name, target.unit):
         return fault
     unit = split_unit(heading)[1]
-    strange = _QUALIFIER.sub("", unit) and "%" not in unit and unit not in name
-    if strange and target.percent and not told and not measure:
-        return f"may not be {name} in %; if it is, give --column '{name}={heading}'"
+    strange = unqualified(unit) and "%" not in unit and unit not in name
+    unsure = target.percent or (target.unit and not same_unit(unit, target.unit))
+    if strange and unsure and not told and not measure:
+        return f"may not be {name} in {target.unit}; if it is, give --column '{name}={heading}'"
     return ""
 
 
 def unit_fault(heading: str, name: str, unit: str) -> str:
-    """The fault if a heading states a known unit that is not the campaign's."""
-    theirs, ours = known_unit(split_unit(heading)[1]), known_unit(unit)
-    if theirs is None or ours is None or theirs == ours or {theirs, ours} == {"%", "mol%"}:
+    """The fault if a heading states a unit that is not the campaign's."""
+    stated = split_unit(heading)[1]
+    if heading == name or same_unit(stated, unit):
         return ""
-    return f"is in {theirs}, but {name} is in {unit}; convert the column"
+    theirs, ours = known_unit(stated), known_unit(unit)
+    if {theirs, ours} == {"%", "mol%"} or not (theirs or _A_RATIO.fullmatch(stated)):
+        return ""
+    return f"is in {theirs or stated}, but {name} is in {unit}; convert the column"
 
 
 FactorColumns = dict[str, tuple[int, ...]]

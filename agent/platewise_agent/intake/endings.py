@@ -1,11 +1,15 @@
-"""Whether a file whose last line has no end may have lost part of a result."""
+"""Files that are still being written: which of their results may yet change."""
 
+import hashlib
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from platewise_agent.intake.results import Reading
-from platewise_agent.tables import Table
+from platewise_agent.spec import Spec
+from platewise_agent.tables import Table, heading_key
 
+NO_PEAK = "no peak"
 _NUMBER = re.compile(r"[<>≤≥~+\- ]*(\d+)(.*)")
 _LARGEST_START = 12  # a yield goes up to 125
 
@@ -31,3 +35,32 @@ def may_be_cut(table: Table, readings: Sequence[Reading]) -> bool:
     if rest:
         return False
     return len(digits) < max(len(other[1]) for other in others) or float(digits) <= _LARGEST_START
+
+
+def unfinished(table: Table, readings: Sequence[Reading], spec: Spec) -> list[Reading]:
+    """The last wells of a list of peaks, if a peak that they lack may still be written.
+
+    None may where products are listed before standards, and the file ends with a standard.
+    """
+    found = []
+    for target, peaks in spec.results.peaks.items():
+        own = sorted((r for r in readings if r.target == target), key=lambda r: r.row)
+        lacking = list(takewhile(lambda r: NO_PEAK in r.raw, reversed(own)))
+        product, standard = heading_key(peaks.product), heading_key(peaks.standard)
+        keys = (heading_key(cell) for row in table.grid[table.top + 1 :] for cell in row)
+        order = [key for key in keys if key in (product, standard)]
+        if order and (order[0], order[-1]) != (product, standard):
+            found += lacking
+    return found
+
+
+def grew_from(data: bytes, sha256: str) -> bool:
+    """Whether a file starts with the whole lines of the file that had this hash."""
+    digest = hashlib.sha256()
+    for line in data.splitlines(keepends=True)[:-1]:
+        bare = line.rstrip(b"\r\n")
+        for part in (bare, line[len(bare) :]):
+            digest.update(part)
+            if digest.hexdigest() == sha256:
+                return True
+    return False

@@ -1,6 +1,6 @@
 """Results as a file gives them, before they are matched with a plate."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from platewise_agent.intake.columns import FactorColumns
@@ -38,6 +38,7 @@ class Block:
     """The entries of one table or grid. `caption` is the text above it, and the sheet's name.
 
     `columns` says where each target's cells are, to follow an entry's place in a message.
+    `used` are the columns that results and places were read from.
     """
 
     table: Table
@@ -46,6 +47,7 @@ class Block:
     by_well: bool = True
     columns: Mapping[str, str] = field(default_factory=dict)
     factors: FactorColumns = field(default_factory=dict)
+    used: Collection[int] = ()
 
 
 class NoResults(Exception):

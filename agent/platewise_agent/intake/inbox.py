@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -33,6 +33,7 @@ class Arrival:
     `number` is the plate that its name starts with, and `ids` are the plate ids in or on it.
     It is `stale` once its writer has evidently gone, and `cut` if its last line has no end.
     A `sequence` is a folder of reports, or one sample's report with the `others` of its plate.
+    `data` holds a file of lines, which its writer may yet add to.
     """
 
     file: Path
@@ -45,6 +46,7 @@ class Arrival:
     cut: bool
     sequence: bool = False
     others: tuple["Arrival", ...] = ()
+    data: bytes = field(default=b"", repr=False)
 
 
 class Inbox:
@@ -200,7 +202,8 @@ class Inbox:
             self.pending[file] = f"ends in the middle of a line, so {wait}"
             return None
         number = int(named[1]) if (named := _NUMBER.match(file.name)) else None
-        return Arrival(file, stamp, table, fault, number, _ids(file, table), stale, cut)
+        ids, growing = _ids(file, table), data if lines else b""
+        return Arrival(file, stamp, table, fault, number, ids, stale, cut, data=growing)
 
 
 def _is_watched(file: Path) -> bool:

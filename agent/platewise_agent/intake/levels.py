@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from platewise_agent.core.conditions import Condition, Level, level_text, snap
+from platewise_agent.chemistry.names import identity, smiles_or_name
+from platewise_agent.core.conditions import SET_JOINER, Condition, Level, level_text, snap
 from platewise_agent.core.errors import FAULTS_SHOWN, nearest
+from platewise_agent.core.questions import Answer, as_options
 from platewise_agent.core.units import known_unit
 from platewise_agent.intake.columns import FactorColumns, factor_columns
 from platewise_agent.spec import FactorSpec, Spec
@@ -34,9 +36,12 @@ def read_conditions(source: TableSource, spec: Spec) -> list[Condition]:
 
 
 def conditions_in(
-    table: Table, spec: Spec, columns: FactorColumns, rows: Sequence[int]
+    table: Table, spec: Spec, columns: FactorColumns, rows: Sequence[int], skippable: bool = False
 ) -> list[Condition]:
-    """The conditions in some rows. A factor with a single level needs no column."""
+    """The conditions in some rows. A factor with a single level needs no column.
+
+    Rows are `skippable` where `--ignore` passes over those of a reagent.
+    """
     faults: list[tuple[int, str]] = []
     levels: list[list] = []
     for name, factor in spec.factors.items():
@@ -47,6 +52,9 @@ def conditions_in(
         for column, cells in level_cells(table, columns.get(name, ()), rows):
             reader = LevelReader(name, factor, table.column_mark(column) if factor.numeric else ".")
             known, wrong = reader.read_all(cells.values())
+            if skippable and not factor.numeric:
+                skip = {x: as_options([Answer("", "ignore", x)]) for x in wrong if x}
+                wrong |= {x: f"{wrong[x]}; to leave its rows out, {how}" for x, how in skip.items()}
             faults += [
                 (row, f"{table.place(row, column)}: {wrong[text]}")
                 for row, text in cells.items()
@@ -191,6 +199,8 @@ class LevelReader:
             (_squeezed, self._names),
             (_as_number, self._names),  # a spreadsheet makes 12 of 0012
             (_as_nothing, self._names),  # and pandas makes an empty cell of None or NA
+            (identity, self._names),
+            (_as_set, self._names),
             (_structure, self._smiles),
         ):
             if key not in self._indexes:
@@ -209,7 +219,8 @@ class LevelReader:
 
 def _folded(text: str) -> str | None:
     # In a SMILES, case is the difference between benzene and cyclohexane.
-    if re.search(r"[Cc]\d.*[Cc]\d|[=#@]", text) and _structure(text) is not None:
+    is_smiles = re.search(r"[Cc]\d.*[Cc]\d|[=#@]", text) and _structure(text) is not None
+    if is_smiles and identity(text) is None:
         return None
     return unicodedata.normalize("NFKC", text).casefold()
 
@@ -225,13 +236,17 @@ def _as_number(text: str) -> float | None:
     return None
 
 
+def _as_set(text: str) -> frozenset | None:
+    """Equal for `LiCl + water` and `H2O + licl`."""
+    names = text.split(SET_JOINER) if SET_JOINER in text else ()
+    return frozenset(identity(name) or _squeezed(name) or name for name in names) or None
+
+
 def _as_nothing(text: str) -> bool | None:
     return text.casefold() in _NOTHING or None
 
 
 def _structure(text: str) -> str | None:
-    from platewise_agent.chemistry.structures import canonical
-
     with suppress(ValueError):
-        return canonical("" if text.casefold() in _NOTHING else text)
+        return "" if text.casefold() in _NOTHING else smiles_or_name(text)
     return None

@@ -3,6 +3,7 @@
 from platewise_agent.core.errors import InputError, nearest
 from platewise_agent.intake import remarks
 from platewise_agent.intake.columns import factor_columns, target_column
+from platewise_agent.intake.commas import cut_results
 from platewise_agent.intake.entries import Block, NoResults
 from platewise_agent.intake.matching import Matcher
 from platewise_agent.intake.options import ReadingOptions
@@ -25,6 +26,7 @@ def headings(spec: Spec, options: ReadingOptions) -> list[str]:
 
 def read_listing(table: Table, spec: Spec, options: ReadingOptions, matcher: Matcher) -> Block:
     """The table's entries. Raises `NoResults` if it has no column for any target."""
+    table = table.without(options.ignore)
     columns = {
         name: column
         for name in spec.targets
@@ -44,6 +46,10 @@ def read_listing(table: Table, spec: Spec, options: ReadingOptions, matcher: Mat
             "head the wells 'well', or give --column well=HEADING"
         )
     listed, entries = entries, of_reactions(table, entries, options, list(columns.values()))
+    if options.ignore:  # a reagent's name passes over its rows
+        named = [c for name, cs in factors.items() if not spec.factors[name].numeric for c in cs]
+        rows = table.rows
+        entries = [e for e in entries if not any(options.names(rows[e.row][c]) for c in named)]
     caption = " ".join([table.sheet.name, *(" ".join(row) for row in table.grid[: table.top])])
     if areas:
         read_areas(
@@ -53,6 +59,8 @@ def read_listing(table: Table, spec: Spec, options: ReadingOptions, matcher: Mat
         table = table.only(entry.row for entry in entries)
         for row, entry in enumerate(entries):
             entry.row = row
+    if faults := list(cut_results(table, columns.values())):
+        raise table.error(faults)
     found = _read_targets(table, spec, options, columns)
     if not found and not areas and entries:
         raise NoResults(_no_target(table, spec))
@@ -63,7 +71,10 @@ def read_listing(table: Table, spec: Spec, options: ReadingOptions, matcher: Mat
     for row in remarks.simulated_rows(table):
         entries[row].simulated = True
     where = {name: f", column {table.header[column]!r}" for name, column in columns.items()}
-    return Block(table, [e for e in entries if e.values], caption, by_well, where, factors)
+    peaks = (name for one in options.peaks.values() for name in (one.product, one.standard))
+    told = table.without(filter(None, (*options.columns.values(), *peaks))).ignored
+    filled = [entry for entry in entries if entry.values]
+    return Block(table, filled, caption, by_well, where, factors, {*columns.values(), *told})
 
 
 def _read_targets(

@@ -1,5 +1,6 @@
 """Which plate a file's wells are on. Nothing is guessed: where two plates fit, it is refused."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,8 @@ Held = Mapping[tuple[int, str, str], float | None]
 """The current results, by plate number, well and target. None is a failed well."""
 
 _COMPARED = 100  # wells that tell plates apart; the one chosen is then compared in full
+_TELLING = 4  # different values that two plates do not share, well for well, by chance
+_REINTEGRATED = 0.08  # the share by which a second integration may move a value
 _OUR_FILE = re.compile(r"(?<![a-z])plate-(\d{3,6})(?!\d)", re.I)
 _MENTION = re.compile(r"(?<![a-z])plate[\s_#:-]*(?:no\.? ?)?(\d{1,6})(?!\d)", re.I)
 _NUMBERED = re.compile(r"(?:plate[\s_#-]*|p)?(\d{1,4}(?:[.,]0+)?)", re.I)
@@ -123,21 +126,73 @@ class Matcher:
             ):
                 return plate
         mention = _MENTION.search(block.caption)
+        mentioned = {int(x[1]) for x in (mention, _MENTION.search(file)) if x}
         if ours := (mention if several else None) or _OUR_FILE.search(file):
-            return self._numbered(block, int(ours[1]))
+            return self._unless_contradicted(block, entries, int(ours[1]), set())
         if self.told is not None:
-            return self._numbered(block, self.told)
+            return self._unless_contradicted(block, entries, self.told, mentioned)
         fitting = self._fitting(block, entries)
         # "Plate 1" may be an instrument's own count, so it can cast doubt but not decide.
-        if mention := mention or _MENTION.search(file):
-            fitting += [p for p in self.plates if p.number == int(mention[1]) and p not in fitting]
+        others = [plate for plate in self.plates if plate not in fitting]
+        fitting += [plate for plate in others if plate.number in mentioned]
+        if len(fitting) == 1 and not block.table.from_frame:
+            fitting += [p for p in others if self._repeats(p, fitting[0], entries, _REINTEGRATED)]
         if len(fitting) > 1:
-            numbers = " or ".join(map(str, sorted(plate.number for plate in fitting)))
+            numbers = sorted(plate.number for plate in fitting)
+            doubt = f"could be for plate {' or '.join(map(str, numbers))}"
             raise block.table.error(
-                f"could be for plate {numbers}; give --plate, or name the samples as the "
-                "plate's sample list does"
+                f"{doubt}; give --plate, or name the samples as the plate's sample list does"
             )
         return fitting[0]
+
+    def _unless_contradicted(
+        self, block: Block, entries: list[Entry], number: int, mentioned: set[int]
+    ) -> Plate:
+        """The plate that a file is given for, unless its name or its values say another."""
+        plate = self._numbered(block, number)
+        if block.table.from_frame or self._shows(block, entries, plate):
+            return plate
+        for other in self.plates:
+            if other is plate or other.state is PlateState.CANCELLED:
+                continue
+            named = other.number in mentioned and number not in mentioned
+            same = self._repeats(other, plate, entries, _REINTEGRATED if named else 0.0)
+            if same or named:
+                signs = ["its name or title"] * named + ["its values"] * same
+                remedy = "put that number in a column 'plate'"
+                raise block.table.error(
+                    f"is for plate {other.number} by {' and by '.join(signs)}, not for plate"
+                    f" {number}; check the file. If it is for plate {number}, "
+                    + (remedy if same else f"call it plate-{number:03}, or {remedy}")
+                )
+        return plate
+
+    def _shows(self, block: Block, entries: list[Entry], plate: Plate) -> bool:
+        """Whether the file lists this plate's own conditions, which outweighs any name."""
+        whole = block.factors.keys() == self.spec.factors.keys()
+        return whole and self._has(plate, entries) and self._same(block, entries, plate)
+
+    def _repeats(self, old: Plate, new: Plate, entries: list[Entry], within: float) -> bool:
+        """Whether the values are the `old` plate's again, in wells where the `new` one differs."""
+        planned = {well.name: well.condition for well in new.wells}
+        other = {well.name for well in old.wells if planned.get(well.name) != well.condition}
+        pairs = self._pairs(old, [entry for entry in entries if entry.position in other])
+        pairs = [pair for pair in pairs if any(pair)]
+        alike = [was for value, was in pairs if math.isclose(value, was, rel_tol=within)]
+        # Late in a campaign every well is near 90%, and so near any other.
+        varied = len(set(alike)) >= _TELLING and (not within or max(alike) > 1.5 * min(alike))
+        return varied and len(alike) > 0.75 * len(pairs)
+
+    def _pairs(self, plate: Plate, entries: list[Entry]) -> list[tuple[float, float]]:
+        """Each of the file's numbers with the one that the plate has in its place."""
+        held = self.held or {}
+        return [
+            (value.value, stored)
+            for entry in entries
+            for target, value in entry.values.items()
+            if value.value is not None
+            and (stored := held.get((plate.number, entry.position, target))) is not None
+        ]
 
     def _fitting(self, block: Block, entries: list[Entry]) -> list[Plate]:
         """The plates that remain after each test that any of them passes."""
@@ -172,14 +227,7 @@ class Matcher:
 
     def _same_values(self, plate: Plate, entries: list[Entry]) -> set[float]:
         """The values that the plate already has, if that is true of most of the file's."""
-        held = self.held or {}
-        pairs = [
-            (value.value, stored)
-            for entry in entries
-            for target, value in entry.values.items()
-            if value.value is not None
-            and (stored := held.get((plate.number, entry.position, target))) is not None
-        ]
+        pairs = self._pairs(plate, entries)
         telling = [pair for pair in pairs if any(pair)] or pairs  # dead wells agree by chance
         same = [new for new, stored in telling if new == stored]
         return set(same) if 2 * len(same) > len(telling) else set()

@@ -31,6 +31,10 @@ class ReadingOptions(ResultsSpec):
     def passes_over(self, text: str) -> bool:
         return bool(self.ignore) and position_key(text) in self._ignored
 
+    def names(self, text: str) -> bool:
+        """Whether `ignore` lists a text that is no well, as `L1` might be taken to be."""
+        return text.casefold() in map(str.casefold, self.ignore)
+
     def maps(self, text: str) -> bool:
         return position_key(text) in self.wells_by_position
 

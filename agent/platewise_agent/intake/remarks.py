@@ -30,14 +30,15 @@ def remark_columns(table: Table, name: str) -> list[int]:
     return [*_status_columns(table, name), *(column for column in marks if column is not None)]
 
 
-def bound_column(table: Table, name: str) -> int | None:
+def bound_column(table: Table, *names: str) -> int | None:
     """Where an export says `below` or `above`."""
-    return table.find(f"{name}_bound")
+    return table.find(*(f"{name}_bound" for name in names))
 
 
 def stated_measures(table: Table, column: int, name: str) -> set[str]:
     """The measures and units that are written beside the results in a column."""
     own = [heading_key(name) + word for word in _LABELS]
+    own.append(heading_key(table.header[column]) + "type")  # as SURF has it
     return {
         text
         for other, key in enumerate(map(heading_key, table.header))

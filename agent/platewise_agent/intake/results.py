@@ -132,12 +132,21 @@ def _earlier(block: Block, entries: Sequence[Entry], spec: Spec) -> list[Reading
     aside = set_aside_rows(block.table)
     begun = {entry.label for entry in entries if any(x.raw for x in entry.values.values())}
     entries = [e for e in entries if e.row not in aside and (not e.label or e.label in begun)]
-    conditions = conditions_in(block.table, spec, block.factors, [entry.row for entry in entries])
+    rows = [entry.row for entry in entries]
+    conditions = conditions_in(block.table, spec, block.factors, rows, skippable=True)
+    if questions := _strays(block, rows, spec):
+        raise block.table.error(questions)
     return [
         reading
         for entry, condition in zip(entries, conditions, strict=True)
         for reading in _readings(block, entry, None, condition)
     ]
+
+
+def _strays(block: Block, rows: Sequence[int], spec: Spec) -> Sequence[str]:
+    from platewise_agent.intake.drafting.strays import stray_columns
+
+    return stray_columns(block.table.only(rows), spec, block.factors, block.used)
 
 
 def _on_plate(
@@ -210,6 +219,6 @@ def low_yield_notes(spec: Spec, readings: Sequence[Reading]) -> Iterator[str]:
         numbers = [reading.value or 0.0 for reading in measured]
         if target.percent and target.goal == "max" and len(numbers) > 2 and like_fractions(numbers):
             yield (
-                f"The highest {name} is {max(numbers):g}%. If the values are fractions, read them"
-                " again with --unit fraction."
+                f"The highest {name} is {max(numbers):g}%. If the values are fractions, start"
+                " again, or undo the file, and give --unit fraction."
             )

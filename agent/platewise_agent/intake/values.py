@@ -8,7 +8,7 @@ from platewise_agent.core.conditions import snap
 from platewise_agent.core.questions import Answer, Question, placed
 from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.peaks import Chromatogram
-from platewise_agent.intake import remarks
+from platewise_agent.intake import remarks, surf
 from platewise_agent.spec import ResultsSpec, TargetSpec
 from platewise_agent.tables import Table, parse_number
 
@@ -54,12 +54,12 @@ def read_values(
     options = options or ResultsSpec()
     spoilt = remarks.spoilt_rows(table, name)
     cells = ["" if row in spoilt else text for row, text in enumerate(table.column(column))]
-    unit = options.unit or ("percent" if table.from_frame else unit_in(table.header[column]))
+    unit = options.unit or column_unit(table, column) or ("percent" if table.from_frame else None)
     reader = CellReader(name, target, options, unit, table.column_mark(column))
     values, faults = reader.read(cells, lambda row: table.place(row, column))
     if faults:
         raise table.error(faults)
-    if (bounds := remarks.bound_column(table, name)) is not None:
+    if (bounds := remarks.bound_column(table, name, table.header[column])) is not None:
         for row, text in enumerate(table.column(bounds)):
             if text in ("below", "above") and (value := values[row]) and value.value is not None:
                 values[row] = value._replace(outcome=Outcome(text))
@@ -68,6 +68,13 @@ def read_values(
             raw = remarks.flagged(table.rows[row][column], status)
             values[row] = Value(Outcome.FAILED, None, raw)
     return values
+
+
+def column_unit(table: Table, column: int) -> Unit:
+    """The unit that a table's format, or else the heading, states for a percentage."""
+    if surf.in_fractions(table, column):
+        return "fraction"
+    return None if table.from_frame else unit_in(table.header[column])
 
 
 def unit_in(heading: str) -> Unit:

@@ -1,11 +1,14 @@
 """Results that arrive with nobody watching, from a folder or a notebook."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from platewise_agent.core.errors import InputError, PlatewiseError
+from platewise_agent.core.wording import listed
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.intake import read_results
-from platewise_agent.intake.endings import may_be_cut
+from platewise_agent.intake.endings import grew_from, may_be_cut, unfinished
 from platewise_agent.intake.inbox import Arrival, Inbox, Watched
 from platewise_agent.intake.sequences import samples_in
 from platewise_agent.loop.recording import Ingested, record
@@ -39,22 +42,28 @@ def take_arrivals(work: Workspace) -> int | None:
 
 
 def record_unseen(
-    work: Workspace, state: Snapshot, table: Table, plate: int | None, cut: bool = False
+    work: Workspace,
+    state: Snapshot,
+    table: Table,
+    plate: int | None,
+    cut: bool = False,
+    data: bytes = b"",
 ) -> Ingested:
     """As `record`, but it also refuses what a person at the keyboard would have noticed.
 
-    A table that is `cut` may have lost the end of its last number.
+    A table that is `cut` may have lost the end of its last number. `data` is the file, if it may
+    still grow: then its later version replaces its earlier one, and no peak is taken to be absent
+    only because the file ends.
     """
-    earlier = {
-        experiment.well.plate
-        for experiment in state.experiments
-        for result in experiment.well.results
-        if result.source.sha256 == table.sha256
-    }
-    if earlier and (plate is None or plate in earlier):
+    read = [(e.well, r) for e in state.experiments for r in e.well.results if r.source.sha256]
+    seen = {well.plate for well, result in read if result.source.sha256 == table.sha256}
+    stands = state.sources_with(table.sha256)
+    earlier = {well.plate for well, result in read if result.source in stands}
+    again = bool(seen) and (plate is None or plate in seen)
+    if again and not (stands and state.open_plates and state.spec.results.peaks):
         return Ingested()
     by_hand = f"if it is right, use {work.command('ingest', 'FILE --plate N')}"
-    if other := min(filter(None, earlier), default=None):
+    if not again and (other := min(filter(None, earlier), default=None)):
         raise table.error(f"is a copy of the file for plate {other}; {by_hand}")
     plates = [state.plate_today(number) for number in state.ledger.plates]
     readings = read_results(table, state.spec, plates, plate)
@@ -71,7 +80,18 @@ def record_unseen(
         )
     if cut and may_be_cut(table, readings):
         raise table.error(f"may be cut off in its last result, as that line has no end; {by_hand}")
-    return record(work, state, table, plate)
+    held = unfinished(table, readings, state.spec) if data else []
+    held = [r for r in held if r.plate in {waiting.number for waiting in state.open_plates}]
+    before = {r.source.sha256 for _, r in read if r.source.name == Path(table.source).name}
+    grown = any(grew_from(data, digest) for digest in filter(None, before))
+    done = Ingested()
+    if not again:
+        done = record(work, state, table, plate, correct=grown, to_come=held.__contains__)
+    if held:
+        wells = listed([reading.well for reading in held])
+        wait = f"may be unfinished, as {wells} lacks a peak at its end; {by_hand}"
+        return replace(done, notes=(wait,), waits=True)
+    return done
 
 
 def inbox_notes(work: Workspace) -> Iterator[str]:
@@ -107,7 +127,7 @@ def _take(work: Workspace, inbox: Inbox, arrival: Arrival, plates: set[int]) -> 
         if not plates:
             example = f"plate-{max(state.ledger.plates, default=1):03}{arrival.file.suffix}"
             raise arrival.table.error(f"names no plate of this campaign; call it {example}, say")
-        done = record_unseen(work, state, arrival.table, number, arrival.cut)
+        done = record_unseen(work, state, arrival.table, number, arrival.cut, arrival.data)
     except PlatewiseError as error:
         if arrival.table is not None and not isinstance(error, InputError):
             raise  # the database's fault, not the file's
@@ -118,5 +138,8 @@ def _take(work: Workspace, inbox: Inbox, arrival: Arrival, plates: set[int]) -> 
             with work.write(state) as writer:
                 writer.log(plate, "set aside", str(error))
         return Ingested()
-    inbox.done(arrival)
+    if done.waits:
+        inbox.pending[arrival.file] = done.notes[0]
+    else:
+        inbox.done(arrival)
     return done

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
-from platewise_agent.chemistry.reagents import find_reagent, reagents
+from platewise_agent.chemistry.names import reagent_named
+from platewise_agent.chemistry.reagents import reagents
 from platewise_agent.core.conditions import level_text
 from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.tables import heading_key, parse_number, split_unit
@@ -61,7 +62,7 @@ def _boiling_point(level: str, factor: FactorSpec) -> float | None:
                     return parse_number(cell)
         points = [_by_structure().get(part) for part in canonical(substance.smiles).split(".")]
     else:
-        found = map(find_reagent, _MIXTURE.split(level))
+        found = map(reagent_named, _MIXTURE.split(level))
         points = [reagent.boiling_point for reagent in found if reagent]
     return min((point for point in points if point is not None), default=None)
 

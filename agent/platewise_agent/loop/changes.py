@@ -4,11 +4,12 @@ Those are the substrates and product, the recipe, the units and measures, and th
 Stating one for the first time changes nothing, and neither does leaving it unsaid again.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from platewise_agent.core.conditions import level_text
+from platewise_agent.core.conditions import Condition, level_text
 from platewise_agent.core.units import same_unit
 from platewise_agent.loop.recipe import NOTHING, recipe_differences
 from platewise_agent.loop.translation import Translation
@@ -114,6 +115,32 @@ def _product(names: Translation, new: Spec) -> Iterator[Difference]:
         yield "reaction.product", str(names.old.reaction.product), str(new.reaction.product)
 
 
+def _products(names: Translation, new: Spec) -> Iterator[Difference]:
+    for one in names.old.reaction.products:
+        levels = names.levels(one.levels)
+        if (now := new.reaction.listed_product(levels)) not in (None, one.product):
+            yield (
+                f"reaction.products.{', '.join(map(level_text, levels.values()))}",
+                one.product,
+                str(now),
+            )
+
+
+def _kits(names: Translation, new: Spec) -> Iterator[Difference]:
+    def amounts(spec: Spec, rename: Callable[[Condition], Condition]) -> dict[str, str]:
+        found = defaultdict(set)
+        for vials in (vials for kit in spec.plate.kit for vials in kit.vials):
+            name = ", ".join(map(level_text, rename(vials.levels).values()))
+            for amount, unit in ((vials.micromoles, "µmol"), (vials.milligrams, "mg")):
+                found[name] |= {f"{amount:g} {unit}"} if amount else set()
+        return {name: " or ".join(sorted(texts)) for name, texts in found.items() if texts}
+
+    was, now = amounts(names.old, names.levels), amounts(new, dict)
+    if differ := [name for name in was if now.get(name, was[name]) != was[name]]:
+        before, after = ("; ".join(f"{n}: {kit[n]}" for n in differ) for kit in (was, now))
+        yield "plate.kit", before, after
+
+
 def _labels(names: Translation, new: Spec) -> Iterator[Difference]:
     for was, name in names.factors.items():
         then, now = names.old.factors[was], new.factors.get(name)
@@ -147,6 +174,8 @@ _PARTS: tuple[
 ] = (
     (lambda spec: spec.reaction.substrates, _substrates),
     (lambda spec: spec.reaction.product, _product),
+    (lambda spec: spec.reaction.products, _products),
+    (lambda spec: spec.plate.kit, _kits),
     (lambda spec: spec.dosing, recipe_differences),
     (lambda spec: True, _labels),
     (lambda spec: spec.results.peaks, _calibration),

@@ -8,6 +8,7 @@ from platewise_agent.dosing import limits
 from platewise_agent.loop.boiling import boiling_warnings
 from platewise_agent.loop.edits import likely_renames
 from platewise_agent.loop.inspecting import check_robot
+from platewise_agent.loop.forms import form_warnings
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.priors.public.shortlist import notes_on
 from platewise_agent.proposer.constraints.feasibility import feasibility_faults
@@ -55,7 +56,7 @@ def check(work: Workspace, reactivity: bool = False) -> Checked:
             fault = f"reactivity: every condition holds a pair that may react; {remedy}"
             raise InputError(work.file, [fault])
         raise InputError(work.file, ["forbid: the rules leave no condition; remove one"])
-    warnings = [*boiling_warnings(spec), *likely_renames(state)]
+    warnings = [*boiling_warnings(spec), *likely_renames(state), *form_warnings(spec)]
     if (offered := work.lab.offered()) is not None and len(offered) < space.size:
         warnings.append(f"the {spec.lab.kind} lab can run only {len(offered):,} of the conditions")
     faults, short = feasibility_faults(spec, offered)

@@ -12,6 +12,7 @@ from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.translation import Translation
 from platewise_agent.spec import FactorSpec
 from platewise_agent.spec.edits import SET_ASIDE
+from platewise_agent.spec.goals import goal_named
 
 Used = Mapping[str, set[Level]]
 """By factor, the levels of the experiments that have a result or await one."""
@@ -19,6 +20,8 @@ Used = Mapping[str, set[Level]]
 
 def edit_faults(state: Snapshot) -> list[str]:
     """What must be declared or undone before today's file can stand for the earlier ones."""
+    if faults := list(_unstated_goals(state)):
+        return faults
     if all(names.old == state.spec for names in state.names.values()):
         return []
     pending = {plate.number for plate in state.open_plates}
@@ -38,6 +41,15 @@ def edit_faults(state: Snapshot) -> list[str]:
         if version >= min(versions):
             faults += _changed_meanings(state, names, used)
     return [*dict.fromkeys(faults), *map(_how_to_declare, undeclared(state))]
+
+
+def _unstated_goals(state: Snapshot) -> Iterator[str]:
+    """A new target is maximized by default, which its name may show to be a mistake."""
+    known = {name for names in state.names.values() for name in names.targets.values()}
+    for name, target in state.spec.targets.items():
+        unsaid = target.directed and "goal" not in target.model_fields_set
+        if unsaid and name not in known and goal_named(name) == "min":
+            yield f'targets.{name} would be maximized; add goal = "min", or "max" if that is meant'
 
 
 def undeclared(state: Snapshot) -> list[Change]:

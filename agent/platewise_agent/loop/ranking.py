@@ -130,6 +130,12 @@ def _score(spec: Spec, name: str, mean: float, sign: str) -> str:
 def _offered(spec: Spec, condition: Condition) -> bool:
     for name, factor in spec.factors.items():
         level = condition[name]
+        if (
+            factor.range
+            and isinstance(level, float)
+            and factor.range[0] <= level <= factor.range[1]
+        ):
+            continue
         if any(x not in factor.levels for x in (level if isinstance(level, tuple) else (level,))):
             return False
     return not any(

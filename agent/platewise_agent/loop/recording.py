@@ -29,6 +29,7 @@ class Ingested:
 
     `recorded`, `failed`, `corrected` and `unchanged` count results, and `imported` experiments.
     `plates` got results, and `completed` have all of theirs as of now.
+    A watched file `waits` if it may not be finished.
     """
 
     recorded: int = 0
@@ -39,6 +40,7 @@ class Ingested:
     plates: tuple[int, ...] = ()
     completed: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+    waits: bool = False
 
     @property
     def changed(self) -> bool:

@@ -11,7 +11,7 @@ from platewise_agent.chemistry.reagents import find_reagent
 from platewise_agent.chemistry.structures import canonical
 from platewise_agent.core.conditions import SET_JOINER
 from platewise_agent.core.errors import InputError
-from platewise_agent.intake.drafting import DraftFactor, Survey, headings
+from platewise_agent.intake.drafting import DraftFactor, Survey, vocabulary
 from platewise_agent.intake.drafting.columns import NOTHING, is_absent, read_column
 from platewise_agent.intake.drafting.factors import factor_of
 from platewise_agent.intake.drafting.survey import UNVARIED
@@ -19,6 +19,7 @@ from platewise_agent.models.levels import members_of, structure_named
 from platewise_agent.models.reactions import is_reaction, reaction_inputs, read_reactions
 from platewise_agent.models.schema import UNKNOWN, Input, Schema
 from platewise_agent.tables import Table
+from platewise_agent.tables.headings import stem
 
 MAX_NUMBERS = 256
 MAX_INPUTS = 100
@@ -38,7 +39,7 @@ def reaction_columns(table: Table, ignore: Sequence[str]) -> tuple[str, ...]:
     for heading, column in columns.items():
         if 2 * sum(is_reaction(row[column]) for row in sample) > len(sample):
             return (heading,)
-    stems = {headings.stem(heading): heading for heading in columns}
+    stems = {stem(heading): heading for heading in columns}
     parts = tuple(next((stems[name] for name in names if name in stems), "") for names in _PARTS)
     for tried in (parts, (parts[0], "", parts[2])) if parts[0] else ():
         with suppress(InputError):  # names, not SMILES
@@ -49,7 +50,7 @@ def reaction_columns(table: Table, ignore: Sequence[str]) -> tuple[str, ...]:
 
 def repeats_of(table: Table, reaction: tuple[str, ...]) -> list[str]:
     """The headings of the reaction's columns, and of its reactants again without atom maps."""
-    again = [h for h in table.header if len(reaction) > 1 and headings.stem(h) in _PARTS[0]]
+    again = [h for h in table.header if len(reaction) > 1 and stem(h) in _PARTS[0]]
     return [*filter(None, reaction), *again]
 
 
@@ -89,7 +90,7 @@ def _gaps(table: Table, found: Survey) -> Iterator[str]:
     """Empty SMILES beside a name that has one elsewhere, which would read as nothing added."""
     used = [heading for factor in found.factors for heading in factor.columns]
     for heading, other in permutations(used, 2):
-        if headings.is_structure(heading) and headings.stem(heading) == headings.stem(other):
+        if vocabulary.is_structure(heading) and stem(heading) == stem(other):
             column = table.require(heading)
             rows = [*zip(table.column(table.require(other)), table.column(column), strict=True)]
             stated = {
@@ -141,7 +142,7 @@ def _input(table: Table, factor: DraftFactor) -> Input:
         column=None if head == structures else head,
         structures=structures,
         choose=choose,
-        substrate=any(map(headings.is_substrate, factor.columns)),
+        substrate=any(map(vocabulary.is_substrate, factor.columns)),
     )
 
 
@@ -188,7 +189,7 @@ def _with_substrates(table: Table, inputs: Sequence[Input], names: Sequence[str]
 def _product(table: Table, found: Survey) -> str | None:
     """The heading of the products' SMILES, if every row has one."""
     for index, heading in enumerate(table.header):
-        if heading in found.left_out and headings.stem(heading) in ("product", "products", "prod"):
+        if heading in found.left_out and stem(heading) in ("product", "products", "prod"):
             with suppress(ValueError):
                 if all(canonical(text) for text in set(table.column(index))):
                     return heading

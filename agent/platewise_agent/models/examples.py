@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from platewise_agent.domain.history import training_value
-from platewise_agent.intake.drafting import Hints, Survey, headings, survey
+from platewise_agent.intake.drafting import Hints, Survey, survey
 from platewise_agent.intake.drafting.measured import as_numbers
 from platewise_agent.intake.drafting.target import locate, read_target
 from platewise_agent.models.describe import describe, reaction_columns, repeats_of
@@ -14,8 +14,10 @@ from platewise_agent.models.protocol import Cases, Examples
 from platewise_agent.models.reading import read_cases
 from platewise_agent.models.schema import Schema
 from platewise_agent.spec import TargetSpec
+from platewise_agent.spec.goals import goal_named
 from platewise_agent.surrogates import State
 from platewise_agent.tables import Table, TableSource
+from platewise_agent.tables.headings import words
 
 MIN_ROWS = 2
 
@@ -47,7 +49,7 @@ def understand(source: TableSource, hints: Hints, substrates: Sequence[str] = ()
     table = table.only(kept.tolist())
     values = np.array([training_value(v.outcome, v.value or 0.0, target.spec) for v in results])
     spec, fraction = target.spec, target.options.unit == "fraction" and target.spec.percent
-    generic = " ".join(headings.words(target.name)) in _GENERIC and not spec.unit
+    generic = " ".join(words(target.name)) in _GENERIC and not spec.unit
     # Predictions go back into the column's own unit, so a wrong guess here misstates nothing.
     if (generic or (spec.percent and table.from_frame and not hints.unit)) and _spans(100 * values):
         values, fraction = 100 * values, True
@@ -60,9 +62,12 @@ def understand(source: TableSource, hints: Hints, substrates: Sequence[str] = ()
     schema = describe(table, found, reaction, substrates)
     examples = Examples(read_cases(schema, table).cases, spec, values)
     notes += _notes(schema, found, repeats)
-    if not hints.goal and not spec.measure and "yield" not in target.name.casefold():
+    if not hints.goal and goal_named(target.name) != "max":
+        ends = ("highest", "min", "lowest") if spec.sign > 0 else ("lowest", "max", "highest")
         notes.append(
-            f"A search looks for the highest {target.name}. Give --goal min for the lowest."
+            "A search looks for the {1} {0}. Give --goal {2} for the {3}.".format(
+                target.name, *ends
+            )
         )
     name = hints.target if hints.target in table.header else None  # such as `Yield (%)`
     return Understood(table, schema, examples, name or target.name, fraction, notes)

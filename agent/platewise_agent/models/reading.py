@@ -6,8 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from platewise_agent.chemistry.reagents import find_reagent
-from platewise_agent.chemistry.structures import canonical
+from platewise_agent.chemistry.names import smiles_or_name
 from platewise_agent.core.errors import nearest
 from platewise_agent.core.units import same_unit
 from platewise_agent.intake.drafting.columns import is_absent, read_number
@@ -149,12 +148,7 @@ def _from_structures(levels: Levels, table: Table, column: int, faults: list[str
 
 def _written(levels: Levels, text: str) -> tuple[int, ...]:
     """The level of a SMILES, or else of a built-in reagent."""
-    try:
-        return (levels.of_smiles(_structure(text)),)
-    except ValueError:
-        if reagent := find_reagent(text):
-            return (levels.of_smiles(canonical(reagent.smiles)),)
-        raise
+    return (levels.of_smiles(_structure(text)),)
 
 
 def _numbered(levels: Levels, text: str, mark: str, unit: str) -> tuple[int, ...]:
@@ -170,7 +164,7 @@ def _numbered(levels: Levels, text: str, mark: str, unit: str) -> tuple[int, ...
 
 def _structure(text: str) -> str:
     try:
-        return canonical("" if is_absent(text) else text)
+        return "" if is_absent(text) else smiles_or_name(text)
     except ValueError as error:
         raise ValueError(f"{error}; correct it") from None
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from platewise_agent.chemistry.reagents import find_reagent, means_nothing
+from platewise_agent.chemistry.names import reagent_named
+from platewise_agent.chemistry.reagents import means_nothing
 from platewise_agent.core.conditions import Level
 from platewise_agent.spec import Spec
 from platewise_agent.spec.reactivity import in_every_well
@@ -96,4 +97,4 @@ def intended(spec: Spec, contents: Sequence[Content]) -> np.ndarray:
 def _built_in(name: str) -> str | None:
     if means_nothing(name):
         return ""
-    return reagent.smiles if (reagent := find_reagent(name)) else None
+    return reagent.smiles if (reagent := reagent_named(name)) else None

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from platewise_agent.chemistry.names import split_form
 from platewise_agent.core import plugins
 from platewise_agent.core.errors import nearest
-from platewise_agent.spec.factors import FactorSpec
+from platewise_agent.spec.factors import FactorSpec, Substance
 
 MAX_TOTAL_LEVELS = 6000
 OWN_COLUMNS = ("plate", "well", "reason")
@@ -29,19 +30,28 @@ def factor_faults(factors: Mapping[str, FactorSpec | None]) -> Iterator[str]:
         yield f"factors: {total:,} levels in all, and the limit is {MAX_TOTAL_LEVELS:,}; drop some"
         return
     for name, factor in valid.items():
-        owners: dict[str, str] = {}
+        owners: dict[tuple[str, ...], str] = {}
         for level, substance in (factor.substances or {}).items():
             from platewise_agent.chemistry.structures import canonical
 
             if level == factor.absent:
                 continue
             try:
-                owner = owners.setdefault(canonical(substance.smiles), level)
+                owner = owners.setdefault(
+                    (canonical(substance.smiles), *_form(level, substance)), level
+                )
             except ValueError as error:
                 yield f"factors.{name}: {level}: {error}; correct it"
             else:
                 if owner != level:
-                    yield f"factors.{name}: {level} duplicates the structure of {owner}; keep one"
+                    remedy = "keep one, or name the form, as in 'K3PO4 (aq)'"
+                    yield f"factors.{name}: {level} duplicates the structure of {owner}; {remedy}"
+
+
+def _form(level: str, substance: Substance) -> tuple[str, ...]:
+    """What tells two levels of one substance apart: their names, or their reagent list."""
+    cells = (x for key, x in substance.columns.items() if key.casefold() in ("form", "solvent"))
+    return (split_form(level)[1], *cells) if substance.smiles else ()
 
 
 def method_faults(lab: Mapping[str, Any], method: Mapping[str, Any]) -> Iterator[str]:

@@ -37,6 +37,12 @@ Per = Literal["plate", "block", "row", "column", "well"]
 _KINDS = ("substances", "labels", "values", "range")
 
 
+def round_step(rough: float) -> float:
+    """The largest of 1, 2 and 5 times a power of ten that is no larger."""
+    decade = 10.0 ** math.floor(math.log10(rough := snap(rough)))
+    return max(m * decade for m in (1, 2, 5) if snap(m * decade) <= rough)
+
+
 class Substance(Section):
     """A level with a structure. An empty SMILES means that nothing is added.
 
@@ -154,9 +160,7 @@ class FactorSpec(OldFactor, Opinion):
         assert self.range is not None
         if self.step is not None:
             return self.step
-        rough = snap((self.range[1] - self.range[0]) / DEFAULT_STEPS)
-        decade = 10.0 ** math.floor(math.log10(rough))
-        return max(m * decade for m in (1, 2, 5) if snap(m * decade) <= rough)
+        return round_step((self.range[1] - self.range[0]) / DEFAULT_STEPS)
 
     def _steps(self) -> int:
         assert self.range is not None

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from platewise_agent.chemistry.reagents import smiles_of
+from platewise_agent.chemistry.names import smiles_of
 from platewise_agent.spec.factors import Substance
 from platewise_agent.tables import read_table
 

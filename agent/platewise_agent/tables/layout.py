@@ -23,6 +23,7 @@ _REMARK = re.compile(
     re.I,
 )
 _NOTES = re.compile(r"(note|comment|remark|observation)s?", re.I)
+_SUMMIT_TYPES = {"TYPE", "DATA", "METADATA"}  # its data sets have a second header
 _DECORATION = re.compile(r"# \D.*|```\w*|:?-{3,}:?", re.S)
 _UNIT = re.compile(
     r"[(\[]?((?P<sure>(mol|area|wt)? ?%|percent|fraction|°\s?C|[$€£](/\w+)?|equiv\.?|g/mol)"
@@ -117,6 +118,8 @@ def body(sheet: Sheet, top: int) -> tuple[int, ...]:
         for line in range(top + 1 + _has_unit_row(sheet, top), len(cells))
         if any(row := cells[line]) and row != names and not _is_comment(row)
     ]
+    if lines and set(cells[lines[0]]) - {""} <= _SUMMIT_TYPES:
+        lines.pop(0)
     width = _filled(names)
     for _ in range(_SEARCHED_ROWS):
         if not lines or not _is_footer(sheet, lines, width):

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 from platewise_agent.core.errors import InputError, nearest
 from platewise_agent.tables import layout
-from platewise_agent.tables.headings import bare_key, heading_key
+from platewise_agent.tables.headings import closest
 from platewise_agent.tables.numbers import decimal_marks, parse_number
 from platewise_agent.tables.sheet import Row, Sheet
 
 if TYPE_CHECKING:
     import pandas as pd
+
+IGNORED = "(ignored)"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Table:
     from_frame: bool = False
     one_of_several: bool = False
     kept: tuple[int, ...] | None = field(default=None, repr=False)
+    ignored: frozenset[int] = frozenset()
 
     @property
     def grid(self) -> tuple[Row, ...]:
@@ -44,7 +47,8 @@ class Table:
     @cached_property
     def header(self) -> Row:
         plain = self.from_frame or self.sheet.report
-        return self.grid[self.top] if plain else layout.header(self.sheet, self.top)
+        names = self.grid[self.top] if plain else layout.header(self.sheet, self.top)
+        return tuple(IGNORED if i in self.ignored else name for i, name in enumerate(names))
 
     @cached_property
     def lines(self) -> tuple[int, ...]:
@@ -93,16 +97,14 @@ class Table:
         An exact heading beats a loose one. Two that fit equally well must hold the same cells.
         """
         for name in names:
-            for ours, theirs in _COMPARISONS:
-                key = ours(name)
-                found = [i for i, text in enumerate(self.header) if text and theirs(text) == key]
-                if len(found) > 1:
-                    found = list({self.column(i): i for i in reversed(found)}.values())
-                if len(found) > 1:
-                    which = " and ".join(f"{i + 1} ({self.header[i]!r})" for i in sorted(found))
-                    raise self.error(f"columns {which} could each be {name}; rename or remove one")
-                if found:
-                    return found[0]
+            found = closest(name, self.header)
+            if len(found) > 1:
+                found = list({self.column(i): i for i in reversed(found)}.values())
+            if len(found) > 1:
+                which = " and ".join(f"{i + 1} ({self.header[i]!r})" for i in sorted(found))
+                raise self.error(f"columns {which} could each be {name}; rename or remove one")
+            if found:
+                return found[0]
         return None
 
     def require(self, *names: str) -> int:
@@ -136,7 +138,13 @@ class Table:
         if marks:
             return min(marks) if len(marks) == 1 else ""
         if not any("," in cell for cell in cells):
-            return "" if self.sheet.separator and self.sheet.marks == {","} else "."
+            if not self.sheet.separator or "." in self.sheet.marks:
+                return "."
+            # Where the comma is the decimal mark, `12.345` beside `800` is the larger of the two.
+            whole = self.sheet.separator == "\t" and any(
+                x.isdigit() and x.strip("0") for x in cells
+            )
+            return "" if self.sheet.marks or self.sheet.separator == ";" or whole else "."
         if marks := self.sheet.marks:
             return "," if marks == {","} else ""
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
@@ -145,6 +153,11 @@ class Table:
     def only(self, rows: Iterable[int]) -> Table:
         """The table with just these rows, which keep their places."""
         return replace(self, kept=tuple(self.lines[row] for row in rows))
+
+    def without(self, headings: Iterable[str]) -> Table:
+        """The table with those of these columns that it has headed `IGNORED`."""
+        columns = {column for name in headings for column in closest(name, self.header)}
+        return replace(self, ignored=self.ignored | columns) if columns else self
 
     def each_sheet(self) -> list[Table]:
         """A table for each sheet of the file."""
@@ -170,6 +183,3 @@ class Table:
     @cached_property
     def _marks(self) -> dict[int, str]:
         return {}
-
-
-_COMPARISONS = ((str, str), (heading_key, heading_key), (heading_key, bare_key))

@@ -8,7 +8,8 @@ Target = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The column of results; by default, the yield.")
 ]
 Goal = Annotated[
-    Literal["max", "min"] | None, typer.Option(help="Whether more (the default) or less is better.")
+    Literal["max", "min"] | None,
+    typer.Option(help="Whether more or less is better, if the name does not say."),
 ]
 Factors = Annotated[
     list[str] | None,

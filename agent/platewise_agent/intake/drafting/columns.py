@@ -4,16 +4,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from platewise_agent.chemistry.names import looks_like_smiles
+from platewise_agent.chemistry.names import identity, looks_like_smiles, smiles_or_name
 from platewise_agent.chemistry.reagents import means_nothing
-from platewise_agent.core.conditions import snap
+from platewise_agent.core.conditions import SET_JOINER, snap
+from platewise_agent.core.questions import Answer, as_options
 from platewise_agent.core.units import same_unit
 from platewise_agent.intake.columns import unit_fault
-from platewise_agent.intake.drafting import headings
+from platewise_agent.intake.drafting import vocabulary
 from platewise_agent.intake.levels import is_room_temperature
 from platewise_agent.intake.values import is_missing
 from platewise_agent.tables import Table, parse_number, split_unit
@@ -53,25 +54,62 @@ class Column:
     def distinct(self) -> int:
         return len(set(self.values))
 
+    @property
+    def agreement(self) -> float:
+        """The chance that two rows hold the same value."""
+        return sum((n / len(self.cells)) ** 2 for n in Counter(self.values).values())
+
     def follows(self, other: "Column") -> bool:
         """Whether knowing `other` in a row is enough to know this."""
-        return len(set(zip(self.values, other.values, strict=True))) == other.distinct
+        seen: dict[object, object] = {}
+        pairs = zip(other.values, self.values, strict=True)
+        return all(seen.setdefault(theirs, ours) == ours for theirs, ours in pairs)
+
+    def completed_from(self, other: "Column") -> "Column":
+        """With each empty cell as in the other rows that agree in `other`, if those are alike."""
+        if "" not in self.cells:
+            return self
+        known: dict[object, set[str]] = defaultdict(set)
+        for theirs, text in zip(other.values, self.cells, strict=True):
+            if text and theirs not in (None, "", NOTHING):
+                known[theirs].add(text)
+        if any(len({self.meaning.get(x, x) for x in texts}) > 1 for texts in known.values()):
+            return self
+        pairs = zip(other.values, self.cells, strict=True)
+        cells = tuple(text or min(known[theirs], default="") for theirs, text in pairs)
+        return replace(self, cells=cells, remark=self.remark if "" in cells else "")
+
+    def as_numbers(self) -> "Column":
+        """Codes such as `12` as the numbers that they look like."""
+        if self.kind != "labels":
+            return self
+        meaning = {text: float(text) if text.isdecimal() else None for text in set(self.cells)}
+        return replace(self, kind="numbers", meaning=meaning)
+
+    def is_absent(self, row: int) -> bool:
+        return is_absent(self.cells[row])
 
 
 def read_column(table: Table, index: int) -> Column:
     """A column as the first kind that fits its cells."""
     heading, cells = table.header[index], table.column(index)
     texts = list(dict.fromkeys(cells))
-    if not headings.is_structure(heading) and (numbers := _numbers(table, index, texts)):
+    compounds = vocabulary.names_compounds(heading) and all(
+        x.isdigit() for x in texts if not is_absent(x)
+    )
+    if compounds and any(map(str.isdigit, texts)):
+        remark = f"The numbers under {heading} are read as names of compounds."
+        return Column(index, heading, cells, "labels", _labels(texts), remark=remark)
+    if not vocabulary.is_structure(heading) and (numbers := _numbers(table, index, texts)):
         room = next(filter(is_room_temperature, texts), "")
         remark = room and f"{room!r} in {heading} is read as {ROOM_TEMPERATURE:g} °C."
         return Column(index, heading, cells, "numbers", *numbers, remark=remark)
     given = [text for text in texts if not is_absent(text)]
-    if headings.is_structure(heading) or any(map(looks_like_smiles, given)):
+    if vocabulary.is_structure(heading) or any(map(looks_like_smiles, given)):
         smiles, faults = _structures(table, index, given)
-        if headings.is_structure(heading) or (len(smiles) >= MOSTLY * len(given) > 0):
+        if vocabulary.is_structure(heading) or (len(smiles) >= MOSTLY * len(given) > 0):
             meaning = {text: "" for text in texts if is_absent(text)} | smiles
-            if headings.is_structure(heading) or not faults or len(smiles) >= 8:
+            if vocabulary.is_structure(heading) or not faults or len(smiles) >= 8:
                 return Column(index, heading, cells, "smiles", meaning, faults=faults)
     faults = tuple(
         f"{table.place(cells.index(text), index)}: {text!r} is a ditto mark; write each one out"
@@ -157,7 +195,7 @@ def _numbers(
             return None
     if not same_unit(*units) or not units:
         return None
-    if headings.is_code(heading) or ("" in units and unit_fault(heading, heading, max(units))):
+    if vocabulary.is_code(heading) or ("" in units and unit_fault(heading, "", max(units))):
         return None
     return numbers, max(units) or split_unit(heading)[1], tuple(faults)
 
@@ -165,28 +203,37 @@ def _numbers(
 def _structures(table: Table, index: int, texts: list[str]) -> tuple[dict, tuple[str, ...]]:
     from platewise_agent.chemistry.structures import canonical
 
+    named = vocabulary.is_structure(table.header[index])
     smiles, errors = {}, {}
     for text in texts:
         try:
-            smiles[text] = canonical(text)
+            smiles[text] = smiles_or_name(text) if named else canonical(text)
         except ValueError as error:
             errors[text] = error
-    cells = table.column(index)
+    cells, ignore = table.column(index), as_options([Answer("", "ignore", table.header[index])])
     rows = {cells[row]: row for row in reversed(range(len(cells))) if cells[row] in errors}
     return smiles, tuple(
-        f"{table.place(rows[t], index)}: {e}; correct it" for t, e in errors.items()
+        f"{table.place(rows[t], index)}: {e}; correct it, or {ignore}" for t, e in errors.items()
     )
 
 
 def _labels(texts: list[str]) -> dict[str, str]:
-    """One spelling, the first, for `THF` and `thf`. Case still tells `CO` from `Co`."""
-    spellings: defaultdict[str, list[str]] = defaultdict(list)
+    """One spelling, the first, for `THF` and `thf`, `TEA` and `Et3N`, or `a + b` and `B + A`.
+
+    Case still tells `CO` from `Co`.
+    """
+    spellings: defaultdict[object, list[str]] = defaultdict(list)
+    sets: dict[frozenset[str], str] = {}
+
+    def first(name: str) -> str:
+        alike = spellings[name if len(name) <= 2 else identity(name) or name.casefold()]
+        alike.append(name)
+        return next(one for one in alike if identity(name) or not _two_structures(one, name))
+
     labels = {}
     for text in sorted(texts, key=lambda text: not text):
-        name = " ".join(text.split()) or NOTHING
-        alike = spellings[name.casefold() if len(name) > 2 else name]
-        alike.append(name)
-        labels[text] = next(one for one in alike if not _two_structures(one, name))
+        members = [*map(first, (" ".join(text.split()) or NOTHING).split(SET_JOINER))]
+        labels[text] = sets.setdefault(frozenset(members), SET_JOINER.join(dict.fromkeys(members)))
     return labels
 
 

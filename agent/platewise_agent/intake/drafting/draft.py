@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from platewise_agent.core.conditions import Condition, level_text
 from platewise_agent.core.errors import InputError
+from platewise_agent.core.questions import Question
 from platewise_agent.domain.screen import Screen
+from platewise_agent.intake.drafting.factors import DraftFactor
 from platewise_agent.intake.drafting.measured import as_numbers
-from platewise_agent.intake.drafting.survey import Survey, survey
-from platewise_agent.intake.drafting.target import Hints, locate, read_target
+from platewise_agent.intake.drafting.survey import AS_ASKED, Survey, find_target, sort_columns
+from platewise_agent.intake.drafting.target import Hints, Target, goal_question, locate, read_target
 from platewise_agent.intake.remarks import is_flagged, remark_columns, set_aside_rows
 from platewise_agent.intake.values import unit_in
 from platewise_agent.spec import ResultsSpec, Spec
@@ -40,8 +42,12 @@ class Draft:
     def results(self) -> Table:
         """Those rows, to import: under the campaign's names, with the file's hash and lines."""
         cells: list[tuple[str, ...]] = [()] * len(self.table.grid)
-        remarks = remark_columns(self.table, self.screen.target)
-        headings = (self.table.header[column] for column in remarks)
+        own, target = self.table.header[self.survey.target_column], self.screen.target
+        asked = {x for x, why in self.survey.left_out.items() if why == AS_ASKED}
+        found = {*remark_columns(self.table, target), *remark_columns(self.table, own)}
+        remarks = [column for column in sorted(found) if self.table.header[column] not in asked]
+        headings = [self.table.header[column] for column in remarks]
+        headings = [target + x[len(own) :] if x.startswith(own) else x for x in headings]
         cells[self.table.top] = (*self.screen.spec.factors, self.screen.target, *headings)
         for row, condition in zip(self.rows, self.screen.conditions, strict=True):
             said = (self.table.rows[row][c] for c in (self.survey.target_column, *remarks))
@@ -50,16 +56,39 @@ class Draft:
         return replace(self.table, sheets=(sheet,), sheet=sheet)
 
 
+class ColumnRole(NamedTuple):
+    """`why` is for a person. `factor` is the one that the column gives or describes."""
+
+    heading: str
+    role: Literal["target", "factor", "describes", "ignored"]
+    why: str = ""
+    factor: str = ""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A campaign can be drafted once there are no `questions` and no `faults`."""
+
+    columns: tuple[ColumnRole, ...]
+    questions: tuple[Question, ...] = ()
+    faults: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 def draft(source: TableSource, hints: Hints | None = None) -> Draft:
     """The campaign that a table of results describes. Every fault in it is refused at once."""
     hints = hints or Hints()
     table, notes = locate(source, hints)
-    found = survey(table, hints.target, hints.factors, hints.ignore)
-    name, target, _, options, values = read_target(table, hints)
+    found, read, faults = _examine(table, hints)
+    if faults or found is None or read is None:
+        raise table.error(faults)
+    name, target, _, options, values = read
     spec = _spec(table, found, name, target)
     notes += _describe(found)
     if options.unit == "fraction" != (hints.unit or unit_in(table.header[found.target_column])):
         notes.append(f"Every {name} lies between 0 and 1, so they are read as fractions.")
+    if target["goal"] == "min" and not hints.goal:
+        notes.append(f"Less {name} is better, by its name.")
     by_row = list(zip(*(factor.levels for factor in found.factors), strict=True))
     if aside := set_aside_rows(table):
         notes.append(f"Rows left out because their plate was set aside: {len(aside):,}.")
@@ -81,16 +110,79 @@ def draft(source: TableSource, hints: Hints | None = None) -> Draft:
     return Draft(table, found, rows, screen, target, options, notes)
 
 
+def outline(source: TableSource, hints: Hints | None = None) -> Outline:
+    """How `draft` reads a table, and what keeps it from a campaign. Only an unread file raises."""
+    hints = hints or Hints()
+    try:
+        table, _ = locate(source, hints)
+    except InputError as error:
+        if not error.questions:
+            raise
+        return Outline((), tuple(error.questions))
+    found, _, faults = _examine(table, hints)
+    notes: Sequence[str] = ()
+    if not faults:
+        try:
+            notes = draft(table, hints).notes
+        except InputError as error:
+            faults = list(error.faults)
+    questions = table.error(faults).questions
+    others = tuple(fault for fault in faults if not isinstance(fault, Question))
+    return Outline(tuple(_roles(table, found)), tuple(questions), others, tuple(notes))
+
+
+def _examine(table: Table, hints: Hints) -> tuple[Survey | None, Target | None, list[str]]:
+    """The columns' roles and the results, as far as they can be read, and all that is wrong."""
+    try:
+        column = find_target(table, hints.target)
+        kept, ignored = ({*map(table.require, names)} for names in (hints.factors, hints.ignore))
+        found = sort_columns(table, column, kept, ignored)
+    except InputError as error:
+        return None, None, list(error.faults)
+    read, faults = None, [*found.faults, *goal_question(table.header[column], hints)]
+    faults += () if hints.may_assume else found.questions
+    if not found.factors and not faults:
+        faults.append("has no column that looks like a varied factor; name one with --factor")
+    try:
+        read = read_target(table, hints)
+    except InputError as error:
+        faults += error.faults
+    return found, read, faults
+
+
+def _roles(table: Table, found: Survey | None) -> Iterator[ColumnRole]:
+    factors = {heading: one for one in (found.factors if found else ()) for heading in one.columns}
+    for index, heading in enumerate(table.header):
+        if found and index == found.target_column:
+            yield ColumnRole(heading, "target")
+        elif (factor := factors.get(heading)) and heading == factor.columns[0]:
+            why = f"{len(factor.table[factor.kind]):,} {factor.kind}"
+            yield ColumnRole(heading, "factor", why, factor.name)
+        elif factor:
+            yield ColumnRole(heading, "describes", f"describes {factor.name}", factor.name)
+        elif heading:
+            yield ColumnRole(heading, "ignored", found.left_out.get(heading, "") if found else "")
+
+
 def _spec(table: Table, found: Survey, name: str, target: dict[str, Any]) -> Spec:
-    factors = {factor.name: factor.table for factor in found.factors}
+    factors = {factor.name: _table_of(factor) for factor in found.factors}
     if len(factors) < len(found.factors):
-        raise table.error("has two different columns with one heading; rename one")
+        names = [factor.name for factor in found.factors]
+        twice = next(name for name in names if names.count(name) > 1)
+        raise table.error(f"has two different columns with one heading, {twice!r}; rename one")
     title = "the table" if table.from_frame else Path(table.source).stem.strip() or "the table"
     try:
         return validate_spec({"name": title, "factors": factors, "targets": {name: target}}, Path())
     except InputError as error:
         remedy = "to leave a column out, give --ignore with its heading"
         raise table.error([*error.faults, remedy]) from None
+
+
+def _table_of(factor: DraftFactor) -> dict[str, Any]:
+    if factor.only_with is None:
+        return factor.table
+    amounts = [value for value in factor.table["values"] if value]
+    return {**factor.table, "values": amounts, "only_with": factor.only_with}
 
 
 def _describe(found: Survey) -> Iterator[str]:

@@ -1,15 +1,17 @@
 """Finding a table's target, and reading its results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from platewise_agent.core.errors import InputError
-from platewise_agent.intake import Value, read_values
+from platewise_agent.core.questions import Answer, Question
+from platewise_agent.intake import Value, read_values, surf
 from platewise_agent.intake.drafting.survey import find_target
 from platewise_agent.intake.remarks import set_aside_rows, stated_measures
-from platewise_agent.intake.values import Unit, unit_in
+from platewise_agent.intake.values import Unit, column_unit, unit_in
 from platewise_agent.spec import ResultsSpec, TargetSpec
+from platewise_agent.spec.goals import goal_named
 from platewise_agent.spec.measures import measure_named
 from platewise_agent.spec.targets import with_usual_unit
 from platewise_agent.tables import Table, TableSource, heading_key, read_table, split_unit
@@ -20,8 +22,9 @@ from platewise_agent.tables.read import which_sheet
 class Hints:
     """What the user says about a table. `factors` and `ignore` name columns.
 
-    With `may_assume`, two doubts are settled and noted, not refused: yields that all lie between
-    0 and 1 are fractions, and the first of several sheets that fit is the table.
+    With `may_assume`, doubts are settled and noted, not asked: yields that all lie between 0 and 1
+    are fractions, the first of several sheets that fit is the table, more is better unless the
+    name says otherwise, and a column in doubt is no factor.
     """
 
     target: str | None = None
@@ -32,6 +35,17 @@ class Hints:
     nd: Literal["zero", "failed"] | None = None
     sheet: str | None = None
     may_assume: bool = False
+
+    def answered(self, answer: Answer) -> "Hints":
+        """These hints, with the answer to a question."""
+        if answer.option in ("factor", "ignore"):
+            factors, ignore = (
+                [x for x in old if x != answer.value] for old in (self.factors, self.ignore)
+            )
+            (factors if answer.option == "factor" else ignore).append(answer.value)
+            return replace(self, factors=factors, ignore=ignore)
+        said: dict[str, Any] = {answer.option: answer.value}
+        return replace(self, **said)
 
 
 class Target(NamedTuple):
@@ -47,13 +61,16 @@ class Target(NamedTuple):
 def read_target(table: Table, hints: Hints) -> Target:
     column = find_target(table, hints.target)
     name, target = _target(table.header[column], hints)
+    if hints.target is None and column == surf.results_column(table):
+        name = "yield"
+    table = table.without(set(hints.ignore) - {table.header[column]})
     measures = sorted(filter(None, set(map(measure_named, stated_measures(table, column, name)))))
     if len(measures) > 1:
         raise table.error(f"holds {' and '.join(measures)}, which are never pooled; split it")
     if measures:
         target["measure"] = measures[0]
     spec = TargetSpec.model_validate(with_usual_unit(name, target))
-    unit = hints.unit or unit_in(table.header[column])
+    unit = hints.unit or column_unit(table, column) or unit_in(table.header[column])
     options = ResultsSpec(unit=unit, nd=hints.nd)
     try:
         values = read_values(table, column, name, spec, options)
@@ -68,6 +85,13 @@ def read_target(table: Table, hints: Hints) -> Target:
     for row in set_aside_rows(table):
         values[row] = None
     return Target(name, target, spec, options, values)
+
+
+def goal_question(heading: str, hints: Hints) -> list[Question]:
+    if hints.goal or hints.may_assume or goal_named(heading):
+        return []
+    answers = (Answer("More is better", "goal", "max"), Answer("Less is better", "goal", "min"))
+    return [Question(f"nothing says whether more or less {heading!r} is better", answers)]
 
 
 def locate(source: TableSource, hints: Hints) -> tuple[Table, list[str]]:
@@ -89,14 +113,14 @@ def _target(heading: str, hints: Hints) -> tuple[str, dict[str, Any]]:
     name, unit = split_unit(" ".join(heading.split()))
     if hints.target and heading_key(hints.target) == heading_key(name):
         name = hints.target
-    elif name.casefold() == "yield":
+    elif name.casefold() in ("yield", "yld"):
         name = "yield"
     if hints.target == heading and "(" not in heading and "[" not in heading:
         name = heading
-    table: dict[str, Any] = {"goal": hints.goal or "max"}
+    table: dict[str, Any] = {"goal": hints.goal or goal_named(heading) or "max"}
     if measure := measure_named(heading):
         table["measure"] = measure
-    elif hints.unit or unit_in(heading):
+    elif hints.unit or unit_in(heading) or heading_key(name) == "yld":
         table["unit"] = "%"
     elif unit:
         table["unit"] = unit

@@ -13,7 +13,7 @@ from platewise_agent.chemistry.similarity import substructures
 from platewise_agent.chemistry.structures import canonical
 from platewise_agent.core.conditions import SET_JOINER, Level, level_text
 from platewise_agent.core.units import same_unit
-from platewise_agent.intake.drafting import headings
+from platewise_agent.intake.drafting import vocabulary
 from platewise_agent.intake.drafting.columns import NOTHING, read_number
 from platewise_agent.intake.levels import LevelReader
 from platewise_agent.priors.memory.source import APART, Source, Varied
@@ -21,6 +21,10 @@ from platewise_agent.priors.memory.substrates import is_substrate
 from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.spec.mixtures import JOINER, mixture_name, mixture_parts
 from platewise_agent.tables import split_unit
+from platewise_agent.tables.headings import Match, match
+
+_ALIKE = {Match.NONE: 0.0, Match.WORD: 0.2, Match.SHORTENED: 1.0}
+"""What two headings count towards a pair of factors. Any closer match counts 2."""
 
 COMPARED = 30  # of the campaign's own levels
 
@@ -89,7 +93,7 @@ def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict
     scored, notes = [], []
     for ours, factor in spec.factors.items():
         for theirs, written in source.factors.items():
-            alike = max(_alike(name, theirs) for name in (ours, factor.was or ours))
+            alike = _ALIKE.get(max(match(name, theirs) for name in (ours, factor.was or ours)), 2.0)
             score = 10.0 if source.columns.get(ours) == theirs else alike
             varied = _in_kind(factor, theirs, written) if score >= 1 else written
             if score >= 1 and (why := _clash(factor, varied)):
@@ -99,7 +103,7 @@ def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict
             if not factor.numeric:
                 score += 2.5 * _overlap(varied, names[ours])
                 substrates = is_substrate(ours, spec) and (
-                    varied.substrate or headings.is_substrate(theirs)
+                    varied.substrate or vocabulary.is_substrate(theirs)
                 )
                 if substrates or (_is_catalyst(ours) and _is_catalyst(theirs)):
                     score += 0.3 + max(likeness_to(varied, factor).values(), default=0)
@@ -114,22 +118,6 @@ def _pairs(source: Source, spec: Spec, names: Mapping[str, Names]) -> tuple[dict
 def _is_catalyst(heading: str) -> bool:
     """One lab lists a ligand, and another the precatalyst that holds it."""
     return re.search("ligand|catalyst|phosphine", heading, re.I) is not None
-
-
-def _alike(ours: str, theirs: str) -> float:
-    """2 for one heading, 1 for `Temp` and `temperature`, and less for a word in common."""
-    one, other = (headings.stem(name) or name.casefold() for name in (ours, theirs))
-    if one == other:
-        return 2.0
-    short, long = sorted((one.split() or [one], other.split() or [other]), key=len)
-    if len(short) == 1 and any(
-        min(len(short[0]), len(word)) > 3
-        and (word.startswith(short[0]) or short[0].startswith(word))
-        for word in long
-        if all(rest == word or not headings.is_reagent(rest) for rest in long)
-    ):
-        return 1.0
-    return 0.2 * bool({*one.split()} & {*other.split()})
 
 
 def _in_kind(factor: FactorSpec, heading: str, varied: Varied) -> Varied:

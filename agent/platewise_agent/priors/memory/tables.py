@@ -9,6 +9,7 @@ import numpy as np
 from platewise_agent.core.errors import InputError
 from platewise_agent.core.questions import Answer, Question
 from platewise_agent.domain.history import training_value
+from platewise_agent.intake import surf
 from platewise_agent.intake.drafting import Hints, survey
 from platewise_agent.intake.drafting.target import locate, read_target
 from platewise_agent.intake.remarks import set_aside_rows, simulated_rows, stated_measures
@@ -43,7 +44,7 @@ def _as_keys(answers: Sequence[Answer]) -> str:
 def _source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) -> Source:
     table = read_table(path, sheet=old.sheet, expect=[old.target or spec.leading, *spec.factors])
     target = old.target or _results_heading(table, spec)
-    hints = Hints(target, unit=old.unit, nd=old.nd, sheet=old.sheet)
+    hints = Hints(target, "max", unit=old.unit, nd=old.nd, sheet=old.sheet)
     table, _ = locate(table, hints)
     # A substrate that never varies still says how close the table is to the campaign.
     unstated = [
@@ -111,6 +112,8 @@ def _results_heading(table: Table, spec: Spec) -> str:
     for name in filter(None, (spec.leading, spec.targets[spec.leading].was)):
         if table.find(name) is not None:
             return name
+    if measures_product(spec, spec.leading) and (column := surf.results_column(table)) is not None:
+        return table.header[column]
     others = table.header if measures_product(spec, spec.leading) else ()
     found = [h for h in others if (measure_named(h) or "yield" in h.casefold()) and _is_product(h)]
     if len(found) != 1:

@@ -1,0 +1,47 @@
+"""Columns of earlier experiments that were varied, and that the campaign does not have."""
+
+from collections.abc import Collection
+
+from platewise_agent.core.questions import Answer, Question
+from platewise_agent.core.wording import first_few
+from platewise_agent.intake.columns import FactorColumns
+from platewise_agent.intake.drafting.survey import sort_columns
+from platewise_agent.spec import Spec
+from platewise_agent.tables import Table, heading_key
+
+
+def stray_columns(
+    table: Table, spec: Spec, factors: FactorColumns, used: Collection[int]
+) -> list[Question]:
+    """A question for each. Without it, rows that differ only there would count as replicates."""
+    kept = {column for columns in factors.values() for column in columns}
+    known = {heading_key(name) for name in spec.dropped}
+    of_targets = tuple(f"{name}_" for name in spec.targets)  # an export's own remarks
+    others = {
+        column
+        for column, heading in enumerate(table.header)
+        if column not in kept and column not in used
+        if heading_key(heading) not in known and not heading.startswith(of_targets)
+        if len(set(table.column(column))) > 1
+    }
+    if not others or not used:
+        return []
+    rest = set(range(len(table.header))) - kept - others
+    found = sort_columns(table, max(used, key=lambda c: c not in table.ignored), kept, rest)
+    own = {table.header[column] for column in kept}
+    strays = [factor.columns for factor in found.factors if own.isdisjoint(factor.columns)]
+    strays += [(question.answers[0].value,) for question in found.questions]
+    return [
+        Question(
+            f"column {heading!r} varies ({_some(table, heading)}), but the campaign lacks it,"
+            " so different experiments would count as one. Add it as a factor, unless it makes no"
+            " difference",
+            [Answer("It makes no difference", "ignore", heading)],
+        )
+        for heading, *_ in strays
+    ]
+
+
+def _some(table: Table, heading: str) -> str:
+    cells = table.column(table.header.index(heading))
+    return first_few([text[:30] or "empty" for text in dict.fromkeys(cells)], 3)
