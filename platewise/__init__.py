@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from platewise_adapters.notebooks.eln import export_eln as export_eln
     from platewise_adapters.notebooks.ord.export import export_ord as export_ord
     from platewise_adapters.notebooks.ord.intake import read_ord as read_ord
+    from platewise_adapters.notebooks.surf import export_surf as export_surf
     from platewise_agent.annealer import Qubos as Qubos
     from platewise_agent.core.errors import InputError as InputError
     from platewise_agent.core.errors import PlatewiseError as PlatewiseError
@@ -76,6 +77,7 @@ _HOMES = {
     "YieldModel": "platewise_agent.models.model",
     "export_eln": "platewise_adapters.notebooks.eln",
     "export_ord": "platewise_adapters.notebooks.ord.export",
+    "export_surf": "platewise_adapters.notebooks.surf",
     "load_surrogate": "platewise_agent.surrogates",
     "predict_reactivity": "platewise_agent.reactivity.pairs",
     "read_ord": "platewise_adapters.notebooks.ord.intake",

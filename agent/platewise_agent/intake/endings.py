@@ -38,19 +38,28 @@ def may_be_cut(table: Table, readings: Sequence[Reading]) -> bool:
 
 
 def unfinished(table: Table, readings: Sequence[Reading], spec: Spec) -> list[Reading]:
-    """The last wells of a list of peaks, if a peak that they lack may still be written.
+    """The last wells of a table with a row per peak, if a peak of theirs may still be written.
 
     None may where products are listed before standards, and the file ends with a standard.
     """
-    found = []
-    for target, peaks in spec.results.peaks.items():
-        own = sorted((r for r in readings if r.target == target), key=lambda r: r.row)
+    if table.sheet.report or len(table.rows) <= len({(r.plate, r.well) for r in readings}):
+        return []
+    found: list[Reading] = []
+    for target in spec.targets:
+        own = [r for r in readings if r.target == target and r.chromatograms]
+        peaks = spec.results.peaks.get(target)
+        if not own or (peaks and table.find(peaks.product) is not None):
+            continue
+        own.sort(key=lambda reading: reading.row)
+        if peaks and peaks.standard:
+            pair = (heading_key(peaks.product), heading_key(peaks.standard))
+            order = [key for row in table.rows for key in map(heading_key, row) if key in pair]
+            if order and (order[0], order[-1]) == pair:
+                continue
         lacking = list(takewhile(lambda r: NO_PEAK in r.raw, reversed(own)))
-        product, standard = heading_key(peaks.product), heading_key(peaks.standard)
-        keys = (heading_key(cell) for row in table.grid[table.top + 1 :] for cell in row)
-        order = [key for key in keys if key in (product, standard)]
-        if order and (order[0], order[-1]) != (product, standard):
-            found += lacking
+        *others, last = (len(reading.chromatograms[-1].peaks) for reading in own)
+        of_all = spec.targets[target].measure == "area %" and last < min(others, default=0)
+        found += lacking or own[-1:] * of_all
     return found
 
 

@@ -60,7 +60,7 @@ def record_unseen(
     stands = state.sources_with(table.sha256)
     earlier = {well.plate for well, result in read if result.source in stands}
     again = bool(seen) and (plate is None or plate in seen)
-    if again and not (stands and state.open_plates and state.spec.results.peaks):
+    if again and not (stands and any(p.number in seen for p in state.open_plates)):
         return Ingested()
     by_hand = f"if it is right, use {work.command('ingest', 'FILE --plate N')}"
     if not again and (other := min(filter(None, earlier), default=None)):
@@ -70,6 +70,7 @@ def record_unseen(
     if not any(reading.raw and reading.well for reading in readings):
         raise table.error(f"has no result in any well; fill it in, or {by_hand}")
     wells = {(reading.plate, reading.well) for reading in readings}
+    cut = cut and not again
     if cut and any(
         (number, e.well.name) not in wells and not e.settled(state.spec)
         for number in {reading.plate for reading in readings}
@@ -88,8 +89,8 @@ def record_unseen(
     if not again:
         done = record(work, state, table, plate, correct=grown, to_come=held.__contains__)
     if held:
-        wells = listed([reading.well for reading in held])
-        wait = f"may be unfinished, as {wells} lacks a peak at its end; {by_hand}"
+        last = listed(list(dict.fromkeys(reading.well for reading in held)))
+        wait = f"may be unfinished, as it ends without a peak of {last}; {by_hand}"
         return replace(done, notes=(wait,), waits=True)
     return done
 

@@ -128,7 +128,7 @@ def _products(names: Translation, new: Spec) -> Iterator[Difference]:
 
 def _kits(names: Translation, new: Spec) -> Iterator[Difference]:
     def amounts(spec: Spec, rename: Callable[[Condition], Condition]) -> dict[str, str]:
-        found = defaultdict(set)
+        found: dict[str, set[str]] = defaultdict(set)
         for vials in (vials for kit in spec.plate.kit for vials in kit.vials):
             name = ", ".join(map(level_text, rename(vials.levels).values()))
             for amount, unit in ((vials.micromoles, "µmol"), (vials.milligrams, "mg")):

@@ -14,7 +14,9 @@ def export(
     folder: Folder,
     out: Annotated[
         Path,
-        typer.Argument(metavar="OUT", help="A .csv, .tsv, .xlsx, .json, .eln or ORD .pb.gz file."),
+        typer.Argument(
+            metavar="OUT", help="A .csv, .tsv, .xlsx, .json, .eln, ORD .pb.gz or SURF .txt file."
+        ),
     ],
     details: Annotated[
         bool, typer.Option("--details", help="Add each result's status, raw text and file.")
@@ -47,6 +49,10 @@ def export(
 
         count = export_ord(campaign, out, author, email, product, force)
         return say(f"Wrote {count:,} records to {out}")
+    if out.suffix.lower() in (".txt", ".surf"):
+        from platewise_adapters.notebooks.surf import export_surf
+
+        return say(f"Wrote {export_surf(campaign, out, force):,} reactions in SURF to {out}")
     if out.suffix.lower() == ".xlsx":
         write_output(out, campaign_workbook(state, details), force)
     else:

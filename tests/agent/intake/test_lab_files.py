@@ -86,7 +86,10 @@ def test_edbo_rounds(files, make_bench, name):
         "solvent": {"substances": {f"S{i}": text for i, text in enumerate(smiles)}},
         "temperature": {"values": [20, 40, 60]},
     }
-    readings = make_bench(factors=factors).read(path)
+    bench = make_bench(factors=factors)
+    assert "'substrate_concentration_index' varies" in bench.refusal(path)
+    others = [h for h in frame.columns[:-1] if not h.startswith(("solvent", "temperature"))]
+    readings = bench.read(path, ignore=others)
     assert [(r.condition["solvent"], r.condition["temperature"], r.value) for r in readings] == [
         (f"S{smiles.index(row.solvent_SMILES_index)}", row.temperature_index, row["yield"])
         for _, row in frame.iterrows()

@@ -205,7 +205,7 @@ def test_a_built_in_name_serves_where_training_had_only_smiles():
 
 def test_fit_says_which_way_it_searches_unless_that_is_plain():
     impure = TABLE.rename(columns={"yield": "impurity"})
-    assert "--goal min" in fit(impure, "impurity").notes[-1]
+    assert "lowest impurity. Give --goal max" in fit(impure, "impurity").notes[-1]
     assert "--goal" not in str([fit(impure, "impurity", goal="min").notes, fit(TABLE).notes])
 
 

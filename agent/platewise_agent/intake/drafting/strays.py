@@ -5,7 +5,9 @@ from collections.abc import Collection
 from platewise_agent.core.questions import Answer, Question
 from platewise_agent.core.wording import first_few
 from platewise_agent.intake.columns import FactorColumns
+from platewise_agent.intake.drafting.columns import read_column
 from platewise_agent.intake.drafting.survey import sort_columns
+from platewise_agent.intake.drafting.vocabulary import is_setting
 from platewise_agent.spec import Spec
 from platewise_agent.tables import Table, heading_key
 
@@ -31,6 +33,7 @@ def stray_columns(
     own = {table.header[column] for column in kept}
     strays = [factor.columns for factor in found.factors if own.isdisjoint(factor.columns)]
     strays += [(question.answers[0].value,) for question in found.questions]
+    strays = [columns for columns in strays if not _describes(table, columns[0], kept)]
     return [
         Question(
             f"column {heading!r} varies ({_some(table, heading)}), but the campaign lacks it,"
@@ -40,6 +43,15 @@ def stray_columns(
         )
         for heading, *_ in strays
     ]
+
+
+def _describes(table: Table, heading: str, factors: Collection[int]) -> bool:
+    """Whether it may be a number that goes with a level, such as a ligand's cone angle."""
+    column = read_column(table, table.header.index(heading))
+    if column.kind != "numbers" or is_setting(heading.casefold()):
+        return False
+    owners = (read_column(table, factor) for factor in factors)
+    return any(owner.kind != "numbers" and column.follows(owner) for owner in owners)
 
 
 def _some(table: Table, heading: str) -> str:

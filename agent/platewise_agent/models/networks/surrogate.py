@@ -15,7 +15,7 @@ import safetensors.numpy
 
 from platewise_agent.annealer import Qubos
 from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.intake.drafting.headings import is_substrate
+from platewise_agent.intake.drafting.vocabulary import is_substrate
 from platewise_agent.models.networks.fitting import Scaled, briefly
 from platewise_agent.models.networks.model import NetworkLearner
 from platewise_agent.models.networks.reactions import Reactions, Reader

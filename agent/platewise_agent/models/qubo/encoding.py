@@ -8,10 +8,10 @@ import numpy as np
 
 from platewise_agent.chemistry.fingerprints import LENGTHS, fingerprint, pieces
 from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.intake.drafting.headings import words
 from platewise_agent.models.protocol import Cases
 from platewise_agent.models.qubo.options import QuboOptions
 from platewise_agent.space import EMPTY, Factor, Space
+from platewise_agent.tables.headings import words
 
 MAX_BITS = 6000
 MAX_CELLS = 200_000_000

@@ -8,7 +8,7 @@ from platewise_agent.annealer import Qubos
 from platewise_agent.core import plugins
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.progress import task
-from platewise_agent.intake.drafting.headings import is_substrate
+from platewise_agent.intake.drafting.vocabulary import is_substrate
 from platewise_agent.models.protocol import Cases, Examples, Settings
 from platewise_agent.models.qubo import descent
 from platewise_agent.models.qubo.encoding import Encoding

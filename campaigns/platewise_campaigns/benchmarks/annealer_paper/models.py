@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from platewise_agent.core.extras import how_to_install
-from platewise_agent.intake.drafting.headings import is_substrate
+from platewise_agent.intake.drafting.vocabulary import is_substrate
 from platewise_agent.models.protocol import Cases, Examples
 from platewise_agent.models.qubo.encoding import Encoding
 from platewise_agent.models.qubo.model import Qubo

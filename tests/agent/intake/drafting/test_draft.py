@@ -82,7 +82,7 @@ def test_continuous_settings_are_factors_and_become_ranges(grid):
     grid["residence time"] = np.linspace(1.5, 30, len(grid))[::-1]
     spec = draft(grid).screen.spec
     written = tomllib.loads(campaign_text([], spec.factors, {}))
-    assert written["factors"]["residence time"] == {"range": [1.5, 30]}
+    assert written["factors"]["residence time"] == {"range": [1, 30], "step": 1}
 
 
 def test_the_user_has_the_last_word(grid):
