@@ -26,7 +26,6 @@ WRITERS = [
     "export C {}.txt",
     "export C {}.pb.gz --author A --email a@example.org",
     "worklist C --plate 1 --out {}.html",
-    "worklist C --plate 1 --format csv --out {}.csv",
     "report C --out {}.html",
     "check C --matrix {}.csv",
     "model qubo C --out {}.json",
@@ -49,22 +48,42 @@ def made(tmp_path_factory):
     return paths
 
 
-@pytest.mark.parametrize("line", WRITERS)
-@settings(max_examples=2)
-@given(theirs=st.binary(max_size=20), name=st.sampled_from(["results", "Plate 1 é"]))
-def test_no_command_replaces_a_file_that_it_did_not_write(
-    made, tmp_path_factory, line, theirs, name
-):
+def command_writing(made, line, folder):
     words = [made.get(word, word) for word in line.split()]
     at = next(i for i, word in enumerate(words) if "{}" in str(word))
-    file = words[at] = tmp_path_factory.mktemp("out") / words[at].format(name)
-    file.write_bytes(theirs)
+    file = words[at] = folder / words[at].format("Plate 1 é")
+    return words, file
+
+
+@pytest.mark.parametrize("line", WRITERS)
+def test_each_command_keeps_a_file_of_somebody_elses(made, tmp_path, line):
+    words, file = command_writing(made, line, tmp_path)
+    file.write_bytes(b"A1,45")
     assert "--force" in cli(*words, fails=True)
-    assert file.read_bytes() == theirs
+    assert file.read_bytes() == b"A1,45"
     cli(*words, "--force")
-    file.write_bytes(changed := file.read_bytes() + b"A1,45")
-    assert "has changed since" in cli(*words, fails=True)
-    assert file.read_bytes() == changed
+    assert file.read_bytes() != b"A1,45"
+
+
+TURNS = st.sampled_from(["run", "run", "force", "type", "append", "empty", "delete"])
+QUICK = [line for line in WRITERS if line.startswith(("export", "worklist", "ord"))]
+
+
+@settings(max_examples=12)
+@given(st.lists(st.tuples(st.sampled_from(QUICK), TURNS), min_size=3, max_size=6), st.data())
+def test_no_command_replaces_a_file_that_it_did_not_write(made, tmp_path_factory, turns, data):
+    folder, theirs = tmp_path_factory.mktemp("out"), {}
+    for line, turn in turns:
+        words, file = command_writing(made, line, folder)
+        if turn in ("type", "append", "empty"):
+            typed = b"" if turn == "empty" else data.draw(st.binary(min_size=1, max_size=9))
+            start = file.read_bytes() if turn == "append" and file.exists() else b""
+            file.write_bytes(theirs.setdefault(file, start + typed))
+        elif turn != "run":
+            theirs.pop(file, None)
+            file.unlink(missing_ok=True) if turn == "delete" else cli(*words, "--force")
+        cli(*words, fails=file in theirs)
+        assert {path: path.read_bytes() for path in theirs} == theirs
 
 
 def test_every_command_with_an_output_can_be_forced_and_so_is_guarded():
@@ -176,13 +195,13 @@ def test_nothing_of_a_cancelled_plate_keeps_a_live_name(folder, tmp_path):
     campaign = Campaign.open(folder)
     campaign.approve(campaign.propose().number)
     campaign.step()
-    for more in ([], ["--format", "csv"], ["--format", "csv", "--out", tmp_path / "run.csv"]):
+    for more in ([], ["--out", tmp_path / "run.html"]):
         cli("worklist", folder, "--plate", 2, *more)
     assert len(list((tmp_path / "outbox").iterdir())) == 1
     cli("cancel", folder, "--plate", 2)
     assert not list((tmp_path / "outbox").iterdir())
-    names = [file.name for file in (*folder.glob("[pws]*/*002*"), *tmp_path.glob("*run.csv"))]
-    assert len(names) == 6 and all(name.startswith("cancelled-") for name in names)
+    names = [file.name for file in (*folder.glob("[pws]*/*002*"), *tmp_path.glob("*run.html"))]
+    assert len(names) == 5 and all(name.startswith("cancelled-") for name in names)
 
 
 @pytest.mark.parametrize("line", ["export C new/out.xlsx", "backup C new/b.zip", "init new"])

@@ -145,7 +145,7 @@ def test_a_persons_word_outlives_a_second_version_of_the_file(tmp_path, factor):
 
 
 def watched(tmp_path):
-    text = SMALL.replace("size = 8", "size = 3") + PEAKS + "[lab]\nsettle = 0\npatience = 0"
+    text = SMALL.replace("size = 8", "size = 3") + PEAKS + "[lab]\nsettle = '0s'\npatience = '0s'"
     (campaign := start(tmp_path, text, "plates = 1")).step()
     return campaign
 
@@ -226,7 +226,12 @@ def test_precatalysts_are_known_and_none_is_offered_for_another():
 
 def test_a_name_that_is_sold_in_two_forms_is_pointed_out_where_it_is_weighed(tmp_path):
     dosing = "[dosing]\nscale = 100\nplate.capacity = 1000\n[[dosing.steps]]\nadd = 'EDCI'\n"
-    campaign = start(tmp_path, SMALL + dosing + "equivalents = 1\nform = 'solid'")
+    campaign = start(
+        tmp_path,
+        "factors.t.values = [1, 2]\ntargets.yield = {}\n"
+        + dosing
+        + "equivalents = 1\nform = 'solid'",
+    )
     assert any("191.7 g/mol" in warning for warning in campaign.check().warnings)
     edit(tmp_path, "EDCI", "EDC·HCl")
     assert not any("g/mol" in warning for warning in campaign.check().warnings)

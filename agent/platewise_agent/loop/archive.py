@@ -50,18 +50,21 @@ def back_up(folder: Path | str, out: Path | str | None = None) -> Backup:
     text, named = _standing_alone(folder)
     # Listed first, so that the backup has no file of a plate that its database lacks.
     files = _own_files(folder) | named
+    try:
+        store = _sound_store(folder)
+    except PlatewiseError as error:
+        if not (folder / DATABASE_FILE).is_file():
+            raise
+        out = _destination(folder, out.with_stem(f"{out.stem}-damaged"))
+        _zip(out, text, files | {DATABASE_FILE: folder / DATABASE_FILE})
+        remedy = (
+            "" if "restore the database" in str(error) else f" To go on, {how_to_restore(folder)}."
+        )
+        kept = f"The files are saved as they are in {out}, which is no sound backup."
+        raise PlatewiseError(f"{error}. {kept}{remedy}") from None
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        try:
-            ledger = _copy_database(folder, scratch / DATABASE_FILE)
-        except PlatewiseError as error:
-            if not (folder / DATABASE_FILE).is_file():
-                raise
-            out = _destination(folder, out.with_stem(f"{out.stem}-damaged"))
-            _zip(out, text, files | {DATABASE_FILE: folder / DATABASE_FILE})
-            remedy = "" if "newest first" in str(error) else f" To go on, {how_to_restore(folder)}."
-            kept = f"The files are saved as they are in {out}, which is no sound backup."
-            raise PlatewiseError(f"{error}. {kept}{remedy}") from None
+        ledger = _copy_database(store, scratch / DATABASE_FILE)
         loose = _loose_files(folder, files.values())
         read = {source.name for source in ledger.sources}
         files |= {name: folder / name for name in loose if name in read}
@@ -133,16 +136,20 @@ def _loose_files(folder: Path, taken: Collection[Path]) -> list[str]:
     ]
 
 
-def _copy_database(folder: Path, file: Path) -> Ledger:
-    """The campaign as of one moment in a database of its own, and all that can be read from it."""
+def _sound_store(folder: Path) -> Store:
+    """The campaign's store, once all of it has been read without a fault."""
     check_not_emptied(folder)
-    if (store := stored_in(folder)) is None:
-        store = Store.in_memory()
+    store = stored_in(folder) or Store.in_memory()
     check_integrity(store.database)
     check_belongs(folder, store.read(), store)
+    store.events()
+    return store
+
+
+def _copy_database(store: Store, file: Path) -> Ledger:
+    """The campaign as of one moment, in a database of its own."""
     if (key := store.key()) is None:
         return Ledger()
-    store.events()
     copy = Store(Database.file(file))
     copy.create()
     copy_campaign(store.database, key, copy.database, store.identities()[key])

@@ -89,7 +89,13 @@ def read_ledger(connection: Connection, campaign: int, revision: int, last: Ledg
         well = wells[row]
         if well is last.wells.get(row):
             well = wells[row] = well._replace(results=list(well.results))
-        said = (_ACTIONS[action], _OUTCOMES[outcome], value, raw, _levels(actuals or {}))
+        said = (
+            _ACTIONS[action],
+            _OUTCOMES[outcome],
+            value and float(value),
+            raw,
+            _levels(actuals or {}),
+        )
         behind = peaks.get((row, source), ())
         well.results.append(Result(latest, target, *said, sources[source], doubt, behind))
         changed.add(well.plate)

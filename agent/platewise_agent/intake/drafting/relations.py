@@ -56,10 +56,15 @@ def by_chance(column: Column, owner: Column) -> float:
 
 
 def tracks(column: Column, results: Column) -> bool:
-    """Whether it rises and falls with the results so closely that it is one, in other terms."""
+    """Whether it rises and falls with the results so closely that it is one, in other terms.
+
+    A setting that decides the result may do that too, but has no more digits than a dial.
+    """
     ours, theirs = _numbers(column), _numbers(results)
     both = np.isfinite(ours + theirs)
     if both.sum() < 8 or not ours[both].std() or not theirs[both].std():
+        return False
+    if all(float(f"{number:.4g}") == number for number in ours[both]):
         return False
     return bool(abs(np.corrcoef(ours[both], theirs[both])[0, 1]) > 0.995)
 

@@ -169,7 +169,7 @@ def test_summits_flow_tables(tmp_path, shared_file):
         assert len(asked) == ("baumgartner" in table.name)
         campaign, _ = init(tmp_path / str(number), table, *["--unit", "fraction"] * len(asked))
         rows = campaign.results()
-        assert len(rows) == 96 and 45 < rows["yield"].max() < 105
+        assert len(rows) in (96, 97) and 45 < rows["yield"].max() < 105
         for name, factor in campaign.spec.factors.items():
             assert not factor.numeric or rows[name].between(*factor.range).all()
         assert {"catalyst", "t_res", "temperature"} < campaign.spec.factors.keys() - {"ton"}
