@@ -3,7 +3,7 @@
 import numpy as np
 
 from platewise_agent.chemistry.similarity import substructures
-from platewise_agent.intake.drafting import headings
+from platewise_agent.intake.drafting import vocabulary
 from platewise_agent.priors.memory.source import APART, Source
 from platewise_agent.spec import FactorSpec, Spec, Substance
 
@@ -26,7 +26,7 @@ def with_substrates(spec: Spec) -> Spec:
 def is_substrate(name: str, spec: Spec) -> bool:
     """For a factor of the campaign, or of a source in its terms."""
     stated = (*spec.substrate_factors, *spec.reaction.substrates, APART + "source")
-    return name in stated or headings.is_substrate(name.removeprefix(APART))
+    return name in stated or vocabulary.is_substrate(name.removeprefix(APART))
 
 
 def groups(source: Source, spec: Spec) -> np.ndarray:

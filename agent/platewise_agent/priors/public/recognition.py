@@ -17,11 +17,12 @@ from platewise_agent.chemistry.names import structure_of
 from platewise_agent.chemistry.reagents import reagents
 from platewise_agent.chemistry.skeletons import ligand_in, skeleton
 from platewise_agent.chemistry.structures import canonical
-from platewise_agent.intake.drafting import headings
+from platewise_agent.intake.drafting import vocabulary
 from platewise_agent.priors.public.knowledge import shipped_knowledge
 from platewise_agent.priors.public.likeness import ROLES
 from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.spec.reaction import ReactionSpec
+from platewise_agent.tables import headings
 
 _SUZUKI = re.compile("suzuki", re.I)
 _BUCHWALD = re.compile("buchwald|hartwig", re.I)
@@ -120,7 +121,7 @@ def has_other_metal(smiles: str) -> bool:
 
 
 def _is_substrate(name: str) -> bool:
-    return headings.is_substrate(name) and not _NAMED["base"].search(headings.stem(name))
+    return vocabulary.is_substrate(name) and not _NAMED["base"].search(headings.stem(name))
 
 
 def _any(pattern: re.Pattern[str], texts: Iterable[str]) -> bool:
@@ -137,7 +138,7 @@ def _factor_for(role: str, factors: Mapping[str, Mapping[str, str]]) -> str | No
             for x in structures
         )
         says = bool(_NAMED[role].search(stem))
-        if fits and (says or not (headings.is_reagent(name) or "solvent" in stem)):
+        if fits and (says or not (vocabulary.is_reagent(name) or "solvent" in stem)):
             scores[name] = fits / len(structures) + says
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best is not None and scores[best] > 0.5 else None

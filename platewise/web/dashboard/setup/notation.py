@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from platewise_agent.chemistry.reagents import smiles_of
+from platewise_agent.chemistry.names import smiles_of
 from platewise_agent.core.conditions import level_text
 from platewise_agent.spec.reagent_list import NAME_HEADINGS
 from platewise_agent.tables import read_bytes, read_table, table_bytes
