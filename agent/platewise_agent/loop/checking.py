@@ -7,8 +7,8 @@ from platewise_agent.core.errors import InputError
 from platewise_agent.dosing import limits
 from platewise_agent.loop.boiling import boiling_warnings
 from platewise_agent.loop.edits import likely_renames
-from platewise_agent.loop.inspecting import check_robot
 from platewise_agent.loop.forms import form_warnings
+from platewise_agent.loop.inspecting import check_robot
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.priors.public.shortlist import notes_on
 from platewise_agent.proposer.constraints.feasibility import feasibility_faults
