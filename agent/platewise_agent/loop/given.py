@@ -112,11 +112,10 @@ def efforts(work: Workspace, number: int | None) -> list[Option]:
 
 def without(state: Snapshot, number: int) -> Snapshot:
     """The campaign as it would be with an unrun plate cancelled."""
-    wells, plate = state.wells(number), state.ledger.plates[number]
-    if any(experiment.results for experiment in wells) or not plate.open:
-        raise PlatewiseError(f"plate {number} has been run; only the next plate can be changed")
-    if plate.lab not in (None, "folder"):
-        raise PlatewiseError(f"the lab already has plate {number}; stop it there, and cancel it")
+    state.wells(number)
+    if not state.unrun(number):
+        raise PlatewiseError(f"plate {number} has been run, or a robot has it; change a later one")
+    plate = state.ledger.plates[number]
     plates = {**state.ledger.plates, number: plate._replace(state=PlateState.CANCELLED)}
     ledger = replace(state.ledger, plates=plates)
     return Snapshot(state.spec, ledger, state, state.folder, state.lab_simulated)

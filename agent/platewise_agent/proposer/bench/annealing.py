@@ -49,6 +49,22 @@ class Chain:
         self.pipetting = Pipetting.best_for(self.problem, self.state)
         self.energy = self.pipetting.energy(self.state)
 
+    def mend(self) -> None:
+        """Move each closed or repeated well to the best entry near it, however many levels away."""
+        problem, menu, state = self.problem, self.problem.menu, self.state.copy()
+        zoned = [f for f in range(len(menu.sizes)) if f not in problem.free]
+        for well in problem.chosen:
+            held = np.bincount(state[problem.chosen], minlength=len(menu.open))
+            if menu.open[state[well]] and held[state[well]] == 1:
+                continue
+            differs = menu.options != menu.options[state[well]]
+            merit = problem.reward - 2 * (1 + self.price) * differs.sum(axis=1)
+            if (allowed := menu.open & (held == 0) & ~differs[:, zoned].any(axis=1)).any():
+                state[well] = np.where(allowed, merit, -np.inf).argmax()
+        self.state = state[problem.leader]
+        self.energy = self.pipetting.energy(self.state)
+        self._remember()
+
     def _try(self, f: int, wells: np.ndarray, option: int, penalty: float, slack: float) -> None:
         problem, state = self.problem, self.state.copy()
         wells = problem.leader[wells[problem.movable[wells]]]
@@ -85,6 +101,7 @@ class Chain:
         summed = np.cumsum((alone + inner)[lines], axis=1)
         changed = np.cumsum((entries != state[:, None])[lines], axis=1)
         start = (first + alone)[lines] - summed
+        penalty += problem.reward[state].clip(0).mean()
         gain = start[:, :, None] + (summed + last[lines])[:, None] - penalty * doubled[..., None]
         # Each stretch counts once: it starts and ends at a well that changes.
         ends = np.diff(changed, axis=1, prepend=0) > 0
@@ -103,10 +120,7 @@ class Chain:
         """
         problem, state, work = self.problem, self.state, self.problem.work
         own = state[problem.chosen]
-        gap = (
-            np.bincount(problem.features[own].ravel(), minlength=len(problem.target))
-            - problem.target
-        )
+        gap = problem.gap(own)
         users = np.bincount(work.stocks[state].ravel(), minlength=len(work.preparations))
         held = np.bincount(own, minlength=len(problem.reward))
         both = np.column_stack([entries, state])
@@ -118,7 +132,8 @@ class Chain:
         worth -= 2 * (problem.weight[problem.features[both]] * moved).sum(axis=2)
         shares = (work.preparations / (users + 2))[work.stocks[both]].sum(axis=2)
         worth -= self.price * (shares + work.weighings[both])
-        worth -= penalty * (~problem.menu.open[both] | (held[both] > stays))
+        faulty = ~problem.menu.open[both] | (held[both] > stays)
+        worth -= faulty * (penalty + problem.reward[both].clip(0))
         if work.available.size:
             spare = work.available - work.takes[state].sum(axis=0)
             extra = work.takes[both] - work.takes[state, None]
@@ -155,7 +170,8 @@ def anneal(
     for n in range(SWEEPS):
         if not chain.energy.faults and chain.energy.actions <= budget:
             break
+        chain.mend()
         chain.price *= 1.3 if chain.energy.actions > budget else 1
-        chain.sweep(COLD + chain.price / 8, 3 * PENALTY + n, rng)
+        chain.sweep(COLD + chain.price / 8, 10 * PENALTY + n, rng)
     found = [one.best for one in chains if one.best]
     return min(found, key=lambda best: chain.rank(best[0]), default=None)

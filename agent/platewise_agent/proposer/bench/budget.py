@@ -128,13 +128,13 @@ class Bench:
         now, entries = self.objective.now, list(self._placed.values())
         rows, movable = np.array([entry.row for entry in entries]), np.zeros(len(entries) + 1, bool)
         movable[self._chosen] = True
-        selector = selector_of(self.objective, ())
+        selector, informed = selector_of(self.objective, ()), bool(self.objective.fitted.models)
         ideal = rows[movable[:-1]] if self._chosen else rows
         menu = Menu.of(now, selector, ideal, rows[~movable[:-1]])
         features, singles = menu.features(menu.options)
         wanted = menu.features(menu.numbered(np.unique(ideal, axis=0), now.space.layout.slots))[0]
         target = np.bincount(wanted.ravel(), minlength=features.max() + 1).astype(float)
-        for_levels, for_pairs = INFORMED if selector.informed and not now.spec.substrates else BLIND
+        for_levels, for_pairs = INFORMED if informed and not now.spec.substrates else BLIND
         weight = for_levels / (target + 2)
         target[singles:], weight[singles:] = 0, for_pairs * 96 / max(96, len(ideal))
         index = {well: n for n, well in enumerate(self._placed)}
@@ -152,7 +152,7 @@ class Bench:
             leader=self._leaders(),
             movable=movable,
             free=[f for f, size in enumerate(menu.sizes) if size > 1 and f not in now.rules.zoned],
-            reward=_reward(menu, len(ideal), selector.informed),
+            reward=_reward(menu, len(ideal), informed),
             features=features,
             target=target,
             weight=weight,
@@ -218,5 +218,7 @@ def _reward(menu: Menu, wells: int, informed: bool) -> np.ndarray:
     best = np.sort(menu.score[menu.open])[::-1][: CONTENDERS * wells]
     if not len(best):
         return np.zeros(len(menu.score))
-    gap = (menu.score - best[min(wells, len(best)) - 1]) / (best.std() + 1e-9 if informed else 1)
-    return np.where(menu.open, gap, 0).clip(-FLOOR)
+    gap = np.where(menu.open, menu.score - best[min(wells, len(best)) - 1], 0)
+    if not informed:  # the ideal plate leans towards any prior already
+        return (0.3 * gap).clip(-10 * FLOOR)
+    return (gap / (best.std() + 1e-9)).clip(-FLOOR)

@@ -51,6 +51,10 @@ class Problem:
         """The wells that must each have an open entry of their own."""
         return np.flatnonzero(self.movable & (self.leader == np.arange(len(self.leader))))
 
+    def gap(self, entries: np.ndarray) -> np.ndarray:
+        """How far the count of each feature among some entries is above its target."""
+        return np.bincount(self.features[entries].ravel(), minlength=len(self.target)) - self.target
+
     @cached_property
     def neighbours(self) -> np.ndarray:
         """The well before and after each in either direction, shape (2, 2, wells + 1)."""
@@ -98,13 +102,10 @@ class Pipetting:
         used = np.bincount(work.stocks[state].ravel(), minlength=len(work.preparations)) > 0
         actions = self.strokes(state).sum() + work.weighings[state].sum() + used @ work.preparations
         own = np.sort(state[problem.chosen])
-        faults = np.count_nonzero(~problem.menu.open[own]) + np.count_nonzero(own[1:] == own[:-1])
+        twice = own[1:][own[1:] == own[:-1]]
+        faults = np.count_nonzero(~problem.menu.open[own]) + len(twice)
         if work.available.size:
             faults += (work.takes[state].sum(axis=0) - work.available - 1e-9).clip(0).sum()
-        gap = (
-            np.bincount(problem.features[own].ravel(), minlength=len(problem.target))
-            - problem.target
-        )
-        return Energy(
-            problem.reward[own].sum() - gap * gap @ problem.weight, actions, float(faults)
-        )
+        gap = problem.gap(own)
+        reward = problem.reward[own].sum() - problem.reward[twice].clip(0).sum()
+        return Energy(reward - gap * gap @ problem.weight, actions, float(faults))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import inf, prod
+from statistics import fmean
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from platewise_agent.proposer.selector import Selector
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.space import row_keys
 
-CONDITIONS = 6000
+CONDITIONS = 12_000
 CONDITIONS_PER_WELL = 24
 
 Option = tuple[int, ...]
@@ -102,10 +103,15 @@ def _options(now: Situation, selector: Selector, ideal: np.ndarray) -> list[list
         shares.append(counts)
     free = [f for f in range(len(options)) if f not in now.rules.zoned]
     most = max(CONDITIONS, CONDITIONS_PER_WELL * len(ideal))
+    offered = list(map(len, options))
+
+    def loss(f: int) -> float:
+        """Rare levels go first, and then those of the factor that has kept most."""
+        kept = [shares[f][option] + 0.5 for option in options[f]]
+        return kept[-1] / fmean(kept) * offered[f] ** 0.25 / len(kept) ** 0.5
+
     while prod(map(len, options)) > most and (left := [f for f in free if len(options[f]) > 1]):
-        # The level that the fewest wells would miss, for what dropping it saves.
-        loss = {f: (shares[f][options[f][-1]] + 0.5) * len(options[f]) ** -0.5 for f in left}
-        options[min(left, key=loss.__getitem__)].pop()
+        options[min(left, key=loss)].pop()
     return options
 
 
