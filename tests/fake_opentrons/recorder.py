@@ -45,6 +45,11 @@ class Recorder:
     def dispense(self, volume, well):
         self.aspirate(volume, well, "dispense")
 
+    def drop_tip(self):
+        self.commands.append(
+            ("moveToAddressableArea", {"pipetteId": "p", "addressableAreaName": "x"})
+        )
+
     def pause(self, message):
         self.commands.append(("waitForResume", {"message": message}))
 

@@ -82,7 +82,8 @@ class FakeRobot:
                 return run.update(status="failed", errors=[_error(detail)])
             if kind == at and count == stop_after:
                 log[-1]["status"] = "failed"
-                return run.update(status=status, errors=[_error(why)] * (status == "failed"))
+                errors = [_error(why)] * (status == "failed")
+                return run.update(status=status, errors=errors, completedAt=NOW)
             if kind == "waitForResume":
                 log[-1]["status"] = "running"
                 return run.update(status="paused")
@@ -112,13 +113,14 @@ class FakeRobot:
         if (run := self.current) and run["status"] in ("running", "paused", "blocked-by-open-door"):
             run["status"] = "blocked-by-open-door" if is_open else "paused"
 
-    def restart(self):
-        """A run's commands are saved only when it ends."""
+    def restart(self, saved=0):
+        """A run's summary is saved only when it ends, though some commands may be `saved`."""
         self.boot, self.calibrating = str(uuid4()), False
         if run := self.current:
             run["current"] = False
             if run["status"] not in ENDED:
-                run["status"], self.logs[run["id"]] = "stopped", []
+                run.update(status="stopped", labware=[])
+                del self.logs[run["id"]][saved:]
 
     def store_offset(self, uri, z, slot=None):
         """As labware_offsets/models.py. Without a slot it is the labware's default."""

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
+from math import inf
 from pathlib import Path
 from time import monotonic, sleep, time
 from urllib.parse import urlsplit
@@ -47,6 +48,7 @@ PORT = 31950
 TOKEN_VARIABLE = "OPENTRONS_TOKEN"
 RETRY_SECONDS = (0.5, 2.0)
 POLL_SECONDS = 0.5
+WATCH_SECONDS = 5
 SILENT_SECONDS = 600
 """How long a robot may fail to answer before a person is needed."""
 
@@ -106,10 +108,10 @@ class OpentronsLab(RobotLab):
     def watch(self) -> None:
         if (baseline := self.logbook.baseline()).disturbed:
             return
-        with self._if_reachable() as api:
+        with self._if_reachable(WATCH_SECONDS) as api:
             restarted = baseline.boot and api.boot() not in ("", baseline.boot)
             if why := surveys.stop_of(api, api.model()) or surveys.RESTARTED * bool(restarted):
-                self.logbook.keep_newest(replace(baseline, disturbed=why))
+                self.note_disturbance(why)
 
     def advance(self, plan: Plan, run: Run, may_start: bool) -> None:
         with closing(self._connect()) as api:
@@ -124,14 +126,17 @@ class OpentronsLab(RobotLab):
                 sleep(pause)
         self.logbook.keep(plan.number, self._troubled(self.logbook.run(plan.number), trouble))
 
-    def _connect(self) -> Api:
+    def _connect(self, most: float = inf) -> Api:
         token = os.environ.get(self._options.token_variable, "").strip()
-        return Api(self._options.url, self._options.timeout, token)
+        return Api(self._options.url, min(self._options.timeout, most), token)
 
     @contextmanager
-    def _if_reachable(self) -> Iterator[Api]:
+    def _if_reachable(self, most: float = inf) -> Iterator[Api]:
         """For looks that can do without an answer, as the robot is read again before it starts."""
-        with closing(self._connect()) as api, suppress(NoAnswerError, RefusedError, *_MALFORMED):
+        with (
+            closing(self._connect(most)) as api,
+            suppress(NoAnswerError, RefusedError, *_MALFORMED),
+        ):
             yield api
 
     def _troubled(self, run: Run, error: Exception) -> Run:
@@ -218,7 +223,10 @@ class OpentronsLab(RobotLab):
             self.logbook.keep_newest(_baseline(survey))
             api.play(run.key)
             now = {**now, "status": "running"}
-        return progress_of(api, plan, run, now)
+        run = progress_of(api, plan, run, now)
+        if run.progress is Progress.DONE and now["status"] != "succeeded":
+            self.note_disturbance(f"the run of plate {plan.number} {now['status']} at its very end")
+        return run
 
     def _hindrance(self, survey: Survey, plan: Plan, run: Run, ours: set[str]) -> str:
         """Why the robot may not start. An idle run of one of `ours` protocols is no reason."""

@@ -35,8 +35,9 @@ def progress_of(api: Api, plan: Plan, run: Run, now: Json) -> Run:
         return replace(run, note=f"the robot {_needs(api, run.key, status)}", person=True)
     if status == "succeeded" and not now.get("hasEverEnteredErrorRecovery"):
         return run.dosed(plan)
-    if not (commands := list(api.commands(run.key))) and not now["errors"]:
-        # A robot that loses power forgets what it had done.
+    # A robot that loses power never completes its run, and has kept few or none of its commands.
+    lost = status == "stopped" and not (now["current"] or now.get("completedAt"))
+    if lost or not ((commands := list(api.commands(run.key))) or now["errors"]):
         note = f"its run {status}, and the robot has no record of how far it got"
         return replace(run, progress=Progress.UNKNOWN, note=note, person=True)
     plates = {one["id"] for one in now["labware"] if slot_of(one) == plan.slot}

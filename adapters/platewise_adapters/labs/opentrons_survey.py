@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from platewise_adapters.labs.opentrons_api import Api, Json, line
 from platewise_adapters.labs.opentrons_offsets import (
@@ -44,16 +44,16 @@ class Survey:
     `stop` is why the robot must be left alone. `calibration` changes with any offset or pipette.
     """
 
-    model: str
-    pipettes: dict[str, str | None]
-    deck: dict[str, str] | None
-    offsets: Offsets
-    runs: list[Json]
-    access_control: bool
-    stop: str
-    door_open: bool
-    boot: str
-    calibration: str
+    access_control: bool = False
+    model: str = ""
+    pipettes: dict[str, str | None] = field(default_factory=dict)
+    deck: dict[str, str] | None = None
+    offsets: Offsets = field(default_factory=dict)
+    runs: list[Json] = field(default_factory=list)
+    stop: str = ""
+    door_open: bool = False
+    boot: str = ""
+    calibration: str = ""
 
     @property
     def trashes(self) -> list[str]:
@@ -69,6 +69,8 @@ class Survey:
 
 
 def take_survey(api: Api) -> Survey:
+    if api.access_control():  # the rest may need a login
+        return Survey(access_control=True)
     flex = (model := api.model()) == _MODELS["flex"]
     mounted, runs, deck = api.pipettes(flex), api.runs(), None
     if flex:
@@ -93,7 +95,6 @@ def take_survey(api: Api) -> Survey:
         deck=deck,
         offsets=newest_offsets(stored, runs),
         runs=runs,
-        access_control=api.access_control(),
         stop=stop_of(api, model),
         door_open=api.door_open(),
         boot=api.boot(),

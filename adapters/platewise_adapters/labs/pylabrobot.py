@@ -121,6 +121,8 @@ class PyLabRobotLab(RobotLab):
             # Dosing holds the campaign's lock, so the process that was doing it is gone.
             note = f"platewise stopped while dosing it, after {run.done} of {total} transfers"
             run = Run(Progress.UNKNOWN, note, person=True, done=run.done, failed=run.failed)
+        elif run.done < total and (why := self.logbook.baseline().disturbed):
+            run = held(run, why)
         elif run.done < total and (run.resumed or run.done not in pauses):
             end = min((index for index in pauses if index > run.done), default=total)
             run = self._dose(plan, run, end)
@@ -158,6 +160,7 @@ class PyLabRobotLab(RobotLab):
             if tally.done < end:
                 spoilt = [plan.transfers[tally.done].well] * tally.dispensing
                 return cut_short(plan, run, tally.done + tally.dispensing, spoilt, note)
+            self.note_disturbance(f"{note} after its last transfer into plate {plan.number}")
         return Run(done=end, failed=run.failed)
 
 

@@ -73,6 +73,10 @@ class RobotLab(ABC):
     def watch(self) -> None:
         return None
 
+    def note_disturbance(self, why: str) -> None:
+        """Keep the next plate from starting without a person's word."""
+        self.logbook.keep_newest(replace(self.logbook.baseline(), disturbed=why))
+
     @abstractmethod
     def check(self) -> list[str]: ...
 

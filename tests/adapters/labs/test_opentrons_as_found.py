@@ -309,3 +309,23 @@ def test_a_multichannels_stroke_counts_for_its_whole_column(tmp_path, robot, at,
     dose(campaign, robot)
     lost = sorted(well for (_, well), volume in robot.dispensed.items() if volume != 50)
     assert lost == sorted(failed(campaign)) and (len(lost), len(robot.dispensed)) == (spoilt, 24)
+
+
+def test_the_commands_of_a_run_that_lost_power_are_not_trusted(campaign, robot):
+    campaign.approve()
+    campaign.step()
+    robot.work(stop_after=3, status="running")
+    robot.restart(saved=3)
+    assert "no record of how far it got" in campaign.step().waiting
+
+
+def test_a_fault_after_the_last_dispense_loses_no_well_and_holds_the_next_plate(campaign, robot):
+    cli("deck", campaign.folder, "--draft", "--plates", 2)
+    campaign.approve_deck(2)
+    campaign.step()
+    robot.work(stop_after=12, at="moveToAddressableArea")
+    assert "is dosed" in campaign.step().waiting and not failed(campaign)
+    assert any("plate 1 failed at its very end" in need.text for need in campaign.needs())
+    measure(campaign.folder, 1)
+    campaign.step()
+    assert "at its very end" in campaign.question(2) and robot.plays == 1

@@ -138,6 +138,18 @@ def test_a_stop_with_wells_still_empty_is_gone_on_from(tmp_path, bench, new_tip)
     assert failed(tmp_path) == [spoilt] and bench.count == 11
 
 
+def test_a_fault_after_the_last_transfer_holds_the_next_plate(tmp_path, bench, monkeypatch):
+    campaign = campaign_in(tmp_path, HAMILTON, lab=LAB)
+    cli("deck", tmp_path, "--draft", "--plates", 2)
+    campaign.approve_deck(2)
+    fault = AsyncMock(side_effect=OSError("arm stalled"))
+    monkeypatch.setattr(backends.LiquidHandlerChatterboxBackend, "stop", fault)
+    assert "is dosed" in step(tmp_path)
+    measure(tmp_path, 1)
+    step(tmp_path)
+    assert "arm stalled" in campaign.question(2) and bench.given == FULL
+
+
 def test_it_waits_at_each_step_by_hand(tmp_path, bench):
     solid = {"add": "K2CO3", "equivalents": 2, "form": "solid"}
     approved(tmp_path, {"steps": [solid, *EVAPORATING]})
