@@ -9,7 +9,7 @@ from platewise_adapters.worklists import opentrons, sheet, tables, tecan
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_agent.dosing.equipment import OPENTRONS
 from platewise_agent.dosing.liquid_classes import require_honoured
-from platewise_agent.dosing.plan import DosingStep, Plan
+from platewise_agent.dosing.plan import DosingStep, Plan, plan_without_amounts
 from platewise_agent.loop import Campaign
 from platewise_agent.spec import Spec
 
@@ -24,15 +24,22 @@ class File(NamedTuple):
 def formats_for(spec: Spec) -> tuple[str, ...]:
     """The formats that suit a campaign's robot."""
     if spec.dosing is None:
-        return ()
+        return ("sheet",) * bool(spec.plate.kit)
     robot = spec.dosing.robot
     own = "opentrons" if robot in OPENTRONS else robot
     return (*[own] * (own in FORMATS), *["csv"] * (robot != "none"), "sheet")
 
 
 def bench_sheet(campaign: Campaign, plate: int) -> File:
-    """The page to print for a plate, as self-contained HTML."""
-    plan = campaign.plan(plate)
+    """The page to print for a plate, as self-contained HTML.
+
+    A kit needs no `[dosing]` for that: its sheet then has maps, and no amounts.
+    """
+    if campaign.spec.plate.kit and campaign.spec.dosing is None:
+        campaign.state().wells(plate)
+        plan = plan_without_amounts(campaign.spec, campaign.state().plate_today(plate))
+    else:
+        plan = campaign.plan(plate)
     page = sheet.page(plan, campaign.state().ledger.plate(plate))
     return File(page.encode(), f"plate-{plate:03}-bench-sheet.html")
 

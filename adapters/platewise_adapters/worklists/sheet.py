@@ -17,6 +17,8 @@ from platewise_agent.spec.kits import kit_of
 if TYPE_CHECKING:
     from jinja2 import Template
 
+LEVELS_LISTED = 6
+
 
 class Section(NamedTuple):
     """A step with its map, unless its wells are all alike or an earlier step has the `same`."""
@@ -63,6 +65,7 @@ def _settings(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[tuple[str, P
             every = sorted(set(levels.values()))
             unit = factor.unit if (factor := plate.spec.factors.get(name)) else ""
             shown = f"{name}: {', '.join(map(level_text, every))} {unit}".strip()
+            shown = shown if len(every) <= LEVELS_LISTED else f"{name}: as on the map"
             texts = {well: level_text(level) or "none" for well, level in levels.items()}
             yield shown, mapper.map(texts) if len(every) > 1 else None
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from platewise_agent.core.conditions import snap
 from platewise_agent.core.errors import InputError
-from platewise_agent.core.formats import well_position
+from platewise_agent.core.formats import FORMATS, well_position
 from platewise_agent.domain.plates import Plate, Well
 from platewise_agent.dosing.deck import Deck, FreshSupply, Supply, Tube, rounded_up
 from platewise_agent.dosing.doses import Dose, Doser, Stock, UndosableError
 from platewise_agent.dosing.effort import Effort, effort_of
-from platewise_agent.dosing.equipment import Equipment
+from platewise_agent.dosing.equipment import Equipment, Labware
 from platewise_agent.dosing.procedure import Stage, procedure_of
 from platewise_agent.dosing.strokes import BENCH_DEAD_VOLUME, Move, SourceWell, plan_moves
 from platewise_agent.dosing.transfers import Head, Transfer
@@ -178,6 +178,13 @@ def plan_plate(spec: Spec, plate: Plate, deck: Deck | None = None) -> Plan:
         left=None if deck is None else supply.left(),
         liquid_classes=doser.procedure.dosing.liquid_classes,
     )
+
+
+def plan_without_amounts(spec: Spec, plate: Plate) -> Plan:
+    """For a campaign without `[dosing]`: no steps, and every factor for a person to set."""
+    equipment = Equipment("none", Labware("", *FORMATS[spec.plate.format], math.inf, ()))
+    about = spec.name, plate.number, plate.id, equipment
+    return Plan(*about, "", False, 0, "", settings=tuple(spec.factors), steps=(), recipes=())
 
 
 def effort_for(doser: Doser, wells: Sequence[Well]) -> Effort:

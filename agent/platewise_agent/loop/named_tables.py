@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,11 @@ def levels_by_row(table: Table, spec: Spec, rows: Sequence[int]) -> list[Conditi
     """For each row, the levels of those factors that have a column."""
     if not (columns := factor_columns(table, spec, spec.results)):
         raise table.error(f"has no column for a factor; head one {next(iter(spec.factors))!r}")
+    used = {column for found in columns.values() for column in found}
+    spare = {text.casefold(): text for n, text in enumerate(table.header) if n not in used}
+    for name in spec.factors.keys() - columns.keys():
+        for close in get_close_matches(name.casefold(), spare, n=1, cutoff=0.85):
+            raise table.error(f"column {spare[close]!r} may be the factor {name!r}; rename it")
     some = spec.model_copy(update={"factors": {name: spec.factors[name] for name in columns}})
     return conditions_in(table, some, columns, rows)
 

@@ -62,6 +62,9 @@ def test_loose_vials_are_used_up_over_the_campaign(tmp_path):
         CATALYSTS[:10], 4
     )
     assert "the kit's vials of" in second.note
+    cli("worklist", tmp_path, "--plate", 2, "--out", tmp_path / "sheet.html")
+    sheet = (tmp_path / "sheet.html").read_text("utf-8")
+    assert "Take the vials from" in sheet and all(x in sheet for x in held(second).values())
     with pytest.raises(SpaceExhaustedError):
         campaign.propose()
 
@@ -89,6 +92,7 @@ def test_the_better_kit_is_taken_until_it_is_used_up(tmp_path):
         ("well,catalyst\nA1,cat0\nA1:A2,cat1\n", "A1 is also in row 2"),
         ("well,catalyst\nA1,cat0\nA2,dog\n", "row 3, column 'catalyst'"),
         ("well,metal\nA1,cat0\n", "no column for a factor"),
+        ("well,catalyst,solvnt\nA1,cat0,s\n", "may be the factor 'solvent'"),
         ("catalyst,count\ncat0,1.5\n", "whole number of vials"),
         ("catalyst,note\ncat0,x\n", "no column 'well' for a map"),
         ("well,catalyst,amount\nA1,cat0,1\n", "in µmol or mg"),
