@@ -21,21 +21,16 @@ def test_a_stop_is_wrong_if_two_more_plates_gain_ten_points_and_late_after_three
 
 
 def test_the_same_release_in_another_python_plays_the_same_campaign(tmp_path):
-    options = [
-        "--lab",
-        "dead-plates",
-        "--seeds",
-        "1",
-        "--plates",
-        "2",
-        "--plate-size",
-        "8",
-        "--workers",
-        "1",
-        "--json",
-    ]
+    options = ["--lab=dead-plates", "--seeds=1", "--plates=2", "--plate-size=8", "--json"]
     printed = cli(
-        "benchmark", "hard-labs", *options, "--release", sys.executable, "--out", tmp_path
+        "benchmark",
+        "hard-labs",
+        *options,
+        "--workers=1",
+        "--release",
+        sys.executable,
+        "--out",
+        tmp_path,
     )
     found = json.loads(printed)["data"]["dead-plates"]
     assert found["platewise"] == found["other release"]

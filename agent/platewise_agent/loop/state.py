@@ -283,7 +283,7 @@ class Snapshot:
     def _disowned(self, experiment: Experiment) -> bool:
         """Whether a person or a repeat has shown that a well says nothing about its condition."""
         doubt = self.account.of(experiment)
-        lost = doubt is not None and (doubt.settled or experiment.failed)
+        lost = doubt is not None and doubt.settled
         return lost or self.verdict(experiment) is Verdict.REJECTED
 
     def _taken(self) -> list[Condition]:

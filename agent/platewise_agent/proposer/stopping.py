@@ -84,7 +84,7 @@ def _unconfirmed(now: Situation) -> str:
         return ""
     seen = min(leading, key=lambda seen: seen.target != now.spec.leading)
     value = now.spec.targets[seen.target].text(seen.value)
-    return f"the well with {seen.target} {value} is unconfirmed, and should be repeated first"
+    return f"the well with {seen.target} {value} is unconfirmed, so repeat or accept it first"
 
 
 def _meeting(fitted: Fit, rows: np.ndarray) -> np.ndarray:

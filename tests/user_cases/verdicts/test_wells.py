@@ -216,3 +216,27 @@ def test_a_sound_lab_is_not_doubted(tmp_path, seed):
     for _ in range(3):
         measure(campaign)
     assert (campaign.doubts(), campaign.status().notes) == ([], [])
+
+
+def test_half_a_sheet_is_not_taken_for_reagents_that_fail(tmp_path):
+    campaign = begin(tmp_path)
+    measure(campaign, reading(np.nan, "[CD]."))
+    assert (campaign.status().failing, campaign.history().failures) == ([], [])
+
+
+@pytest.mark.parametrize("real", [True, False])
+def test_a_column_that_failed_is_doubted_until_it_is_run_again(tmp_path, real):
+    campaign = begin(tmp_path)
+    measure(campaign)
+    measure(campaign, reading(np.nan, ".3"))
+    assert (areas(campaign), campaign.history().failures) == ([(2, "column 3", "low", False)], [])
+    measure(campaign, lambda w, yields: yields.mask(w.reason.str.startswith("Repeats") & real))
+    assert areas(campaign) == ([] if real else [(2, "column 3", "low", True)])
+    assert len(campaign.history().failures) == 6 * real
+
+
+def test_a_plate_free_of_the_impurity_is_a_success(tmp_path):
+    campaign = begin(tmp_path, IMPURITY)
+    measure(campaign, impurity=lambda w: (2.0 + number(w.base)).mask(w.ligand == "L2", 0.0))
+    measure(campaign, impurity=lambda wells: 0.0 * truth(wells))
+    assert campaign.status().measured == 48

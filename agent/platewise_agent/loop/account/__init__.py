@@ -3,7 +3,7 @@
 It follows from what is stored, plate by plate: the results, the estimates that wells were proposed
 with, and people's verdicts. No model is fitted, so it is quick, and never out of date.
 
-`bounds` gives a limit to words such as `<LOQ`. `references` and `areas` doubt plates, rows and
-columns, and `singles` wells. `repeats` settles doubts. `offsets` finds plates that read low, and
-`failures` where wells fail.
+`bounds` gives a limit to words such as `<LOQ`. `references` and `plates` doubt plates, `lines` rows
+and columns, and `singles` wells. `repeats` settles doubts. `offsets` finds plates that read low,
+and `failures` where wells fail.
 """

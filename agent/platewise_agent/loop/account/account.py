@@ -11,9 +11,10 @@ from platewise_agent.core.wording import counted
 from platewise_agent.domain.doubts import WHOLE_PLATE, Doubt, DoubtKind
 from platewise_agent.domain.gauge import Gauge
 from platewise_agent.domain.history import Repeat, training_value
-from platewise_agent.loop.account import areas, repeats, singles
+from platewise_agent.domain.plates import Role
+from platewise_agent.loop.account import lines, plates, repeats, singles
 from platewise_agent.loop.account.evidence import Assay, Measurement, Suspicion
-from platewise_agent.loop.account.failures import failing_regions
+from platewise_agent.loop.account.failures import FEWEST, failing_regions, looks_unfinished
 from platewise_agent.loop.account.offsets import Offset, offsets
 from platewise_agent.loop.account.references import failed_reference
 from platewise_agent.loop.comparing import NOT_DOSED
@@ -43,8 +44,9 @@ class Account:
         self._keys = {e.well.row: condition_key(e.nominal) for e in state.experiments}
         self._suspicions: list[Suspicion] = []
         self._groups: dict[tuple, list[Measurement]] = defaultdict(list)
-        self._past = areas.Precedents(set())
+        self._past = plates.Precedents(set())
         self._latest: list[Measurement] = []
+        self._failed: Counter[tuple] = Counter()
         self._cliffs: set[tuple] = set()
         self.offsets: dict[int, Offset] = {}
         self.judged = ""
@@ -99,7 +101,7 @@ class Account:
         pending = {keys[e.well.row] for e in waiting if not e.results}
         runs, size = Counter(keys.values()), state.spec.plate.size
         wanted = repeats.wanted(self._suspicions, self._groups, runs, pending, size)
-        if self._latest and areas.reads_low(self._latest, self._assay):
+        if self._latest and plates.reads_low(self._latest, self._assay):
             wanted = chain(wanted, repeats.for_an_offset(self._latest, runs))
         return list(islice(wanted, max(1, int(repeats.OF_A_PLATE * size))))
 
@@ -107,16 +109,13 @@ class Account:
     def failures(self) -> list[Condition]:
         """The wells that failed, where their condition may be to blame and not the lab."""
         state = self._state
-        empty = {n for n, wells in state.on_plate.items() if not any(e.values for e in wells)}
-        return [
-            e.as_run
-            for e in state.experiments
-            if e.failed
-            and not self.set_aside(e)
-            and all(result.raw != NOT_DOSED for result in standing(e.well))
-            # A plate with no result at all counts only if its cells say why.
-            and (e.well.plate not in empty or any(result.raw for result in standing(e.well)))
-        ]
+        failed = [e for e in state.experiments if _tried_and_failed(e) and not self.set_aside(e)]
+        number, count = (
+            Counter(e.well.plate for e in failed).most_common(1)[0] if failed else (0, 0)
+        )
+        if number and len(failed) - count < FEWEST and looks_unfinished(state.on_plate[number]):
+            failed = [e for e in failed if e.well.plate != number]
+        return [e.as_run for e in failed]
 
     @cached_property
     def failing(self) -> list[str]:
@@ -140,7 +139,7 @@ class Account:
                 e,
                 self._keys[e.well.row],
                 training_value(result.outcome, result.value or 0.0, target),
-                state.estimate(e, name) if e.nominal == e.condition else None,
+                state.estimate(e, name) if _as_predicted(e) else None,
             )
             for e in wells
             if (result := e.values.get(name))
@@ -155,6 +154,8 @@ class Account:
         doubted = _rows(found)
         sound = [well for well in wells if well.row not in doubted]
         self._trust(sound)
+        failed = [e for e in experiments if e.well.row not in doubted and _tried_and_failed(e)]
+        self._failed.update(self._keys[e.well.row] for e in failed)
         free = [well for well in sound if not self._state.verdict(well.experiment)]
         low = list(singles.low_wells(free, assay, self._groups))
         for suspicion in low:
@@ -165,7 +166,7 @@ class Account:
             if unsettled and self._borne_out(suspicion):
                 self._suspicions.remove(suspicion)
                 self._trust(suspicion.measured)
-        self._past.add(sound, assay)
+        self._past.add(sound, failed, assay)
         self._latest = free if wells else self._latest
 
     def _less_rejected(self, experiments: Sequence[Experiment]) -> list[Experiment]:
@@ -182,6 +183,9 @@ class Account:
             if len(dead) > 1 or any(level in self._cliffs for level in settings.items()):
                 self._cliffs.update(settings.items())
                 return True
+        if not suspicion.measured:
+            keys = [self._keys[e.well.row] for e in suspicion.wells]
+            return repeats.failed_again(suspicion, keys, self._groups, self._failed)
         return repeats.borne_out(suspicion, self._groups)
 
     def _areas(
@@ -195,12 +199,12 @@ class Account:
             return [Suspicion(DoubtKind.HELD, WHOLE_PLATE, free, [], why, assay)]
         wells = [well for well in wells if not state.verdict(well.experiment)]
         enough = 2 * sum(bool(e.results) for e in experiments) >= len(experiments)
-        if enough and (plate := areas.doubted_plate(wells, assay, self._past)):
+        if enough and (plate := plates.doubted_plate(wells, assay, self._past)):
             if plate.kind is DoubtKind.HELD:
                 plate.wells = free
             return [plate]
-        failed = [e for e in free if e.failed and standing(e.well)[-1].raw != NOT_DOSED]
-        return list(areas.doubted_lines(wells, failed, assay))
+        failed = [e for e in free if _tried_and_failed(e)]
+        return list(lines.doubted_lines(wells, failed, assay, self._past))
 
     def _analysed_badly(self, wells: Sequence[Measurement], doubted: set[int]) -> list[Suspicion]:
         """The wells whose instrument left a doubt. One that beats all sound wells stays listed."""
@@ -265,6 +269,15 @@ class Account:
         wrong = _rows(s for s in self._suspicions if s.settled)
         groups = {key: [w for w in group if w.row not in wrong] for key, group in groups.items()}
         add(singles.high_wells([w for group in groups.values() for w in group], assay, groups))
+
+
+def _as_predicted(experiment: Experiment) -> bool:
+    """A control is often meant to fail, for a reason that no other result has taught the model."""
+    return experiment.nominal == experiment.condition and experiment.well.role is not Role.CONTROL
+
+
+def _tried_and_failed(experiment: Experiment) -> bool:
+    return experiment.failed and all(r.raw != NOT_DOSED for r in standing(experiment.well))
 
 
 def _rows(suspicions: Iterable[Suspicion]) -> set[int]:

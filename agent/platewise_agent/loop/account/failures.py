@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from platewise_agent.core.conditions import Condition, Level, level_text
+from platewise_agent.core.formats import well_position
 from platewise_agent.core.wording import listed
+from platewise_agent.loop.account.plates import NEARLY_ALL
+from platewise_agent.loop.experiments import Experiment
 from platewise_agent.spec import Spec
 
 FEWEST, MOST_REGIONS, PAIRED = 3, 3, 40
@@ -14,6 +17,21 @@ EVIDENCE = math.log(20)  # a Bayes factor, after allowing for the number of regi
 
 Clause = tuple[str, int]
 """Its words, and a bit for each well that it holds."""
+
+
+def looks_unfinished(plate: Sequence[Experiment]) -> bool:
+    """Whether nearly all of a plate failed, or its last rows or columns are simply blank.
+
+    Rows share reagents, so half a sheet would otherwise be taken for reagents that fail.
+    """
+    failed = [experiment for experiment in plate if experiment.failed]
+    if len(failed) >= NEARLY_ALL * len(plate):
+        return True
+    if any(result.raw for experiment in failed for result in experiment.well.results):
+        return False
+    places = [(well_position(e.well.name), e.failed) for e in plate]
+    orders = (sorted(places), sorted(places, key=lambda place: place[0][::-1]))
+    return any(all(blank for _, blank in order[-len(failed) :]) for order in orders)
 
 
 def failing_regions(
@@ -56,7 +74,7 @@ def _clauses(spec: Spec, name: str, wells: Sequence[Condition], failures: int) -
         level = condition[name]
         for part in level if isinstance(level, tuple) else (level,):
             places[part].append(place)
-    bits = {level: sum(1 << place for place in some) for level, some in places.items()}
+    bits = {level: _bits(some, len(wells)) for level, some in places.items()}
 
     def shown(level: Level) -> str:
         return f"{level_text(level)} {factor.unit}".strip()
@@ -79,6 +97,13 @@ def _clauses(spec: Spec, name: str, wells: Sequence[Condition], failures: int) -
             names = sorted(shown(x) for x in order[:count] if bits[x] & ~held == 0)
             if len(names) > 1:
                 yield f"{name} {' or '.join(listed(names).rsplit(' and ', 1))}", held
+
+
+def _bits(places: Sequence[int], count: int) -> int:
+    packed = bytearray(count // 8 + 1)
+    for place in places:
+        packed[place // 8] |= 1 << place % 8
+    return int.from_bytes(packed, "little")
 
 
 def _lift(bits: int, failures: int) -> float:

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from heapq import nlargest
 
+from platewise_agent.core.conditions import condition_key
 from platewise_agent.domain.doubts import WHOLE_PLATE, DoubtKind
 from platewise_agent.domain.history import Repeat
-from platewise_agent.loop.account.areas import lines_of
 from platewise_agent.loop.account.evidence import Measurement, Suspicion
+from platewise_agent.loop.account.lines import lines_of
 from platewise_agent.loop.account.singles import APART, Groups
 
 FOR_A_LINE, FOR_A_PLATE = 2, 3
 OF_A_PLATE = 0.25  # at most
+MOST_HIGHS = 3
 MOST_RUNS = 4  # of one condition, after which only a person can settle it
 RECOVERED = 0.4  # of the way from a low reading to its estimate
 WELLS_FOR_A_SINGLE = 48  # a plate repeats one low well for so many of its own
@@ -32,6 +34,18 @@ def borne_out(suspicion: Suspicion, groups: Groups) -> bool:
     return len(same) >= min(FOR_A_LINE, max(len(suspicion.measured), 1))
 
 
+def failed_again(
+    suspicion: Suspicion, keys: Sequence[tuple], groups: Groups, failures: Counter[tuple]
+) -> bool:
+    """As `borne_out`, for a line of failed wells with these `keys`. `failures` are not doubted."""
+    worked = [well for key in keys for well in groups.get(key, ())]
+    again = sum(failures[key] for key in keys)
+    if len(worked) > again:
+        suspicion.settled = True
+        suspicion.reason += f"; run again, they gave {suspicion.assay.text(worked)}"
+    return not suspicion.settled and again >= FOR_A_LINE
+
+
 def wanted(
     suspicions: Sequence[Suspicion],
     groups: Groups,
@@ -43,19 +57,24 @@ def wanted(
 
     `runs` counts the wells of each condition, and `pending` are those that await a result.
     """
-    singles = -(-plate_size // WELLS_FOR_A_SINGLE)
+    singles = {DoubtKind.LOW: -(-plate_size // WELLS_FOR_A_SINGLE), DoubtKind.HIGH: MOST_HIGHS}
     areas = Counter(suspicion.area for suspicion in suspicions)
     unsettled = [s for s in suspicions if not s.settled and s.kind is not DoubtKind.HELD]
     for suspicion in sorted(unsettled, key=_urgency):
-        if any(well.key in pending for well in suspicion.measured):
+        keys = {condition_key(well.nominal): well for well in suspicion.wells}
+        if any(key in pending for key in keys):
             continue
+        if not suspicion.measured:
+            for one in [well for key, well in keys.items() if runs[key] == 1][:FOR_A_LINE]:
+                reason = f"Repeats {one.place}, to see whether it fails again."
+                yield Repeat(one.nominal, reason, urgent=False)
         wells = sorted(suspicion.measured, key=lambda well: -_promise(suspicion, well))
-        if suspicion.kind is DoubtKind.LOW:
+        if suspicion.kind is DoubtKind.LOW or len(wells) > 1:
             wells = [well for well in wells if not any(_repeats(suspicion, well, groups))]
         wells = [well for well in wells if runs[well.key] < MOST_RUNS]
-        if wells and len(suspicion.wells) == 1 and suspicion.kind is DoubtKind.LOW:
-            singles -= 1
-            wells = wells if singles >= 0 else []
+        if wells and len(suspicion.wells) == 1:
+            singles[suspicion.kind] -= 1
+            wells = wells if singles[suspicion.kind] >= 0 else []
         # A line that is always poor must not tie every plate to the same temperature.
         line = len(suspicion.wells) > 1 and areas[suspicion.area] == 1
         urgent = line or suspicion.kind is DoubtKind.HIGH or suspicion.area == WHOLE_PLATE

@@ -55,7 +55,7 @@ def _digest(source: Source, spec: Spec, regressors: int) -> str:
         source.opposed,
         regressors,
     ]
-    text = json.dumps([version("platewise"), ours, theirs, about])
+    text = json.dumps([version("platewise"), "gauged scales", ours, theirs, about])
     return hashlib.sha256(text.encode() + source.values.tobytes()).hexdigest()[:32]
 
 

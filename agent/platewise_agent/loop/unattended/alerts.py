@@ -67,7 +67,7 @@ def _paused(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
 def _doubted(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
     """Plates and lines, which may show a fault that goes on. Repeats see to single wells."""
     for doubt in state.account.doubts:
-        if doubt.kind is DoubtKind.LOW and len(doubt.wells) > 1 and not doubt.settled:
+        if doubt.kind is not DoubtKind.HELD and len(doubt.wells) > 1 and not doubt.settled:
             yield Alert("doubt", f"{doubt.text} {overruling(work, doubt)}", doubt.plate, doubt.key)
 
 
