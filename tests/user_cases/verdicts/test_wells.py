@@ -194,7 +194,7 @@ def test_a_lone_hit_stays_listed_and_is_repeated(tmp_path):
     hit = tuple(wells.set_index("well").loc["B4", NAMES])
     assert areas(campaign) == [(1, "B4", "high", False)]
     assert campaign.status().best[0].values == (70,)
-    again = measure(campaign, lambda w, y: (0 * y).mask((w[NAMES] == hit).all(axis=1), 66.0))
+    again = measure(campaign, lambda w, y: (0 * y).mask((w[NAMES] == list(hit)).all(axis=1), 66.0))
     assert conditions(repeats(again), NAMES) == {hit}
     assert (campaign.doubts(), campaign.status().best[0].values) == ([], (70, 66))
 
