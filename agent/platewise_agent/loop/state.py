@@ -153,7 +153,7 @@ class Snapshot:
                 account.value(one, target),
                 result.outcome,
                 one.well.plate or 0,
-                account.of(one) is not None,
+                account.unconfirmed(one, target),
             )
             for one in self.trusted
             for target, result in one.values.items()

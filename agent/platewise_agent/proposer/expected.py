@@ -50,4 +50,7 @@ def best_expected(now: Situation, fitted: Fit) -> Answer | None:
     condition, wells = now.space.decode(row)[0], row_keys(run).count(row_keys(row)[0])
     said = f"{name} about {text(value)} ({text(low)} to {text(high)})"
     said += f", with {condition_text(condition, now.spec)}"
+    doubted = [seen.condition for seen in now.history.observations if seen.unconfirmed]
+    if row_keys(row)[0] in row_keys(now.space.as_planned(now.space.encode(doubted))):
+        said += ", if its unconfirmed result is right"
     return Answer({}, dict(condition), value, low, high, wells, None, said)

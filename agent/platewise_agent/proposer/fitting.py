@@ -102,9 +102,9 @@ def _trainings(now: Situation) -> dict[str, Training]:
         if found := [seen for seen in now.history.observations if seen.target == name]:
             rows = space.encode([seen.condition for seen in found])
             values = np.array([training_value(one.outcome, one.value, target) for one in found])
-            if target.bounds:  # an impossible reading must not stretch the scale for all others
-                values = np.where(
-                    [one.unconfirmed for one in found], values.clip(*target.bounds), values
+            if target.bounds:
+                values = _believable(
+                    values, np.array([x.unconfirmed for x in found]), target.bounds
                 )
             plates = np.array([seen.plate for seen in found])
             sides = np.array([_SIDES.get(seen.outcome, 0) for seen in found])
@@ -114,6 +114,14 @@ def _trainings(now: Situation) -> dict[str, Training]:
             training = Training(space, target, *known, sides[order], limits)
             trainings[name] = imputed(training, np.random.default_rng(now.spec.seed))
     return trainings
+
+
+def _believable(
+    values: np.ndarray, unconfirmed: np.ndarray, bounds: tuple[float, float]
+) -> np.ndarray:
+    """Until it is repeated, an impossible reading says no more than that its well may be a hit."""
+    impossible = unconfirmed & (values > bounds[1])
+    return np.where(impossible, values[~impossible].max(initial=sum(bounds) / 2), values)
 
 
 def _failure(now: Situation, trainings: Mapping[str, Training]) -> FailureModel | None:

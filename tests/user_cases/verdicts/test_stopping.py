@@ -33,6 +33,7 @@ def test_an_impossible_reading_is_repeated_and_no_basis_for_stopping(tmp_path):
     campaign = begin(tmp_path)
     measure(campaign, lambda wells, yields: reading(118.0, "A1")(wells, yields / 2))
     assert campaign.outlook().worthwhile and "unconfirmed" in campaign.outlook().advice
+    assert campaign.outlook().best.estimate < 55
     wells = measure(campaign, lambda _, yields: yields / 2)
     assert wells.reason.str.startswith("Repeats plate 1 A1").sum() == 1
     assert campaign.doubts(1)[0].settled and campaign.status().best[0].mean["yield"] < 50

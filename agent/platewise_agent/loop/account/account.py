@@ -61,6 +61,8 @@ class Account:
                 self._weigh_highs(assay)
         self._suspicions.sort(key=lambda suspicion: suspicion.plate or 0)
         self.doubts: list[Doubt] = [suspicion.doubt() for suspicion in self._suspicions]
+        highs = (s for s in self._suspicions if s.kind is DoubtKind.HIGH)
+        self._highs = {(e.well.row, s.assay.name) for s in highs for e in s.wells}
         self._by_row = {
             experiment.well.row: doubt
             for suspicion, doubt in zip(self._suspicions, self.doubts, strict=True)
@@ -70,6 +72,10 @@ class Account:
     def of(self, experiment: Experiment) -> Doubt | None:
         """The doubt that a well is part of, if any."""
         return self._by_row.get(experiment.well.row)
+
+    def unconfirmed(self, experiment: Experiment, target: str) -> bool:
+        """Whether it is this result of a well that is surprisingly good."""
+        return (experiment.well.row, target) in self._highs
 
     def set_aside(self, experiment: Experiment) -> str:
         """Why a well is not learnt from: "held", "rejected", "doubted", or the empty text."""
