@@ -29,6 +29,8 @@ COMMANDS: list[str] = [
     "run:run",
     "serve:serve",
     "status:status",
+    "recommend:recommend",
+    "recommend:robustness",
     "report:report",
     "export:export",
     "dosing:worklist",

@@ -26,6 +26,8 @@ def support(state: Snapshot, condition: Condition) -> Support:
         if all(clause.matches(condition[name]) for name, clause in rule.items()):
             levels = listed([condition_text({name: condition[name]}, spec) for name in rule])
             cautions.append(f"The campaign file forbids {levels}. Do not run this condition.")
+    for text in (one.rule for one in spec.require if not one.met_by(condition)):
+        cautions.append(f"The campaign file requires {text}. Do not run this condition.")
     for name, factor in spec.factors.items():
         level, run = condition[name], {e.nominal[name] for e in state.trusted}
         asked = condition_text({name: level}, spec)

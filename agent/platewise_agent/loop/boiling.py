@@ -77,5 +77,5 @@ def _by_structure() -> dict[str, float | None]:
 def _forbidden(spec: Spec, levels: dict[str, str | float]) -> bool:
     return any(
         all(name in levels and clause.matches(levels[name]) for name, clause in rule.items())
-        for rule in spec.forbid
+        for rule in spec.rules
     )

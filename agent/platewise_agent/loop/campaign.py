@@ -52,6 +52,8 @@ if TYPE_CHECKING:
     from platewise_agent.intake.inbox import Inbox
     from platewise_agent.loop.changes import Change
     from platewise_agent.loop.checking import Checked
+    from platewise_agent.loop.development.recommendation import Recommendation
+    from platewise_agent.loop.development.study import Study
     from platewise_agent.loop.rewriting import Trial
     from platewise_agent.loop.writeup import WrittenUp
     from platewise_agent.spec import Spec
@@ -419,6 +421,30 @@ class Campaign:
     def outlook(self) -> advice.Outlook | None:
         """Whether more plates are likely to pay. None before the first result."""
         return advice.refresh_outlook(self._workspace())
+
+    def recommend(self, without: Sequence[str] = ()) -> Recommendation:
+        """One condition and two alternatives, `without` some reagents or classes of solvents."""
+        from platewise_agent.loop.development.recommendation import recommend
+
+        return recommend(self.state(), self.lab.offered(), without, self.outlook())
+
+    def robustness(
+        self, well: str, plate: int | None, vary: Mapping[str, float | str], preview: bool = False
+    ) -> list[Plate]:
+        """Store the plates that vary some settings by ± so much around a well, or "recommended"."""
+        from platewise_agent.loop.development.robustness import store_study
+
+        if well.casefold() == "recommended":
+            well = next(iter(self.recommend().recommended.wells), well)
+        work = self._workspace()
+        with work.locked() as state:
+            return store_study(work, state, well, plate, vary, preview)
+
+    def studies(self) -> list[Study]:
+        """What each robustness study has shown, oldest first."""
+        from platewise_agent.loop.development.study import studies
+
+        return studies(self.state())
 
     def stored_outlook(self) -> advice.Outlook | None:
         """The outlook if it is known for today's results, without fitting a model."""

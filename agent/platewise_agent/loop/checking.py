@@ -14,6 +14,7 @@ from platewise_agent.priors.public.shortlist import notes_on
 from platewise_agent.proposer.constraints.feasibility import feasibility_faults
 from platewise_agent.reactivity import with_clashes
 from platewise_agent.space import Space
+from platewise_agent.spec.forbid import unclassified
 
 if TYPE_CHECKING:
     from platewise_agent.loop.memory.recall import Found
@@ -55,8 +56,10 @@ def check(work: Workspace, reactivity: bool = False) -> Checked:
             remedy = 'list the reaction that is meant under `intended`, or use action = "warn"'
             fault = f"reactivity: every condition holds a pair that may react; {remedy}"
             raise InputError(work.file, [fault])
-        raise InputError(work.file, ["forbid: the rules leave no condition; remove one"])
+        place = " and ".join(["forbid"] * bool(spec.rules) + ["require"] * bool(spec.require))
+        raise InputError(work.file, [f"{place}: the rules leave no condition; remove one"])
     warnings = [*boiling_warnings(spec), *likely_renames(state), *form_warnings(spec)]
+    warnings += unclassified(spec)
     if (offered := work.lab.offered()) is not None and len(offered) < space.size:
         warnings.append(f"the {spec.lab.kind} lab can run only {len(offered):,} of the conditions")
     faults, short = feasibility_faults(spec, offered)

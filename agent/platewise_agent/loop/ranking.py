@@ -138,6 +138,4 @@ def _offered(spec: Spec, condition: Condition) -> bool:
             continue
         if any(x not in factor.levels for x in (level if isinstance(level, tuple) else (level,))):
             return False
-    return not any(
-        all(clause.matches(condition[name]) for name, clause in rule.items()) for rule in spec.rules
-    )
+    return not spec.forbids(condition)

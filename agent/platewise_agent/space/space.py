@@ -45,13 +45,14 @@ class Space:
             factor = factors[index[name]]
             return np.array([matches(level) for level in factor.levels[: factor.offered]])
 
+        required = [rule for one in spec.require for rule in one.rules(spec.factors)]
         layout = Layout(
             sizes=tuple(factor.offered for factor in factors),
             fewest=tuple(factor.choose[0] for factor in factors),
             most=tuple(factor.choose[1] for factor in factors),
             forbidden=tuple(
                 {index[name]: mask(name, clause.matches) for name, clause in rule.items()}
-                for rule in spec.rules
+                for rule in (*spec.rules, *required)
             ),
             spare=tuple(max(n - f.choose[1], 0) for f, n in zip(factors, slots, strict=True)),
         )
@@ -92,6 +93,14 @@ class Space:
             return []
         count = max(SAMPLED, SAMPLED_PER_LEVEL * max(self.layout.sizes))
         return self.decode(distinct(self.layout.sample(count, np.random.default_rng(0))))
+
+    def as_offered(self, rows: np.ndarray) -> np.ndarray:
+        """Rows in which each number is the nearest level on offer."""
+        rows = rows.copy()
+        for factor, slots in zip(self.factors, self.layout.slots, strict=True):
+            if factor.spec.numeric:
+                rows[:, slots] = factor.gaps[:, : factor.offered].argmin(axis=1)[rows[:, slots]]
+        return rows
 
     def as_planned(self, rows: np.ndarray) -> np.ndarray:
         """Rows in which a logged number, such as 61.2 °C, is the offered level close to it."""

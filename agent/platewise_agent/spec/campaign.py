@@ -18,6 +18,7 @@ from platewise_agent.spec.notebook import NotebookSpec
 from platewise_agent.spec.plate import PlateSpec
 from platewise_agent.spec.reaction import Reaction, ReactionSpec, reaction_in, substrate_factors
 from platewise_agent.spec.reactivity import ReactivitySpec
+from platewise_agent.spec.require import MAX_REQUIREMENTS, Requirement
 from platewise_agent.spec.results import ResultsSpec
 from platewise_agent.spec.schedule import ScheduleSpec
 from platewise_agent.spec.section import Count, Name, Section, faults_of
@@ -72,6 +73,7 @@ class Spec(Section):
     targets: dict[Name, TargetSpec] = Field(min_length=1, max_length=MAX_TARGETS)
     cost: CostSpec | None = None
     forbid: tuple[Rule, ...] = Field(default=(), max_length=MAX_RULES)
+    require: tuple[Requirement, ...] = Field(default=(), max_length=MAX_REQUIREMENTS)
     results: ResultsSpec = Field(default_factory=ResultsSpec)
     dosing: DosingSpec | None = None
     reactivity: ReactivitySpec | None = None
@@ -84,9 +86,16 @@ class Spec(Section):
 
     @property
     def rules(self) -> list[Rule]:
-        """Every limit on a single condition: `forbid`, and what `only_with` implies."""
+        """The limits on levels: `forbid`, and what `only_with` implies."""
         implied = (rule for name in self.factors for rule in implied_rules(name, self.factors))
         return [*(spelt_out(rule, self.factors) for rule in self.forbid), *implied]
+
+    def forbids(self, condition: Condition) -> bool:
+        """Whether a condition breaks one of the `rules`, or of `require`."""
+        return not all(one.met_by(condition) for one in self.require) or any(
+            all(clause.matches(condition[name]) for name, clause in rule.items())
+            for rule in self.rules
+        )
 
     @property
     def goals(self) -> dict[str, TargetSpec]:

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from platewise_agent.chemistry.solvents import Chem21, Ich
 from platewise_agent.spec.section import Name, Number, Section
 from platewise_agent.spec.targets import TargetSpec
 
@@ -15,6 +16,7 @@ Price = Annotated[Number, Field(ge=0)]
 class CostSpec(Section):
     """`prices` gives, by factor, the price of each name, or of one unit of a numeric factor.
 
+    `classes` adds, by factor, a charge for each solvent of a class, such as "hazardous".
     A factor's price is multiplied by the numeric factor that `times` names for it, or divided by
     the one in `over`. No condition above `at_most` is proposed. Unless told not to `optimize`,
     the campaign trades cost against its targets.
@@ -22,6 +24,7 @@ class CostSpec(Section):
 
     unit: str = ""
     prices: dict[Name, dict[Name, Price] | Price] = {}
+    classes: dict[Name, dict[Chem21 | Ich, Price]] = {}
     times: dict[Name, Name] = {}
     over: dict[Name, Name] = {}
     at_most: Price | None = None

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from platewise_agent.chemistry.solvents import Solvent, find_solvent
 from platewise_agent.core.conditions import SET_JOINER, Level, level_text, snap
 from platewise_agent.core.errors import nearest
 from platewise_agent.core.units import TEMPERATURES, known_unit
@@ -124,6 +125,19 @@ class FactorSpec(OldFactor, Opinion):
         """The names or numbers on offer, in the file's order."""
         extra: Any = () if self.absent is None or self.absent in self.listed else (self.absent,)
         return self.listed + extra
+
+    @cached_property
+    def solvents(self) -> dict[str, Solvent]:
+        """Those of the names that are known solvents."""
+        structures = {name: s.smiles for name, s in (self.substances or {}).items()}
+        found = {name: find_solvent(name, structures.get(name)) for name in self.names}
+        return {name: solvent for name, solvent in found.items() if solvent}
+
+    def classes(self, name: str) -> tuple[str, ...]:
+        """Those of a name as a solvent, by CHEM21 and by ICH. Nothing added has none."""
+        if solvent := self.solvents.get(name):
+            return solvent.chem21, solvent.ich
+        return ("unranked", "unlisted") if self.adds(name) else ()
 
     def parts(self, level: Level) -> dict[str, float]:
         """The names in a level, each with its fraction of a mixture or else 1."""

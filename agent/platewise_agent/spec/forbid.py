@@ -4,31 +4,43 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
+from platewise_agent.chemistry.solvents import Chem21, Ich
 from platewise_agent.core.conditions import Level, level_text
 from platewise_agent.core.errors import nearest
+from platewise_agent.core.wording import listed
 from platewise_agent.spec.section import Number, Section
 
 if TYPE_CHECKING:
+    from platewise_agent.spec.campaign import Spec
     from platewise_agent.spec.factors import FactorSpec
 
 MAX_RULES = 2000
 
 
 class Clause(Section):
-    """One line of a rule: some levels, or the numbers strictly above and below limits."""
+    """One line of a rule: some levels, or the numbers strictly above and below limits.
+
+    It may name solvents by their classes instead, and then matches once it is `spelt_out`.
+    """
 
     levels: tuple[str | Number, ...] | None = None
     above: Number | None = None
     below: Number | None = None
+    chem21: tuple[Chem21, ...] = ()
+    ich: tuple[Ich, ...] = ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return (*self.chem21, *self.ich)
 
     def matches(self, level: Level) -> bool:
         """Whether a level meets this line. A set does if any of its members does."""
         if isinstance(level, tuple):
             return any(map(self.matches, level))
-        if self.levels is not None:
-            return level in self.levels
+        if self.levels is not None or self.classes:
+            return level in (self.levels or ())
         return (
             not isinstance(level, str)
             and (self.above is None or level > self.above)
@@ -42,8 +54,18 @@ class Clause(Section):
             return data
         return {"levels": data if isinstance(data, list | tuple) else [data]}
 
+    @field_validator("chem21", "ich", mode="before")
+    @classmethod
+    def _short_classes(cls, classes: Any) -> Any:
+        each = classes if isinstance(classes, list | tuple) else [classes]
+        return [f"class {x}" if x in (1, 2, 3) else str(x).casefold() for x in each]
+
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.classes:
+            if self.levels or self.above is not None or self.below is not None:
+                raise ValueError("give classes of solvents or levels, not both; write two rules")
+            return self
         if bool(self.levels) == (self.above is not None or self.below is not None):
             raise ValueError("give a list of levels, or { above = ... } or { below = ... }")
         if self.above is not None and self.below is not None and self.above >= self.below:
@@ -62,7 +84,10 @@ def rule_faults(rule: Rule, factors: Mapping[str, "FactorSpec | None"]) -> Itera
         if name not in factors:
             yield f"{name!r} is not a factor; {nearest(name, factors)}"
         elif (factor := factors[name]) is not None:
-            if clause.levels is None and not factor.numeric:
+            if clause.classes:
+                if not factor.solvents:
+                    yield f"{name} has no solvent whose classes are known; list its levels"
+            elif clause.levels is None and not factor.numeric:
                 yield f"{name} is not a number, so it has no above or below; list its levels"
             for level in clause.levels or ():
                 if factor.numeric == isinstance(level, str):
@@ -74,9 +99,17 @@ def rule_faults(rule: Rule, factors: Mapping[str, "FactorSpec | None"]) -> Itera
 
 
 def spelt_out(rule: Rule, factors: Mapping[str, "FactorSpec"]) -> Rule:
-    """A rule in which the name of a solvent stands for every mixture that holds it."""
+    """A rule in which the name of a solvent stands for every mixture that holds it.
+
+    A class stands for every solvent in it.
+    """
     lines = dict(rule)
     for name, clause in rule.items():
+        if clause.classes:
+            factor = factors[name]
+            held = {one for one in factor.names if {*factor.classes(one)} & {*clause.classes}}
+            levels = tuple(level for level in factor.listed if held & factor.parts(level).keys())
+            lines[name] = Clause.model_construct(levels=levels)
         if factors[name].mix is not None and clause.levels is not None:
             meant = [x for level in clause.levels for x in _mixtures_meant(level, factors[name])]
             lines[name] = Clause(levels=(*clause.levels, *meant))
@@ -96,6 +129,18 @@ def implied_rules(name: str, factors: Mapping[str, "FactorSpec"]) -> Iterator[Ru
             yield {other: Clause(levels=unmet), name: Clause(levels=present)}
     if factor.absent is not None and factor.absent not in factor.listed:
         yield {**applies, name: Clause(levels=(factor.absent,))}
+
+
+def unclassified(spec: "Spec") -> Iterator[str]:
+    """Warnings of solvents that slip past a rule on classes, because they have none."""
+    for number, rule in enumerate(spec.forbid, start=1):
+        for name, clause in rule.items():
+            factor = spec.factors[name]
+            for classes, none in ((clause.chem21, "unranked"), (clause.ich, "unlisted")):
+                found = [x for x in factor.names if none in factor.classes(x) and x != "water"]
+                if classes and none not in classes and found:
+                    allowed = f"forbid (item {number}) allows {listed(found)}, with no known class"
+                    yield f'{allowed}; add "{none}" to the rule to leave such solvents out'
 
 
 def _mixtures_meant(written: Level, factor: "FactorSpec") -> list[str | float]:

@@ -23,6 +23,7 @@ from platewise_agent.spec.opinion import opinion_faults
 from platewise_agent.spec.plate_rules import plate_faults, unknown_factors
 from platewise_agent.spec.prices import price_faults
 from platewise_agent.spec.reagent_list import look_up_reagents, read_reagent_list
+from platewise_agent.spec.require import requirement_faults
 from platewise_agent.spec.section import faults_of
 
 MAX_FILE_BYTES = 2_000_000
@@ -105,6 +106,7 @@ def validate_spec(raw: Mapping[str, Any], folder: Path, known: Sequence[str] = (
         faults += [f"results.{fault}" for fault in spec.results.faults([*factors], spec.targets)]
         faults += declaration_faults(spec)
         faults += spec.schedule.faults(spec.targets)
+        faults += requirement_faults(spec.require, spec.factors)
         faults += plate_faults(spec)
         faults += spec.reaction.faults(spec)
         faults += spec.reactivity.faults(spec) if spec.reactivity else ()

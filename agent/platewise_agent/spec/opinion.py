@@ -76,4 +76,5 @@ def _text(factor: "FactorSpec", clause: Clause) -> str:
     words = [f"{side} {level_text(x)}" for side, x in limits.items() if x is not None]
     if span := _span(factor, clause):
         words = [" to ".join(map(level_text, span))]
-    return f"{listed(words or [*map(level_text, clause.levels or ())], 4)} {factor.unit}".rstrip()
+    words = words or [*map(level_text, clause.levels or clause.classes)]
+    return f"{listed(words, 4)} {factor.unit}".rstrip()

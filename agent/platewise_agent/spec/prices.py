@@ -27,7 +27,7 @@ class Prices:
             stated = spec.cost.prices.get(name, {})
             if not isinstance(stated, dict):
                 self.by_factor[name] = stated
-            elif found := self._listed(name, factor) | stated:
+            elif found := self._charged(name, self._listed(name, factor) | stated):
                 self.by_factor[name] = found
 
     def of(self, condition: Condition) -> float:
@@ -57,6 +57,15 @@ class Prices:
         if not isinstance(amount, float) or (name in self._cost.over and not amount):
             return math.nan
         return 1 / amount if name in self._cost.over else amount
+
+    def _charged(self, name: str, prices: dict[str, float]) -> dict[str, float]:
+        if not (charges := self._cost.classes.get(name)):
+            return prices
+        factor = self._factors[name]
+        return {
+            level: price + sum(x for key, x in charges.items() if key in factor.classes(level))
+            for level, price in (prices or dict.fromkeys(factor.names, 0.0)).items()
+        }
 
     def _listed(self, name: str, factor: FactorSpec) -> dict[str, float]:
         cells = {
@@ -96,6 +105,10 @@ def price_faults(spec: Spec) -> Iterator[str]:
         yield "cost: nothing has a price; add prices, or a column 'price' to a reagent list"
     for name in cost.prices.keys() - factors.keys():
         yield f"cost.prices: {name!r} is not a factor; {nearest(name, factors)}"
+    for name in cost.classes:
+        if name not in factors or not factors[name].solvents:
+            remedy = nearest(name, [other for other in factors if factors[other].solvents])
+            yield f"cost.classes: {name!r} is not a factor with known solvents; {remedy}"
     for name, found in prices.by_factor.items():
         factor = factors[name]
         if factor.numeric == isinstance(found, dict):

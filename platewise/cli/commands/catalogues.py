@@ -1,11 +1,12 @@
 """`platewise datasets` and `platewise reagents`: what is known by name."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from platewise.cli.commands import Json
-from platewise.cli.terminal.output import print_json, show, table
+from platewise.cli.terminal.output import print_json, say, show, table
 from platewise_agent.core.errors import PlatewiseError
 
 
@@ -39,6 +40,7 @@ def reagents(
 ) -> None:
     """List the reagents that a campaign file may give by name."""
     from platewise_agent.chemistry import reagents as built_in
+    from platewise_agent.chemistry.solvents import SOURCES, find_solvent
 
     found = [
         reagent
@@ -48,10 +50,22 @@ def reagents(
     ]
     if not found:
         raise PlatewiseError(f"no built-in reagent matches {text!r}; give yours a SMILES")
+    solvents = {reagent: find_solvent(reagent.name) for reagent in found}
     if as_json:
-        print_json(found)
-    else:
-        rows = [
-            [r.name, r.role, "; ".join(r.aliases), r.formula, r.boiling_point or ""] for r in found
+        return print_json([{**asdict(r), "solvent": solvent} for r, solvent in solvents.items()])
+    header = ["name", "role", "also called", "formula", "boils (°C)"]
+    header += ["classes"] * any(solvents.values())
+    rows = [
+        [
+            r.name,
+            r.role,
+            "; ".join(r.aliases),
+            r.formula,
+            r.boiling_point or "",
+            s.text if s else "",
         ]
-        show(table(["name", "role", "also called", "formula", "boils (°C)"], rows))
+        for r, s in solvents.items()
+    ]
+    show(table(header, [row[: len(header)] for row in rows]))
+    if any(solvents.values()):
+        say(SOURCES)

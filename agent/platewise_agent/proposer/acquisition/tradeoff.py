@@ -18,6 +18,7 @@ from platewise_agent.proposer.acquisition.batch import Scores
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.costs import Costs
 from platewise_agent.proposer.fitting import condition_means
+from platewise_agent.proposer.ladders import Ladders
 from platewise_agent.proposer.reasons import extending
 from platewise_agent.space import distinct
 from platewise_agent.spec import TargetSpec
@@ -124,7 +125,9 @@ class Tradeoff(Objective):
         columns = [belief.mean for belief in beliefs]
         if self.costs is not None:
             # A retired level without a price counts as dear.
-            costs = np.nan_to_num(self.costs(rows), nan=self._typical_costs.max())
+            # A saving counts only once the factor has been varied, and its price in yield is known.
+            costs = self.costs(self._ladders.held(rows))
+            costs = np.nan_to_num(costs, nan=self._typical_costs.max())
             columns.append(self._scales[COST].forward(costs))
         return np.column_stack([*map(self._merit, self.goals, columns)])
 
@@ -139,6 +142,10 @@ class Tradeoff(Objective):
         """A QUBO cannot fold, so a window pulls from the usual result towards its middle."""
         goal = self.goals[name]
         return np.float32(np.tanh(self._middle(name)) or 1 if goal.window else goal.sign)
+
+    @cached_property
+    def _ladders(self) -> Ladders:
+        return Ladders(self.now)
 
     @cached_property
     def _measured(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The wells that the optimizer does not choose: controls, pins, repeats and references."""
+"""The wells that the optimizer does not choose: controls, pins, repeats, references, ladders."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from platewise_agent.proposer.constraints.draft import ChosenWell, PartialPlate,
 from platewise_agent.proposer.constraints.leaders import hits, hopefuls, leaders
 from platewise_agent.proposer.constraints.refusals import Refusals
 from platewise_agent.proposer.constraints.rules import Rules
+from platewise_agent.proposer.ladders import Ladders
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.space import row_keys
 from platewise_agent.space.feasible import FeasibleSet
@@ -40,7 +41,7 @@ class Fixed:
     @property
     def wanted(self) -> bool:
         plate = self.rules.plate
-        due = self.pins or self.now.history.repeats or self.reruns
+        due = self.pins or self.now.history.repeats or self.reruns or self._ladders.due
         return bool(plate.controls or plate.reference or due)
 
     @cached_property
@@ -72,7 +73,7 @@ class Fixed:
         if self.reruns:
             best = self._runnable.keep(self._to_confirm)[:1]
             stated += [(levels_in(self.now.space.layout, r, self.rules.wide), False) for r in best]
-        return stated
+        return [*stated, (self._ladders.settings, True)]
 
     def draft(self, setting: Levels, open_rows: np.ndarray) -> tuple[PartialPlate, list[str]]:
         """A draft with the fixed wells, and the faults of those left out.
@@ -102,6 +103,7 @@ class Fixed:
         faults += self._add_repeats(draft)
         self._add_reference(draft, setting)
         self._add_reruns(draft, setting)
+        self._add_ladders(draft, setting)
         draft.fixed = len(draft)
         return draft, faults
 
@@ -175,6 +177,27 @@ class Fixed:
         for row, key in zip(rows[: self.reruns], row_keys(rows), strict=False):
             missing = CONFIRM_WELLS - row_keys(draft.rows).count(key)
             self._place(draft, row[None], Role.REPLICATE, reason, [None] * missing)
+
+    def _add_ladders(self, draft: PartialPlate, setting: Levels) -> None:
+        """Half of the free wells, or what one ladder for each factor takes."""
+        now, wanted = self.now, self._ladders.size * self.rules.plate.replicates
+        if not wanted:
+            return
+        until = len(draft) + min(draft.free, max(wanted, draft.free // 2))
+        leaders = with_levels(now.space.layout, now.space.as_offered(self._leaders), setting)
+        feasible, seen = now.feasible, set(row_keys(draft.rows))
+        for row, reason in self._ladders.wells(self._runnable.keep(leaders)[:LEADERS]):
+            if (place := len(draft)) >= until:
+                return
+            (key,) = row_keys(row[None])
+            if key not in seen and len(feasible.keep(row[None])):
+                seen.add(key)
+                if draft.add_experiment(row, self.rules.needs(row[None])[0]):
+                    draft.entries[place] = replace(draft.entries[place], reason=reason)
+
+    @cached_property
+    def _ladders(self) -> Ladders:
+        return Ladders(self.now)
 
     @cached_property
     def _runnable(self) -> FeasibleSet:

@@ -38,6 +38,9 @@ class Refusals:
             exempt = len(rule) == 1 and self.is_control(condition)
             if not exempt and _matches(spelt_out(rule, factors), condition):
                 yield f"is ruled out by forbid (item {number})"
+        for number, requirement in enumerate(spec.require, start=1):
+            if not (requirement.met_by(condition) or self.is_control(condition)):
+                yield f"is ruled out by require (item {number})"
         for name in factors:
             if any(_matches(rule, condition) for rule in implied_rules(name, factors)):
                 yield f"is ruled out by the only_with of {name}"
