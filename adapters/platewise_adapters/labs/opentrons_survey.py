@@ -146,6 +146,8 @@ def differences(survey: Survey, equipment: Equipment, plan: Plan | None) -> Iter
 
 def cautions(survey: Survey, equipment: Equipment, plan: Plan | None) -> Iterator[str]:
     """What a person should know on approving."""
+    if survey.stop:
+        yield f"No plate starts without a further answer, because {survey.stop}."
     labware = labware_uris(equipment, plan.slots if plan else equipment.slots)
     if names := [uri.split("/")[1] for uri in uncalibrated(survey.offsets, labware)]:
         yield f"The robot has no offsets for {', '.join(names)}; to measure them, {_CHECK}."

@@ -108,4 +108,5 @@ def answer(
     campaign = Campaign.open(folder)
     run = campaign.answer(plate, said.value)
     failed = f" {len(run.failed)} wells count as failed." * bool(run.failed)
-    show_done(campaign, f"Plate {plate} is taken to be {said}.{failed}")
+    cautions = campaign.cautions() if said is Said.READY else ()
+    show_done(campaign, " ".join([f"Plate {plate} is taken to be {said}.{failed}", *cautions]))

@@ -147,6 +147,17 @@ def test_a_cleared_emergency_stop_starts_nothing(campaign, robot, at, state):
     assert "is dosed" in dose(campaign, robot) and robot.dispensed == FULL
 
 
+def test_an_answer_that_settles_nothing_is_alerted_again(campaign, robot):
+    robot.estop = "notPresent"
+    assert "emergency stop" in cli("approve", campaign.folder)
+    campaign.step()
+    (first,) = campaign.needs()
+    assert "emergency stop" in cli("answer", campaign.folder, "ready", "--plate", 1)
+    campaign.step()
+    (second,) = campaign.needs()
+    assert first.text == second.text and first.key != second.key and not robot.plays
+
+
 def test_a_held_run_that_a_person_plays_is_not_dosed_again(campaign, robot):
     campaign.approve()
     robot.trouble = lambda name: setattr(robot, "estop", "notPresent") if name == "act" else None

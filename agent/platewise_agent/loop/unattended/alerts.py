@@ -76,7 +76,9 @@ def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
     for stored in state.open_plates:
         number = stored.number
         if question := robots.question(work, number):
-            yield _robot(question, number)
+            # The same question is news again if an answer did not settle it.
+            answers = sum(e.kind == "answered" and e.plate == number for e in work.store.events())
+            yield _robot(question, number, answers)
         elif any(experiment.results for experiment in state.on_plate[number]):
             continue
         elif stored.state is PlateState.PROPOSED and work.lab.needs_approval:
@@ -92,8 +94,8 @@ def _disturbed(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Aler
         yield _robot(text)
 
 
-def _robot(question: str, plate: int | None = None) -> Alert:
-    return Alert("robot", question, plate, f"{zlib.crc32(question.encode()):x}")
+def _robot(question: str, plate: int | None = None, answers: int = 0) -> Alert:
+    return Alert("robot", question, plate, f"{zlib.crc32(question.encode(), answers):x}")
 
 
 def _outdated(work: Workspace, state: Snapshot, number: int) -> Iterator[Alert]:
