@@ -112,7 +112,7 @@ def _dosed(
     state: Snapshot, condition: Condition, steps: dict[str, tuple[Dose, ...]], scale: float
 ) -> Iterator[_Component]:
     spec = state.spec
-    own = {step.add: step.smiles for step in spec.dosing.steps} if spec.dosing else {}
+    own = {step.add: spec.smiles_of(step) for step in spec.dosing.steps} if spec.dosing else {}
     reacting = set(spec.reaction_in(condition).substrates.values())
     solvents: dict[str, float] = defaultdict(float)
     for step, doses in steps.items():

@@ -32,19 +32,20 @@ def directions(step: DosingStep, plate_format: int, filled: int) -> Iterator[Dir
     for (stock, volume), own in moves.items():
         where = places((move.wells for move in own), plate_format)
         yield Direction(stock.name, with_unit(volume, "µL"), where, stock.form == "slurry")
-    others = defaultdict(list)
+    weighed, others = defaultdict(list), defaultdict(list)
     for well, dose in step.doses:
-        if not (step.moves and dose.volume):
-            others[_what(dose), amount(dose)].append(well)
-    for (what, each), wells in others.items():
-        if step.by == "hand":
-            yield Direction(
-                what, each, places(([well] for well in wells), plate_format), len(wells)
-            )
-        else:
-            yield Direction(
-                what, each, counted(len(wells), "well") if len(wells) < filled else "every well"
-            )
+        if step.by != "hand":
+            others[_what(dose)].append(dose)
+        elif not (step.moves and dose.volume):
+            weighed[_what(dose), amount(dose)].append([well])
+    for (what, each), wells in weighed.items():
+        yield Direction(what, each, places(wells, plate_format))
+    for what, doses in others.items():
+        doses.sort(key=lambda dose: (dose.micromoles or 0, dose.volume))
+        span = " to ".join(dict.fromkeys(map(amount, (doses[0], doses[-1]))))
+        yield Direction(
+            what, span, counted(len(doses), "well") if len(doses) < filled else "every well"
+        )
 
 
 def _from_source_plate(step: DosingStep, plate_format: int) -> Iterator[Direction]:
@@ -102,12 +103,14 @@ def labels(step: DosingStep) -> dict[str, str]:
     amounts: dict[Stock, set[str]] = defaultdict(set)
     for _, dose in step.doses:
         amounts[dose.stock].add(amount(dose))
-    names = _names(list(amounts))
+    names = _names(list(amounts)) if len(amounts) > 1 else dict.fromkeys(amounts, "")
     found = defaultdict(list)
     for well, dose in step.doses:
         varied = len(amounts[dose.stock]) > 1
         found[well].append(f"{names[dose.stock]} {amount(dose) * varied}".strip())
-    return {well: " + ".join(parts) or step.name for well, parts in found.items()}
+    return {
+        well: " + ".join(parts) or step.doses[0][1].stock.substance for well, parts in found.items()
+    }
 
 
 def _names(stocks: list[Stock]) -> dict[Stock, str]:

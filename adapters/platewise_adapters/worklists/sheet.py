@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
 
-from platewise_adapters.worklists.directions import Direction, directions, labels
+from platewise_adapters.worklists.directions import Direction, amount, directions, labels
 from platewise_adapters.worklists.maps import Mapper, PlateMap
 from platewise_agent.core.conditions import level_text
 from platewise_agent.domain.plates import Plate, Role
@@ -83,7 +83,7 @@ def _sections(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[Section]:
         elif same != step.number:
             yield Section(step, lines, None, same)
         else:
-            if step.by == "pre-dosed" and len(amounts := {line.amount for line in lines}) == 1:
+            if step.by == "pre-dosed" and len(amounts := {amount(x) for _, x in step.doses}) == 1:
                 lines = [Direction("In each vial", amounts.pop(), "placed as on the map")]
             yield Section(step, lines, mapper.map(held), None)
 

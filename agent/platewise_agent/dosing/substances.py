@@ -59,7 +59,7 @@ def reagents_of(spec: Spec, step: StepSpec, faults: list[str]) -> dict[str, Dose
     assert step.add is not None
     offered: Mapping[str, Substance | None]
     if (factor := spec.factors.get(step.add)) is None:
-        smiles = spec.reaction.substrates.get(step.add) if step.smiles is None else step.smiles
+        smiles = spec.smiles_of(step)
         offered = {step.add: None if smiles is None else Substance(smiles=smiles)}
         if step.levels:
             faults.append(f"levels: {step.add!r} is no factor; {nearest(step.add, spec.factors)}")

@@ -9,7 +9,7 @@ from platewise_agent.core.conditions import Condition
 from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.spec.cost import COST, CostSpec
 from platewise_agent.spec.database import DatabaseUrl
-from platewise_agent.spec.dosing import DosingSpec
+from platewise_agent.spec.dosing import DosingSpec, StepSpec
 from platewise_agent.spec.edits import ChangeSpec
 from platewise_agent.spec.factors import FactorSpec, Per
 from platewise_agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_out
@@ -121,6 +121,10 @@ class Spec(Section):
     def reaction_in(self, condition: Condition) -> Reaction:
         """A well's substrates and product. An empty condition gives what all wells share."""
         return reaction_in(self, condition)
+
+    def smiles_of(self, step: StepSpec) -> str | None:
+        """What a dosing step adds, if it or `[reaction]` gives the structure."""
+        return self.reaction.substrates.get(step.add or "") if step.smiles is None else step.smiles
 
     def within_actions(self, most: int) -> "Spec":
         """The same with another `max_actions`."""

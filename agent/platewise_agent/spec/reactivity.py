@@ -58,6 +58,6 @@ def in_every_well(spec: "Spec") -> dict[str, str | None]:
     if spec.dosing:
         steps = spec.dosing.steps
         found = dict.fromkeys(filter(None, [spec.dosing.solvent, *(x.solvent for x in steps)]))
-        found |= {step.add: step.smiles for step in steps if step.add}
+        found |= {step.add: spec.smiles_of(step) for step in steps if step.add}
     found = {name: smiles for name, smiles in found.items() if name not in spec.factors}
     return {**found, **(spec.reactivity.always if spec.reactivity else {})}

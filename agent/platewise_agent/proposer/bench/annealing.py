@@ -38,6 +38,9 @@ class Chain:
 
     def sweep(self, heat: float, strictness: float, rng: np.random.Generator) -> None:
         penalty = strictness * (1 + self.price)
+        heat *= max(
+            1, self.price / 2
+        )  # or a tight budget would freeze the strokes where they start
         for f in rng.permutation(self.problem.free):
             for direction in rng.permutation(2):
                 for wells, entries in self._moves(f, direction, heat, penalty, rng):
@@ -172,6 +175,6 @@ def anneal(
             break
         chain.mend()
         chain.price *= 1.3 if chain.energy.actions > budget else 1
-        chain.sweep(COLD + chain.price / 8, 10 * PENALTY + n, rng)
+        chain.sweep(4 * COLD, 10 * PENALTY + n, rng)
     found = [one.best for one in chains if one.best]
     return min(found, key=lambda best: chain.rank(best[0]), default=None)
