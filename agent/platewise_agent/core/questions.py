@@ -18,7 +18,9 @@ def as_options(answers: Sequence[Answer]) -> str:
 
 
 def _quoted(value: str) -> str:
-    return value if not value or value.replace("_", "").isalnum() else f'"{value}"'
+    if not value.isprintable():  # a terminal would obey it
+        return repr(value[:200])
+    return value if not value or value.replace("_", "").isalnum() else f'"{value[:200]}"'
 
 
 class Question(str):

@@ -13,9 +13,13 @@ _STARTING = re.compile(r"(startingmat_\d+)_(smiles|name|cas)")
 _OF_A_RESULT = re.compile(r".+_\d+_(yield|area%)")
 
 
+def _headings(table: Table) -> list[str]:
+    return ["_".join(heading.casefold().split()) for heading in table.header]
+
+
 def results_column(table: Table) -> int | None:
     """The main product's yield, or else its area. None unless the table is in SURF."""
-    headings = [heading.casefold() for heading in table.header]
+    headings = _headings(table)
     if "rxn_id" not in headings and not any(map(_STARTING.fullmatch, headings)):
         return None
     columns = [headings.index(name) for name in _RESULTS if name in headings]
@@ -27,7 +31,7 @@ def in_fractions(table: Table, column: int) -> bool:
 
     The main product decides for all: a by-product may well stay under 1%.
     """
-    if not _OF_A_RESULT.fullmatch(table.header[column].casefold()):
+    if not _OF_A_RESULT.fullmatch(_headings(table)[column]):
         return False
     if (main := results_column(table)) is None:
         return False
@@ -43,7 +47,7 @@ def reaction_of(table: Table) -> dict[str, object]:
     from platewise_agent.chemistry.structures import canonical
 
     shared = {}
-    for column, heading in enumerate(map(str.casefold, table.header)):
+    for column, heading in enumerate(_headings(table)):
         if len(cells := set(table.column(column))) == 1 and (text := min(cells)):
             with suppress(ValueError):
                 shared[heading] = canonical(text) if heading.endswith("_smiles") else text

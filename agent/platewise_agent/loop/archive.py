@@ -14,6 +14,7 @@ from pathlib import Path
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.wording import listed
+from platewise_agent.domain.labs import open_lab
 from platewise_agent.dosing.deck_file import DECK_FILE
 from platewise_agent.loop.belonging import BACKUPS, check_belongs, check_not_emptied, how_to_restore
 from platewise_agent.loop.loading import load_spec
@@ -112,7 +113,11 @@ def _own_files(folder: Path) -> dict[str, Path]:
     root = folder.resolve()
     named = (path.resolve() for path in named_paths(folder).values() if path.is_dir())
     places = {root / name for name in _OWN_FOLDERS} | {x for x in named if root in x.parents}
-    found = [root / DECK_FILE, *(file for place in places for file in place.rglob("*"))]
+    found = [
+        root / DECK_FILE,
+        root / "measured.csv",
+        *(file for place in places for file in place.rglob("*")),
+    ]
     return {
         name.as_posix(): folder / name
         for file in sorted(found)
@@ -177,7 +182,10 @@ def _restored(out: Path, copy: Path, folder: Path, ledger: Ledger) -> list[str]:
         spec = load_spec(folder)
     except PlatewiseError as error:
         return [f"Its campaign file is saved as it is, and opens once this is mended: {error}"]
-    load_spec(copy)
+    try:
+        open_lab(load_spec(copy), copy)
+    except PlatewiseError as error:
+        return [f"It has all the results, but needs more than it holds to open: {error}"]
     if spec.memory:
         return ["The other campaigns and databases in [memory] need backups of their own."]
     return []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from itertools import count
 from pathlib import Path
 
 from platewise_agent.core.errors import PlatewiseError
@@ -94,4 +95,5 @@ def _move_in(own: Store, shared: Store, key: str, name: str, known: bool) -> Non
     elif own.events() != shared.events()[: len(own.events())]:
         remedy = "remove `database` from the campaign file to use the first, or move it away"
         raise PlatewiseError(f"{file} has changes that {shared.database.label} lacks; {remedy}")
-    file.replace(file.with_suffix(".moved.db"))
+    names = (file.with_suffix(".moved" + f"-{n}" * (n > 1) + ".db") for n in count(1))
+    file.rename(next(name for name in names if not name.exists()))

@@ -118,7 +118,7 @@ def body(sheet: Sheet, top: int) -> tuple[int, ...]:
         for line in range(top + 1 + _has_unit_row(sheet, top), len(cells))
         if any(row := cells[line]) and row != names and not _is_comment(row)
     ]
-    if lines and set(cells[lines[0]]) - {""} <= _SUMMIT_TYPES:
+    if lines and 2 * sum(map(_SUMMIT_TYPES.__contains__, cells[lines[0]])) > _filled(names):
         lines.pop(0)
     width = _filled(names)
     for _ in range(_SEARCHED_ROWS):

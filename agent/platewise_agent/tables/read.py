@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from platewise_agent.core.errors import InputError
 from platewise_agent.core.questions import Answer, Question
-from platewise_agent.tables import reports
+from platewise_agent.tables import crates, reports
 from platewise_agent.tables.headings import heading_key
 from platewise_agent.tables.layout import find_header
 from platewise_agent.tables.sheet import MAX_BYTES, Sheet, Unreadable, cell_text, gather
@@ -76,6 +76,8 @@ def _sheets(data: bytes, name: str) -> tuple[Sheet, ...]:
     reports.refuse_raw(name)
     if len(data) > MAX_BYTES:
         raise Unreadable(f"is larger than {MAX_BYTES >> 20} MB; split it")
+    if crates.is_crate(data):
+        return (read_delimited(decode(crates.results_in(data))),)
     if reports.is_archive(data, name):
         return (reports.read_archive(data),)
     if data.startswith(b"PK\x03\x04"):

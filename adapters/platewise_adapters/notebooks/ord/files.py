@@ -10,6 +10,8 @@ from platewise_adapters.notebooks.ord import SUFFIXES, ord_suffix
 from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.core.extras import missing_extra
 from platewise_agent.tables import write_output
+from platewise_agent.tables.sheet import Unreadable
+from platewise_agent.tables.text import decode
 
 try:
     from google.protobuf import text_format
@@ -59,7 +61,7 @@ def load(path: Path) -> list[Any]:
 
             reactions = parquet.DatasetView(path).reactions
         elif suffix in _TEXT:
-            reactions = text_format.Parse(data.decode("utf-8-sig"), dataset_pb2.Dataset()).reactions
+            reactions = text_format.Parse(decode(data), dataset_pb2.Dataset()).reactions
         else:
             reactions = dataset_pb2.Dataset.FromString(data).reactions
         if not 0 < len(reactions) <= MAX_RECORDS:
@@ -67,7 +69,7 @@ def load(path: Path) -> list[Any]:
             raise InputError(str(path), [problem])
         return list(reactions)
     except (
-        *(DecodeError, text_format.ParseError, ValueError, KeyError, RecursionError),
+        *(DecodeError, text_format.ParseError, Unreadable, ValueError, KeyError, RecursionError),
         *(gzip.BadGzipFile, EOFError, zlib.error),
     ) as error:
         problem = f"is not an ORD dataset ({str(error)[:200]}); download or export it again"

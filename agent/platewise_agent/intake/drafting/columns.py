@@ -1,6 +1,7 @@
 """What a column's cells say about it: structures, numbers or labels."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -226,7 +227,8 @@ def _labels(texts: list[str]) -> dict[str, str]:
     sets: dict[frozenset[str], str] = {}
 
     def first(name: str) -> str:
-        alike = spellings[name if len(name) <= 2 else identity(name) or name.casefold()]
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+        alike = spellings[name if len(name) <= 2 else identity(name) or plain]
         alike.append(name)
         return next(one for one in alike if identity(name) or not _two_structures(one, name))
 
