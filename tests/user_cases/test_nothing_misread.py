@@ -235,3 +235,11 @@ def test_a_name_that_is_sold_in_two_forms_is_pointed_out_where_it_is_weighed(tmp
     assert any("191.7 g/mol" in warning for warning in campaign.check().warnings)
     edit(tmp_path, "EDCI", "EDC·HCl")
     assert not any("g/mol" in warning for warning in campaign.check().warnings)
+
+
+def test_a_watched_value_for_a_withdrawn_well_is_not_dropped_in_silence(tmp_path):
+    campaign = watched(tmp_path)
+    campaign.ingest(saved(tmp_path, listing([10, 20])))
+    campaign.retract("A2")
+    saved(tmp_path, listing([10, 25, 30]), "results/plate-001.csv")
+    assert "a person corrected or retracted" in campaign.step().waiting

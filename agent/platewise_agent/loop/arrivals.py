@@ -1,20 +1,23 @@
 """Results that arrive with nobody watching, from a folder or a notebook."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.core.wording import listed
 from platewise_agent.domain.plates import PlateState
-from platewise_agent.intake import read_results
+from platewise_agent.intake import Reading, read_results
 from platewise_agent.intake.endings import grew_from, may_be_cut, unfinished
 from platewise_agent.intake.inbox import Arrival, Inbox, Watched
 from platewise_agent.intake.sequences import samples_in
+from platewise_agent.loop.comparing import News, compare
 from platewise_agent.loop.recording import Ingested, record
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.tables import Table
+
+UNFINISHED = "may be unfinished"
 
 
 def inbox_of(work: Workspace) -> Inbox | None:
@@ -81,6 +84,11 @@ def record_unseen(
         )
     if cut and may_be_cut(table, readings):
         raise table.error(f"may be cut off in its last result, as that line has no end; {by_hand}")
+    if not again and (ruled := _against_a_ruling(state, readings)):
+        raise table.error(
+            f"has a new value for {listed(ruled)}, which a person corrected or retracted;"
+            f" {by_hand}, with --overrule to replace that too"
+        )
     held = unfinished(table, readings, state.spec) if data else []
     held = [r for r in held if r.plate in {waiting.number for waiting in state.open_plates}]
     before = {r.source.sha256 for _, r in read if r.source.name == Path(table.source).name}
@@ -90,9 +98,21 @@ def record_unseen(
         done = record(work, state, table, plate, correct=grown, to_come=held.__contains__)
     if held:
         last = listed(list(dict.fromkeys(reading.well for reading in held)))
-        wait = f"may be unfinished, as it ends without a peak of {last}; {by_hand}"
+        wait = f"{UNFINISHED}, as it ends without a peak of {last}; {by_hand}"
         return replace(done, notes=(wait,), waits=True)
     return done
+
+
+def _against_a_ruling(state: Snapshot, readings: Sequence[Reading]) -> list[str]:
+    """The wells whose new measurement would be left out, with nobody there to be told."""
+    wells = {(e.well.plate, e.well.name): e for e in state.experiments if e.results}
+    return [
+        wells[r.plate, r.well].place
+        for r in readings
+        if r.value is not None and r.well and (r.plate, r.well) in wells
+        if compare(r, past := wells[r.plate, r.well].results.get(r.target, [])) is News.RULED
+        if all(result.value != r.value for result in past)
+    ]
 
 
 def inbox_notes(work: Workspace) -> Iterator[str]:
@@ -140,7 +160,7 @@ def _take(work: Workspace, inbox: Inbox, arrival: Arrival, plates: set[int]) -> 
                 writer.log(plate, "set aside", str(error))
         return Ingested()
     if done.waits:
-        inbox.pending[arrival.file] = done.notes[0]
+        inbox.pending[arrival.file] = done.notes[0] if arrival.stale else "is still being written"
     else:
         inbox.done(arrival)
     return done

@@ -10,7 +10,7 @@ from platewise_agent.domain.doubts import DoubtKind
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop import robots
 from platewise_agent.loop.advice import overruling
-from platewise_agent.loop.arrivals import inbox_of
+from platewise_agent.loop.arrivals import UNFINISHED, inbox_of
 from platewise_agent.loop.closing import ABORTED, moved_at
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.unattended import stops, timetable
@@ -121,6 +121,9 @@ def _refused_files(work: Workspace, state: Snapshot, now: datetime) -> Iterator[
     if inbox := inbox_of(work):
         for file, reason in inbox.aside().items():
             yield Alert("set_aside", f"Set aside as {file}: {reason}", about=file.name)
+        for file, why in list(inbox.pending.items()):
+            if why.startswith(UNFINISHED):
+                yield Alert("set_aside", f"{file} {why}.", about=file.name)
 
 
 _NEEDS = (_paused, _doubted, _to_run, _disturbed, _overdue, _refused_files)

@@ -158,3 +158,10 @@ def test_every_route_is_in_the_docs(api):
     page = api.get("http://127.0.0.1/docs").text
     assert "/api/campaigns/{name}/plates/{number}/results" in paths
     assert all(path in page for path in paths)
+
+
+def test_half_a_character_in_a_note_is_refused_and_no_error_of_ours(api, campaign):
+    json = {"content-type": "application/json"}
+    reply = api.post(f"{PLATE}/cancel", content=rb'{"note": "bad \ud83d"}', headers=json)
+    assert reply.status_code == 422 and "note" in str(reply.json()["detail"])
+    assert campaign.plate(1).state == "proposed"
