@@ -3,10 +3,12 @@
 A route that touches a campaign is a plain `def`, so that it runs in a thread and blocks no other.
 """
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from starlette.requests import ClientDisconnect
 
@@ -45,6 +47,7 @@ def create_app(campaigns: Roster, access: Access, routers: Sequence[APIRouter] =
         app.include_router(router)
     for error in (PlatewiseError, OSError, ClientDisconnect):
         app.add_exception_handler(error, _explain)
+    app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(404, _missing)
     app.add_middleware(Guard, access=access)
     return app
@@ -58,3 +61,10 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, BusyError | StoreError | OSError):
         return JSONResponse({"detail": str(error)}, 503, {"Retry-After": "5"})
     return JSONResponse({"detail": str(error)}, 422)
+
+
+def _invalid(request: Request, error: Exception) -> Response:
+    """As FastAPI answers, but escaped: what was sent may be no Unicode."""
+    assert isinstance(error, RequestValidationError)
+    body = json.dumps({"detail": error.errors()}, default=str)
+    return Response(body, status_code=422, media_type="application/json")

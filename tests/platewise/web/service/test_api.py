@@ -53,6 +53,7 @@ def test_a_robot_fetches_approves_and_answers_and_may_repeat_each(api, campaign)
 
 
 def test_a_workbook_is_read_and_another_value_needs_correct(api, campaign):
+    campaign.approve(1)
     frame = campaign.plate(1).to_frame()[["well"]].assign(**{"yield": [10, 20, 30, 40]})
     api.post(f"{PLATE}/results?source=uplc.xlsx", content=table_bytes(frame, ".xlsx"))
     changed = csv_for(campaign.plate(1), [11])
