@@ -32,8 +32,9 @@ def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Ou
         return Outlook(True, "There are no results yet to judge by.")
     if why := _unconfirmed(now):
         return Outlook(True, _GO_ON.format(why))
-    # What was doubted and set aside may still be the best.
-    untried = np.vstack([untried, now.space.encode([x.condition for x in now.history.repeats])])
+    # What is doubted, held or still in the lab may yet be the best.
+    awaited = now.pending(now.feasible)
+    untried = np.vstack([untried, awaited[now.space.layout.allows(awaited)]])
     measured = distinct(np.vstack([one.rows for one in fitted.trainings.values()]))
     met = _meeting(fitted, measured)
     keys = set(row_keys(measured[met]))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from platewise_agent.core.wording import listed
 from platewise_agent.domain.doubts import WHOLE_PLATE, Doubt, DoubtKind
@@ -43,7 +44,7 @@ class Assay:
         top = max((min(well.value, self.gauge.high) for well in wells), default=0.0)
         return replace(self, top=max(self.top, top))
 
-    @property
+    @cached_property
     def nothing(self) -> float:
         """What a dead well reads at most. It is negative where such a well cannot be told."""
         gauge = self.gauge
@@ -71,6 +72,12 @@ class Assay:
         gap = steps(well.value) - (expected := steps(estimate.predicted))
         ends = sorted(steps(end) - expected for end in (estimate.low, estimate.high))
         return gap / max(abs(ends[gap > 0]), 0.5)
+
+    def fell_short(self, well: Measurement) -> bool:
+        """Of its 90% interval."""
+        if (estimate := well.estimate) is None or estimate.low <= well.value <= estimate.high:
+            return False
+        return self.surprise(well) < -1
 
     def text(self, wells: Sequence[Measurement]) -> str:
         """`62% and <5%`."""

@@ -20,7 +20,8 @@ from platewise_agent.loop.account.plates import (
 from platewise_agent.loop.experiments import Experiment
 
 SHORTEST_LINE = 3
-UNLIKELY = 0.01  # about the share of lines that a lab spoils
+UNLIKELY = 0.1  # shared among a plate's lines: about the share of plates with a spoilt one
+MOSTLY_POOR = 0.75  # of a plate, on which no line stands out
 LEAST_CHANCE = 0.03  # of any well being poor, however sure its estimate
 NEW_LEVEL_POOR = 0.15
 
@@ -32,7 +33,7 @@ def doubted_lines(
     by_row = {well.row: well for well in wells}
     left = [*(well.experiment for well in wells), *failed]
     dead = {well.row for well in wells if assay.dead(well)}
-    short = {well.row for well in wells if assay.surprise(well) < -1}
+    short = {well.row for well in wells if assay.fell_short(well)}
     chances = {w.row: assay.chance_dead(w.estimate) for w in wells if dead and w.estimate}
     risks = {e.well.row: past.chance_to_fail(e) for e in left if failed}
     risky = {row: risk for row, risk in risks.items() if risk > NEW_LEVEL_POOR}
@@ -65,10 +66,13 @@ def _least_likely(
     wells: Sequence[Experiment], poor: Collection[int], chances: Mapping[int, float]
 ) -> tuple[str, list[Experiment]] | None:
     """`poor` wells, and the `chances` that estimates gave them to be, are by their rows."""
+    if sum(e.well.row in poor for e in wells) > MOSTLY_POOR * len(wells):
+        return None
     lines: dict[str, list[Experiment]] = defaultdict(list)
     for well in wells:
         for name in lines_of(well.well.name):
             lines[name].append(well)
+    bar = UNLIKELY / max(len(lines), 10)
     lines = {
         name: line
         for name, line in lines.items()
@@ -79,7 +83,7 @@ def _least_likely(
         return None
     urns = _Urns(wells, poor, chances)
     chance, name = min((urns.chance_of(line), name) for name, line in lines.items())
-    return (name, lines[name]) if chance < UNLIKELY else None
+    return (name, lines[name]) if chance < bar else None
 
 
 class _Urns:

@@ -70,7 +70,7 @@ def doubted_plate(wells: Sequence[Measurement], assay: Assay, past: Precedents) 
         found = _suspicion(DoubtKind.LOW, WHOLE_PLATE, dead, reason, assay)
         found.new_settings = new
         return found
-    below = [well for well in wells if assay.surprise(well) < -1]
+    below = [well for well in wells if assay.fell_short(well)]
     if new or len(below) < max(FAR_BELOW * len(wells), 2 * FEWEST_WELLS):
         return None
     reason = f"{share_of(below, wells)} fell short of their 90% interval"

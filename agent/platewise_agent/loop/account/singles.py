@@ -22,9 +22,9 @@ Groups = Mapping[tuple, Sequence[Measurement]]
 
 def low_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> Iterator[Suspicion]:
     """Of one plate. Where the model misjudged it all, a well must stand out from its misses."""
-    surprises = {well: assay.surprise(well) for well in wells if well.estimate}
-    if not surprises:
+    if not any(map(assay.fell_short, wells)):
         return
+    surprises = {well: assay.surprise(well) for well in wells if well.estimate}
     bar = FAR * max(1.0, median(map(abs, surprises.values())) / USUAL_SURPRISE)
     steps, text = assay.gauge.steps, assay.gauge.target.text
     for well, surprise in surprises.items():
