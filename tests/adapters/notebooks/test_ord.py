@@ -255,3 +255,23 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(campaign, tmp_path, monke
     (tmp_path / "in.pb.gz").write_bytes(gzip.compress(bytes(2 << 20)))
     with pytest.raises(PlatewiseError, match="more than 1 MB"):
         read_ord(campaign, tmp_path / "in.pb.gz")
+
+
+def test_records_hold_the_reaction_of_each_well(tmp_path):
+    products = {"DBU": "CCO", "Et3N": "CCN"}
+    reaction = {
+        "substrates": {"halide": "Brc1ccccc1", "amine": "C1COCCN1"},
+        "product": "CCC",
+        "products": [{"base": name, "product": smiles} for name, smiles in products.items()],
+    }
+    steps = [*EVAPORATING, {"add": "halide", "equivalents": 1, "stock": 1}]
+    campaign = campaign_in(tmp_path, {"steps": steps}, reaction=reaction)
+    frame = campaign.plate(1).to_frame()
+    campaign.ingest(frame[["well"]].assign(**{"yield": [10, 20, 30, 40]}), plate=1)
+    export_ord(campaign, tmp_path / "out.pbtxt", *WHO)
+    for record, base in zip(valid(tmp_path / "out.pbtxt").reactions, frame["base"], strict=True):
+        assert record.outcomes[0].products[0].identifiers[1].value == products.get(base, "CCC")
+        for role, smiles in reaction["substrates"].items():
+            one = record.inputs[role].components[0]
+            assert (one.identifiers[1].value, one.reaction_role) == (smiles, ReactionRole.REACTANT)
+        assert record.inputs["halide"].components[0].amount.moles.value == 10

@@ -22,6 +22,7 @@ from platewise_agent.spec import Spec, TargetSpec
 from platewise_agent.store import Result
 
 _EMAIL = re.compile(r"[a-zA-Z0-9._+-]+@[a-zA-Z0-9.-]+\.[a-zA-Z]{2,}")
+_UNMEASURED = {"unmeasured": {"type": "CUSTOM", "details": "not recorded"}}
 _ANALYSIS = "assay"
 
 
@@ -35,7 +36,7 @@ def export_ord(
 ) -> int:
     """Write a record for each well that is learnt from, and return their number.
 
-    `product` is the SMILES of the desired product, which a campaign does not know.
+    `product` is the SMILES of the desired product, in place of what `[reaction]` gives.
     """
     state, spec, key = campaign.state(), campaign.spec, campaign.state().ledger.key
     author, email = author or spec.notebook.author, email or spec.notebook.email
@@ -63,8 +64,10 @@ def export_ord(
         )
         if not _dosed_inputs(record, dosers.get(experiment.well.version), experiment):
             _named_inputs(record, state, experiment.as_run)
+        reaction = spec.reaction_in(experiment.as_run)
+        _reactants(record, reaction.substrates)
         _circumstances(record, state, experiment)
-        _outcome(record, spec, experiment, smiles)
+        _outcome(record, spec, experiment, smiles or reaction.product or "")
     save(dataset, Path(out), force)
     return len(dataset.reactions)
 
@@ -84,8 +87,8 @@ def _dosed_inputs(record: Any, doser: Doser | None, experiment: Experiment) -> b
     setting_up = actions[: actions.index("seal")] if "seal" in actions else actions
     order = 0
     for index, (stage, doses) in enumerate(stages):
-        if stage.step.smiles:
-            known[stage.name] = stage.step.smiles
+        if smiles := doser.procedure.spec.smiles_of(stage.step):
+            known[stage.name] = smiles
         if doses:
             order += 1
             key = stage.name if stage.name not in record.inputs else f"{stage.name} ({order})"
@@ -116,7 +119,6 @@ def _smiles(name: str, known: dict[str, str]) -> str | None:
 
 
 def _named_inputs(record: Any, state: Snapshot, condition: Condition) -> None:
-    unmeasured = {"unmeasured": {"type": "CUSTOM", "details": "not recorded"}}
     for name, factor in state.spec.factors.items():
         role, level = terms.role_of(name), condition[name]
         if factor.numeric or (factor.labels and role == "UNSPECIFIED"):  # perhaps no substance
@@ -125,9 +127,21 @@ def _named_inputs(record: Any, state: Snapshot, condition: Condition) -> None:
         for member in factor.parts(level):
             smiles = substances[member].smiles if member in substances else None
             if smiles != "":
-                _compound(record.inputs[name], member, smiles, role, unmeasured)
+                _compound(record.inputs[name], member, smiles, role, _UNMEASURED)
     if not record.inputs:
-        _compound(record.inputs["mixture"], "not recorded", None, "UNSPECIFIED", unmeasured)
+        _compound(record.inputs["mixture"], "not recorded", None, "UNSPECIFIED", _UNMEASURED)
+
+
+def _reactants(record: Any, substrates: dict[str, str]) -> None:
+    """Mark the reaction's substrates as such, and add any that no step or factor gave."""
+    missing = dict(substrates)
+    for one in (one for added in record.inputs.values() for one in added.components):
+        structures = {canonical(x.value) for x in one.identifiers if x.type == x.SMILES}
+        if not structures.isdisjoint(substrates.values()):
+            one.reaction_role = reaction_pb2.ReactionRole.REACTANT
+            missing = {role: x for role, x in missing.items() if x not in structures}
+    for role, smiles in missing.items():
+        _compound(record.inputs[role], role, smiles, "REACTANT", _UNMEASURED)
 
 
 def _compound(added: Any, name: str, smiles: str | None, role: str, amount: Any) -> None:
