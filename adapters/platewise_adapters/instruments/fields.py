@@ -38,6 +38,12 @@ def cells_by_heading(header: list[str], cells: list[str], line: int) -> Mapping[
     return dict(zip(header, cells, strict=False))
 
 
+def check_last_line(header: list[str], cells: list[str], line: int) -> None:
+    """A row without an end of line must be whole, and end in a cell that is not read."""
+    if len(cells) < len(header) or header[-1] in ("Name", "Area", "RT", "R.Time", "Vial", "ID"):
+        raise garbled(line, "has no end")
+
+
 def moment(text: str) -> datetime | None:
     """A date in the instrument's own style. It only puts injections in order."""
     if not text.strip():

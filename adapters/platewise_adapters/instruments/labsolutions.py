@@ -8,6 +8,7 @@ from typing import NamedTuple
 from platewise_adapters.instruments.fields import (
     amount,
     cells_by_heading,
+    check_last_line,
     garbled,
     moment,
     sample_kind,
@@ -38,8 +39,6 @@ def recognises(start: str) -> bool:
 
 
 def read(text: str) -> Iterator[Injection]:
-    if not text.endswith("\n"):
-        raise garbled(text.count("\n") + 1, "has no end")
     separator = found[1] if (found := _SEPARATOR.search(text)) else "\t"
     sections: dict[str, _Section] = {}
     for section in _sections(text):
@@ -114,6 +113,8 @@ def _peaks(section: _Section, separator: str) -> list[Peak]:
     count = amount("".join(rows[0][1][1:2]), rows[0][0], "count")
     if len(rows[2:]) != count:
         raise garbled(section.line, f"this table has {len(rows[2:])} of its {count:g} rows")
+    if rows[2:] and not section.body.endswith("\n"):
+        check_last_line(rows[1][1], rows[-1][1], rows[-1][0])
     peaks = []
     for line, cells in rows[2:]:
         row = cells_by_heading(rows[1][1], cells, line)

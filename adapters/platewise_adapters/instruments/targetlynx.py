@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from platewise_adapters.instruments.fields import (
     cells_by_heading,
+    check_last_line,
     garbled,
     moment,
     sample_kind,
@@ -64,7 +65,7 @@ def _compounds(text: str) -> list[tuple[int, str, _Rows]]:
         if not any(cells) or content.startswith(("Quantify ", "Printed ")):
             continue
         if line == len(lines):
-            raise garbled(line, "has no end")
+            check_last_line(header or ["Name"], cells, line)
         if match := _COMPOUND.fullmatch(cells[0]):
             compounds.append((line, match[1], {}))
             header = []

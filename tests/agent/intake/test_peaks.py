@@ -54,3 +54,10 @@ def test_a_ratio_needs_no_calibration_and_a_yield_does(make_bench):
 
 def test_areas_without_settings_point_to_them(make_bench):
     assert "[results.peaks.yield]" in make_bench().refusal("well,P area,IS area\nA1,3,10\n")
+
+
+def test_a_zero_beside_a_column_of_unknowns_may_be_doubted(bench):
+    text = "well,Product,IS,SM area,Unknown\nA1,800,1000,700,\nA2,,1000,1500,20\nA3,,1000,,1400\n"
+    first, dead, lost = bench.read(text)
+    assert (first.doubt, dead.doubt) == ("", "")
+    assert "starting material is consumed" in lost.doubt

@@ -21,6 +21,7 @@ from platewise_agent.intake.peaks.masses import Match, match, strongest_ion
 from platewise_agent.intake.peaks.workup import Workup
 from platewise_agent.spec.peaks import PRODUCT
 from platewise_agent.tables import heading_key
+from platewise_agent.tables.injections import Peak
 
 MATERIAL = 0.02
 """The share of an injection's area below which a peak is not worth a doubt."""
@@ -49,6 +50,16 @@ class Search:
         seen = self.consensus.track.sightings if self.consensus and self.consensus.track else ()
         scores = [self.matches.get((one.workup, one.peak), Match()).score for one in seen]
         return median(scores) if scores else 0.0
+
+    def would_show_in(self, peak: Peak) -> bool:
+        """Whether the peak would have its mass if it were the compound, and not be lost in noise."""
+        if not (self.usual_score and peak.spectra):
+            return False
+        return bool(strongest_ion(peak)) or peak.area >= self._usual_area / 3
+
+    @cached_property
+    def _usual_area(self) -> float:
+        return median(one.peaks[index].area for one, index in self.matches) if self.matches else 0
 
     def has_its_mass(self, one: Workup, index: int) -> bool:
         """Whether a peak shows it too clearly for chance, and about as its own peaks do."""
@@ -162,7 +173,7 @@ def _claims(one: Workup, search: Search) -> Iterator[tuple[tuple[int, float], in
         elif _is_named(one, index) or (search.named and names_something(peak.label)):
             continue
         elif found and gap is not None and gap <= 1 and not _on_other_track(one, index, found):
-            if mass.score or not (search.usual_score and strongest_ion(peak)):
+            if mass.score or not search.would_show_in(peak):
                 basis = f"{mass.ion} and time" if mass.score else "time"
                 yield (_AT_ITS_TIME, merit), index, basis, ""
         elif mass.score and time is None:

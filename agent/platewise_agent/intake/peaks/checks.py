@@ -23,7 +23,7 @@ _CONSUMED = 0.15  # of the most starting material in any well
 _RESOLVED = 0.6
 _POOR_BALANCE = 0.6
 _WEAK_INJECTION = 0.2
-_CARRIED = 0.1  # the most of one injection that is taken to reach the next
+_CARRIED = 0.05  # the most of one injection that is taken to reach the next
 
 
 def usual_standard(workups: Iterable[Workup], name: str | Kind = Kind.STANDARD) -> float:
@@ -35,6 +35,7 @@ def check(workups: Sequence[Workup], searches: Mapping[Compound, Search], window
     """Add to each workup's `doubts`. Wells are compared with those of the same reaction."""
     wells = [one for one in workups if one.injection.kind == "sample" and one.peaks]
     standard = usual_standard(wells)
+    with_standard = sum(bool(one.area(Kind.STANDARD)) for one in wells)
     reactions = defaultdict(list)
     for one in wells:
         reactions[one.compounds].append(one)
@@ -43,6 +44,8 @@ def check(workups: Sequence[Workup], searches: Mapping[Compound, Search], window
         if share and not 1 / _ODD_STANDARD <= share <= _ODD_STANDARD:
             text = f"the standard has {share:.0%} of its usual area"
             one.doubt(one.owners[one.find(Kind.STANDARD)[0]].name, text)
+        elif not share and with_standard >= 0.7 * len(wells):
+            one.doubt(WHOLE, "the standard was not found, and may be counted as another peak")
     for group in reactions.values():
         _check_missing_product(group, window)
         _check_balance(group, standard)
@@ -104,8 +107,9 @@ def _check_missing_product(wells: Sequence[Workup], window: float) -> None:
             background = len(same) > len(made) / 2 and not larger
             alone = sum(abs((x or 0) - (time or 0)) <= window for x in one.aligned) == 1
             other = len(same) >= min(2, max(1, len(made))) and (alone if time else not larger)
-            other |= bool(made and strongest_ion(peak) and _ionizes(made[0]))
+            other |= bool(most and made and strongest_ion(peak) and _ionizes(made[0]))
             close = bool(time and usual and abs(time - median(usual)) <= 8 * window)
+            other &= not (time and usual and abs(time - median(usual)) <= 1.5 * window)
             large = one.share(index) >= _LARGE
             if large and gone and not background:
                 text = f"no product was found, but {gone[0]} is consumed and"
@@ -160,7 +164,7 @@ def _check_carry_over(workups: Sequence[Workup]) -> None:
     strong = [(after.area(PRODUCT) / area, after) for area, after in steps if area >= top / 3]
     blanks = [share for share, after in strong if after.injection.kind == "blank"]
     lowest = sorted(share for share, _ in strong)[:3]
-    alike = len(lowest) == 3 and lowest[2] <= min(1.25 * lowest[0], _CARRIED)
+    alike = len(lowest) == 3 and lowest[2] <= min(1.1 * lowest[0], _CARRIED)
     carried = median(blanks) if blanks else lowest[1] if alike else 0.0
     for area, after in steps:
         if 0.01 * top <= after.area(PRODUCT) <= 2 * carried * area:

@@ -1,6 +1,7 @@
 """Retention time alignment: the drift along a run, from the peaks that injections share."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from platewise_agent.tables.injections import Peak
 
 _PEAKS_USED = 8
 _LANDMARKS = 60
+_SCATTERS = 5.5  # deviations in a window
 _FARTHEST = 8  # windows by which an injection may differ from the one before
 
 
@@ -37,13 +39,32 @@ class _Fit(NamedTuple):
 def align(workups: Sequence[Workup], window: float | None) -> Drift:
     """Set `aligned` to the times of the run's median injection.
 
-    All peaks may move alike, or in proportion to their times. The better fit is taken.
+    Unless it is given, the window is wider for longer methods, and for times that scatter.
     """
     times = [peak.time for one in workups for peak in one.peaks if peak.time]
     if not times:
         return Drift(window or 1.0)
     middle = median(times)
-    window = window or max(0.025, 0.015 * middle)
+    drift = _align(workups, window or max(0.025, 0.015 * middle), middle)
+    needed = min(_SCATTERS * _scatter(workups, 4 * drift.window), 3 * drift.window)
+    return drift if window or needed < 1.1 * drift.window else _align(workups, needed, middle)
+
+
+def _scatter(workups: Sequence[Workup], reach: float) -> float:
+    """The deviation of aligned times, from each peak's nearest in the injection before."""
+    gaps = [
+        gap
+        for before, after in pairwise(workups)
+        if before.compounds == after.compounds
+        for time in filter(None, after.aligned[:_LANDMARKS])
+        if (gap := min((abs(time - x) for x in before.aligned if x), default=reach)) < reach
+    ]
+    # The lower quartile, since many a nearest peak is another compound.
+    return float(np.quantile(gaps, 0.25)) / 0.45 if len(gaps) >= 20 else 0.0
+
+
+def _align(workups: Sequence[Workup], window: float, middle: float) -> Drift:
+    """All peaks may move alike, or in proportion to their times. The better fit is taken."""
     largest = [
         sorted((p for p in one.peaks if p.time), key=lambda p: -p.area)[:_PEAKS_USED]
         for one in workups
@@ -96,9 +117,9 @@ def _follow(
             allowed = np.where(distance <= 1, 1 - 0.2 * distance, 0.7 * (agreeing >= 2))
             best = np.argmax(fit.max(axis=2).sum(axis=1) * allowed)
             rows, nearest = np.arange(len(seen)), fit[best].argmax(axis=1)
-            matched = np.abs(gaps[best, rows, nearest]) < 0.8
+            matched = np.abs(gaps[best, rows, nearest]) < 1.2
             if matched.any():
-                trust = fit[best, rows, nearest][matched] * lever[matched] ** 2
+                trust = weights[rows, nearest][matched] * lever[matched] ** 2
                 shift = float(np.average(needed[rows, nearest][matched], weights=trust))
             shift = (shift + level) / 2 if matched.sum() == 1 else shift
             quality += fit[best].max(axis=1).sum()

@@ -8,7 +8,7 @@ from platewise_agent.chemistry.ions import Ion, ions_of
 from platewise_agent.intake.peaks.compounds import Compound
 from platewise_agent.tables.injections import Peak, Spectrum
 
-TOLERANCE = 0.45
+TOLERANCE = 0.4
 """In m/z, for a quadrupole's unit resolution."""
 MATCH = 0.04
 """The least score that counts. The tallest ion of a spectrum of noise has about this share."""
@@ -41,7 +41,7 @@ def match(peak: Peak, compound: Compound) -> Match:
                 break
             for exact, ion in expected.get(round(mz), ()):
                 if abs(exact - mz) <= TOLERANCE and spectrum.polarity in (0, ion.polarity):
-                    found[ion.name] += share * ion.weight * (1 if _whole(spectrum, ion) else 0.5)
+                    found[ion.name] += share * ion.weight * (1 if _whole(spectrum, ion) else 0.2)
                     break
         if found and (score := sum(found.values()) * _strength(spectrum, peak)) > best.score:
             best = Match(score, max(found, key=found.__getitem__))
@@ -61,10 +61,14 @@ def _strength(spectrum: Spectrum, peak: Peak) -> float:
 
 
 def _whole(spectrum: Spectrum, ion: Ion) -> bool:
-    """Whether every isotope is there, as far as a list of several ions can show."""
-    return len(spectrum.ions) == 1 or all(
-        any(abs(exact - mz) <= TOLERANCE for mz, _ in spectrum.ions) for exact, _ in ion.pattern
-    )
+    """Whether the isotopes have about their heights, as far as a list of several ions can show."""
+    if len(ion.pattern) == 1 or len(spectrum.ions) == 1:
+        return True
+    ratios = [
+        sum(share for mz, share in spectrum.ions if abs(exact - mz) <= TOLERANCE) / height
+        for exact, height in ion.pattern
+    ]
+    return max(ratios) <= 2 * min(ratios)
 
 
 @lru_cache(maxsize=4096)

@@ -90,7 +90,7 @@ def _can_be_told(name: str, wells: Sequence[Workup]) -> bool:
         compound.labels & labels
         or (compound.time and timed)
         or (compound.has_mass and weighed)
-        or (compound.earlier and not compound.has_mass and any(map(names_something, labels)))
+        or (compound.earlier and any(map(names_something, labels)))
         for compounds in {one.compounds for one in wells}
         for compound in compounds
         if name in (compound.name, compound.kind is Kind.PRODUCT and PRODUCT)

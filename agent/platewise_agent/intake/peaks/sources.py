@@ -1,5 +1,6 @@
 """The two ways in: an instrument's report, and a table with peak areas in it."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,6 +18,9 @@ from platewise_agent.spec import Spec
 from platewise_agent.spec.peaks import PeakSpec
 from platewise_agent.tables import Table, heading_key
 from platewise_agent.tables.injections import Injection, Report
+from platewise_agent.tables.numbers import is_number
+
+_CHECKS = re.compile(r"(SM|starting material|unknown ?\d*)([ _]area)?", re.I)
 
 
 def read_report(table: Table, report: Report, options: ReadingOptions, matcher: Matcher) -> Block:
@@ -118,9 +122,20 @@ def read_areas(
     entries = [entry for entry in listed if entry.row in rows or is_blank(entry)]
     if all(_beside(table, peaks, {}) for peaks in wanted.values()):
         names = dict.fromkeys(name for peaks in wanted.values() for name in peaks.names)
-        injections = side_by_side(table, entries, [*names])
+        injections = side_by_side(table, entries, [*names], _other_areas(block, options))
     else:
         injections = row_per_peak(table, entries, matcher.spec.factors, block.by_well)
     first = [entry for entry in block.entries if entry.row in injections]
     if first:
         measure(replace(block, entries=first), injections, wanted, options, matcher)
+
+
+def _other_areas(block: Block, options: ReadingOptions) -> list[int]:
+    """The columns of starting material and of unknowns, by which a zero can be checked."""
+    table, taken = block.table, {column for found in block.factors.values() for column in found}
+    return [
+        column
+        for column, heading in enumerate(table.header)
+        if column not in taken and (heading in options.compounds or _CHECKS.fullmatch(heading))
+        if all(is_number(cell) for cell in table.column(column) if cell)
+    ]
