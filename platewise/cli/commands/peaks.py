@@ -26,8 +26,9 @@ def peaks(
         if json:
             return print_json(frame.to_dict("records"))
         shown = frame[["well", "injection", "time", "area", "area_percent", "mz", "compound", "by"]]
+        header = ["well", "injection", "min", "area", "area %", "m/z", "taken for", "by"]
         rows = shown.round({"area_percent": 1, "mz": 1}).astype(object).where(shown.notna(), "")
-        return show(table(list(shown.columns), rows.to_numpy())) if len(frame) else say("No peaks.")
+        return show(table(header, rows.to_numpy())) if len(frame) else say("No peaks.")
     unknowns = recurring_unknowns(campaign.state())
     if json:
         return print_json(unknowns)

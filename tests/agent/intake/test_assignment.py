@@ -199,3 +199,13 @@ def test_repeat_injections_are_averaged_where_they_are_said_to_be_such(assay):
     )
     [result] = read(assay, text).values()
     assert (result.value, len(result.chromatograms)) == (41, 2)
+
+
+def test_a_starting_material_that_never_shows_its_mass_is_no_full_conversion():
+    campaign = awaiting(2, reaction=REACTION, targets={"conversion": {}})
+    dark = {"halide": peak("halide", 600, ions=[(102.9, 100)])}
+    text = openlynx(run(400, 400, A1=dark, A2=dark))
+    with pytest.raises(PlatewiseError, match="halide in no well, and it may not ionize"):
+        read(campaign, text)
+    found = read(campaign, text, target="conversion", compounds={"halide": {"time": 0.7}})
+    assert values(found) == [40, 40]

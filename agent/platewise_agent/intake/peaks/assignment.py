@@ -1,5 +1,6 @@
 """Which peak is which compound: by its name in the report, its mass, and its retention time."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -52,7 +53,7 @@ class Search:
         return median(scores) if scores else 0.0
 
     def would_show_in(self, peak: Peak) -> bool:
-        """Whether the peak would have its mass if it were the compound, and not be lost in noise."""
+        """Whether the peak, if it were the compound, would show its mass above the noise."""
         if not (self.usual_score and peak.spectra):
             return False
         return bool(strongest_ion(peak)) or peak.area >= self._usual_area / 3
@@ -125,15 +126,12 @@ def _tracks(search: Search, window: float) -> list[Track]:
 
     def has_its_mass(track: Track) -> bool:
         """Among many spectra, a few have any mass by chance."""
-        there = sum(
-            bool(time and peak.spectra and abs(time - track.time) <= window / 2)
-            for one in search.workups
-            for time, peak in zip(one.aligned, one.peaks, strict=True)
-        )
+        there = bisect(weighed, track.time + window / 2) - bisect(weighed, track.time - window / 2)
         strong = median(one.score for one in track.sightings) >= 0.25
         return strong or len(track.sightings) >= there / 2
 
     peaks = [(one, index) for one in search.workups for index in range(len(one.peaks))]
+    weighed = sorted(t for one, i in peaks if one.peaks[i].spectra and (t := one.aligned[i]))
     if search.named:
         return tracks(sightings({key: 1.0 for key in peaks if key in search.named}), window)
     by_mass = tracks(sightings({key: x.score for key, x in search.matches.items()}), window)
@@ -165,6 +163,8 @@ def _claims(one: Workup, search: Search) -> Iterator[tuple[tuple[int, float], in
     for index, (peak, time) in enumerate(zip(one.peaks, one.aligned, strict=True)):
         mass = search.matches.get((one, index), Match())
         gap = abs(time - found.time) / found.window if found and time else None
+        if not (mass.score or (gap is not None and gap <= 1) or (one, index) in search.named):
+            continue
         merit = mass.score + one.share(index) / 2 - min(gap or 0, 10)
         late = f"is {abs(time - found.time):.2f} min from its usual time" if found and time else ""
         if (one, index) in search.named:

@@ -100,7 +100,8 @@ def _check_missing_product(wells: Sequence[Workup], window: float) -> None:
         if one.area(PRODUCT):
             continue
         gone = [name for name, x in most.items() if _amount(one, one.area(name)) < _CONSUMED * x]
-        for index in set(one.find(Kind.UNKNOWN)) - one.isomers:
+        unknown = (i for i in one.find(Kind.UNKNOWN) if one.share(i) >= MATERIAL)
+        for index in sorted(set(unknown) - one.isomers):
             time, peak = one.aligned[index], one.peaks[index]
             same = amounts[np.abs(times - (time or 0)) <= window]
             larger = not len(same) or _amount(one, peak.area) > 2 * np.quantile(same, 0.9)
@@ -113,7 +114,7 @@ def _check_missing_product(wells: Sequence[Workup], window: float) -> None:
             large = one.share(index) >= _LARGE
             if large and gone and not background:
                 text = f"no product was found, but {gone[0]} is consumed and"
-            elif not other and (large or (close and one.share(index) >= MATERIAL)):
+            elif not other and (large or close):
                 text = "no product was found, but"
             else:
                 continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from platewise_agent.core.conditions import Condition
@@ -39,6 +40,7 @@ class Compound(NamedTuple):
         return bool(self.structure or self.mz)
 
 
+@lru_cache(maxsize=4096)
 def names_something(label: str) -> bool:
     """False for what reports write beside a peak that they do not know."""
     return not _NO_NAME.fullmatch(heading_key(label))

@@ -39,7 +39,7 @@ class Track:
     @classmethod
     def of(cls, sightings: Sequence[Sighting]) -> "Track":
         areas = [one.workup.peaks[one.peak].area for one in sightings]
-        totals = [sum(peak.area for peak in one.workup.peaks) for one in sightings]
+        totals = [one.workup.gross for one in sightings]
         shares = np.divide(areas, totals)
         support = np.sqrt(shares * [one.score for one in sightings]).sum()
         return cls(median(one.time for one in sightings), sightings, support, shares.sum())

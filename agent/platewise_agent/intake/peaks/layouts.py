@@ -44,7 +44,7 @@ def _time_column(table: Table, factors: Collection[str]) -> int | None:
 def side_by_side(
     table: Table, entries: Sequence[Entry], names: Sequence[str], others: Sequence[int]
 ) -> dict[int, Injection]:
-    """An injection for each entry, by its row. `names` head the columns of areas, beside `others`."""
+    """An injection for each entry, by its row, from the columns with `names` and the `others`."""
     columns = {name: table.require(name) for name in names}
     for column in sorted(set(others) - set(columns.values())):
         columns.setdefault(re.sub(r"(?i)[ _]area$", "", table.header[column]), column)

@@ -27,11 +27,9 @@ class Measurer:
             self.other = next(substrates, None)
         elif peaks.quantity == "area %":
             self.other = None
-        self._unseen = [
-            name
-            for name in (peaks.names if peaks.quantity == "ee" else [self.other or ""])
-            if peaks.quantity in ("ee", "conversion") and not any(w.find(name) for w in workups)
-        ]
+        known = {c.name for c in workups[0].compounds if c.earlier}
+        pair = peaks.names if peaks.quantity == "ee" else []
+        self._unseen = [x for x in pair if x not in known and not any(w.find(x) for w in workups)]
 
     def value(self, one: Workup, response_factor: float | None) -> Value:
         """No number comes of a spreadsheet's error, a lost standard, or nothing to compare."""
@@ -43,7 +41,7 @@ class Measurer:
         if not raw and (one.peaks or not one.injection.signals.get(one.detector)):
             raw = "no peak"  # where a table's empty row is a blank
         outcome, number = self._number(first, second, response_factor)
-        found = (one.chromatogram(),) if one.peaks else ()
+        found = (one.chromatogram,) if one.peaks else ()
         if math.isnan(first + second) or number is None:
             return Value(Outcome.FAILED, None, raw, "", found)
         return Value(outcome, snap(number), raw, " ".join(self._doubts(one, names)), found)

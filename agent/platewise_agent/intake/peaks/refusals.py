@@ -67,6 +67,11 @@ def why_not(measurer: Measurer, wells: Sequence[Workup]) -> str:
                 f"never names {name!r}{named}; correct the name in [results.peaks], or give the "
                 f"compound's {mass}retention time, as in [results.compounds.{name}] time = 0.95"
             )
+        if _may_not_ionize(name, wells):
+            return (
+                f"has the mass of {name} in no well, and it may not ionize; give its retention "
+                f"time, as in [results.compounds.{name}] time = 0.95"
+            )
     if peaks.standard and peaks.standard == measurer.other:
         sought = [peaks.standard]
     elif peaks.quantity in ("ee", "ratio"):
@@ -79,6 +84,16 @@ def why_not(measurer: Measurer, wells: Sequence[Workup]) -> str:
             remedy += ", or if none was formed, name the starting material in [reaction] too"
         return f"has a peak of {sought[0]} in no well; {remedy}"
     return ""
+
+
+def _may_not_ionize(name: str, wells: Sequence[Workup]) -> bool:
+    """Whether a starting material that only its mass would show has never been seen."""
+    own = {c for one in wells for c in one.compounds if c.name == name}
+    by_mass = all(
+        c.kind is Kind.SUBSTRATE and c.has_mass and not (c.time or c.earlier) for c in own
+    )
+    weighed = any(peak.spectra for one in wells for peak in one.peaks)
+    return by_mass and weighed and not any(one.find(name) for one in wells)
 
 
 def _can_be_told(name: str, wells: Sequence[Workup]) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from platewise_agent.domain.peaks import AssignedPeak, Chromatogram, Kind
 from platewise_agent.intake.peaks.compounds import Compound, names_something
@@ -47,8 +48,10 @@ class Workup:
 
     def find(self, what: str | Kind) -> list[int]:
         """The peaks of a kind, or of the compound with a name. `product` is every product."""
+        if what is Kind.UNKNOWN or what is Kind.IMPURITY:
+            return [index for index in range(len(self.peaks)) if self.kind(index) is what]
         if isinstance(what, Kind) or what == PRODUCT:
-            return [index for index in range(len(self.peaks)) if self.kind(index) == what]
+            return [index for index, owner in self.owners.items() if owner.kind == what]
         return [index for index, owner in self.owners.items() if owner.name == what]
 
     def area(self, what: str | Kind) -> float:
@@ -56,7 +59,15 @@ class Workup:
 
     @property
     def total(self) -> float:
-        return sum(peak.area for i, peak in enumerate(self.peaks) if self.kind(i).counts)
+        """The area that area % is a share of."""
+        apart = [index for index, owner in self.owners.items() if not owner.kind.counts]
+        if len(apart) == len(self.peaks):
+            return 0.0
+        return self.gross - sum(self.peaks[index].area for index in apart)
+
+    @cached_property
+    def gross(self) -> float:
+        return sum(peak.area for peak in self.peaks)
 
     def share(self, index: int) -> float:
         return self.peaks[index].area / max(self.total, self.peaks[index].area)
@@ -71,6 +82,7 @@ class Workup:
     def doubt(self, name: str, text: str) -> None:
         self.doubts[name].append(f"{text[0].upper()}{text[1:]}.")
 
+    @cached_property
     def chromatogram(self) -> Chromatogram:
         peaks = (
             AssignedPeak(
