@@ -41,7 +41,6 @@ def effort(
     show(table(header[: len(rows[0])], [list(map(str, row)) for row in rows], "Work by hand"))
     if informed:
         say(f"Finds are of the {BEST} best untried conditions, as far as the model can tell.")
-    else:
-        say("With no results yet, a plate teaches more the more pairs of levels it tries.")
+    say("A plate that tries more pairs of levels teaches more for the plates after it.")
     rest = f"--replace {plate} " * (plate is not None) + "--max-actions LIMIT"
     say(f"Minutes are rough. To choose one: {campaign.command('propose', rest)}")

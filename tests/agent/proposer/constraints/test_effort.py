@@ -14,7 +14,7 @@ from platewise_agent.domain.plates import Plate, PlateState
 from platewise_agent.dosing.plan import plan_plate
 from platewise_agent.loop.loading import parse_spec
 from tests.agent.proposer.constraints.test_properties import campaigns, labels, plates_of
-from tests.bench import cli, edit, run_plate
+from tests.bench import cli, edit, sheet
 from tests.dosed import plan_of, spec_of
 from tests.plate_rules import check_plate
 
@@ -67,11 +67,14 @@ def test_a_budget_too_small_for_a_full_plate_leaves_wells_empty():
 def test_the_example_keeps_to_its_kit_and_budget_and_shows_the_trade_off(tmp_path):
     cli("init", tmp_path, "--example", "suzuki-kit")
     campaign = Campaign.open(tmp_path)
-    for plate in (run_plate(campaign), campaign.propose()):
+    first = campaign.propose()
+    yields = [len(w.condition["catalyst"]) * len(w.condition["base"]) / 2 for w in first.wells]
+    campaign.ingest(sheet(first, yields), plate=1)
+    for plate in (first, campaign.propose()):
         assert campaign.plan(plate.number).effort.actions <= 120
         assert list(Counter(plate.to_frame()["catalyst"]).values()) == [4] * 24
     options = json.loads(cli("effort", tmp_path, "--plate", 2, "--json"))["options"]
-    assert 0 < options[0]["finds"] < options[-1]["finds"] <= 20
+    assert all(2 * 20 * 96 / 768 < option["finds"] <= 20 for option in options)  # twice chance
     cheaper = campaign.redo(2, options[0]["max_actions"])
     assert campaign.plan(cheaper.number).effort.actions == options[0]["actions"] < 100
     assert {dose.micromoles for _, dose in campaign.plan(3).steps[0].doses} == {0.5}
