@@ -34,11 +34,14 @@ def options(spec: Spec, history: History, offered: Sequence[Condition] | None) -
         bench = Bench(objective, arranged(objective.now.rules, filled.entries))
         most, stated = bench.effort(bench.free).actions, bench.doser.procedure.dosing.max_actions
         plates: list[tuple[int | None, Layout]] = [(stated, bench.planned())]
-        own, usual = bench.effort(plates[0][1]).actions, bench.usual_budget
+        seen, usual = {bench.effort(plates[0][1]).actions}, bench.usual_budget
         limits = [5 * round(x / 5) for x in (1.1 * bench.grid_actions, usual, 1.5 * usual)]
         for limit in progress.track([*dict.fromkeys([*limits, most])], "Comparing budgets"):
-            if abs(limit - own) > 0.05 * own and (0 < limit < 0.9 * most or limit == most):
-                plates.append((limit, bench.within(limit)))
+            if limit != stated and (0 < limit < 0.9 * most or limit == most):
+                layout = bench.within(limit)
+                if (actions := bench.effort(layout).actions) not in seen:
+                    plates.append((limit, layout))
+                    seen.add(actions)
         rows = [np.array([entry.row for entry in layout.values()]) for _, layout in plates]
         finds = _finds(objective, rows) if objective.fitted.models else [None] * len(rows)
         found = [
