@@ -1,11 +1,16 @@
 """A recommendation's and a robustness study's figures in words."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from platewise_agent.loop.development.choices import Choice
-from platewise_agent.loop.development.study import Study
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from platewise_agent.spec import Spec
 from platewise_agent.spec.cost import COST
+
+if TYPE_CHECKING:
+    from platewise_agent.loop.development.choices import Choice
+    from platewise_agent.loop.development.study import Study
 
 
 def economy_words(spec: Spec, choice: Choice) -> Iterator[str]:

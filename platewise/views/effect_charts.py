@@ -16,6 +16,15 @@ WIDTH, ROW, TOP = 460, 18, 44
 LONGEST_NAME = 22
 
 
+class Cell(NamedTuple):
+    """One of a grid. Without a `value` it is grey."""
+
+    value: float | None
+    text: str
+    tip: str
+    outlined: bool = False
+
+
 class _Row(NamedTuple):
     label: str
     estimate: Estimate
@@ -101,36 +110,56 @@ def _intervals(
 
 def pair_chart(spec: Spec, measure: Measure, pair: Pair, shades: Shades) -> Figure:
     """Two factors as a grid. A pair that was never run together is in brackets."""
-    (down, across), left, top, side = pair.names, 104, 100, 40
-    name = f"pair-{measure.name}-{down}-{across}"
-    bottom = top + side * len(pair.rows)
-    figure = Figure(name, f"{down} × {across}", 340, bottom + 22)
-    sides = short_names([level_words(spec, down, level) for level in pair.rows], 17)
-    tops = short_names([level_words(spec, across, level) for level in pair.columns], 17)
-    for j, label in enumerate(tops):
+    down, across = pair.names
+
+    def cell(i: int, j: int) -> Cell:
+        value, wells = float(pair.expected[i, j]), int(pair.wells[i, j])
+        if math.isnan(value):
+            return Cell(None, "–", "not allowed")
+        text = measure.number(value) if wells else f"({measure.number(value)})"
+        tip = f"{measure.rounded(value)}\nmeasured in {counted(wells, 'well')}"
+        return Cell(value, text, tip, (pair.rows[i], pair.columns[j]) == pair.strongest)
+
+    return grid_chart(
+        f"pair-{measure.name}-{down}-{across}",
+        f"{down} × {across}",
+        [level_words(spec, down, level) for level in pair.rows],
+        [level_words(spec, across, level) for level in pair.columns],
+        [[cell(i, j) for j in range(len(pair.columns))] for i in range(len(pair.rows))],
+        shades,
+        f"expected {measure.axis}",
+    )
+
+
+def grid_chart(
+    name: str,
+    title: str,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    cells: Sequence[Sequence[Cell]],
+    shades: Shades,
+    caption: str,
+    height: int = 40,
+) -> Figure:
+    """Coloured cells, each so high, under the labels of their `rows` and `columns`."""
+    left, top, side = 104, 100, 40
+    bottom, width = top + height * len(rows), max(340, left + side * len(columns) + 36)
+    figure = Figure(name, title, width, bottom + 22)
+    for j, label in enumerate(short_names(columns, 17)):
         turn = f"translate({left + (j + 0.4) * side:g} {top - 6}) rotate(-45)"
         figure.text(0, 0, label, transform=turn, font_size=11)
-    for i, a in enumerate(pair.rows):
-        label, y = level_words(spec, down, a), top + i * side
-        look = {"text_anchor": "end", "font_size": 11}
-        figure.text(left - 6, y + side / 2 + 3, sides[i], None, **look)
-        for j, b in enumerate(pair.columns):
-            value, wells, x = float(pair.expected[i, j]), int(pair.wells[i, j]), left + j * side
-            tip = f"{label} with {level_words(spec, across, b)}: "
-            if math.isnan(value):
-                tip, text, fill, ink = tip + "not allowed", "–", GRID, MUTED
-            else:
-                tip += f"{measure.rounded(value)}\nmeasured in {counted(wells, 'well')}"
-                text = measure.number(value) if wells else f"({measure.number(value)})"
-                fill, ink = shades.fill(value), shades.ink(value)
-            cell = figure.add("g", tip=tip, text_anchor="middle")
-            box = {"x": x + 1, "y": y + 1, "width": side - 2, "height": side - 2, "rx": 3}
-            mark = {"stroke": VERMILION, "stroke_width": 3} if (a, b) == pair.strongest else {}
+    for i, label in enumerate(short_names(rows, 17)):
+        y = top + i * height
+        figure.text(left - 6, y + height / 2 + 3, label, text_anchor="end", font_size=11)
+        for j, (value, text, tip, outlined) in enumerate(cells[i]):
+            fill, ink = (GRID, MUTED) if value is None else (shades.fill(value), shades.ink(value))
+            cell = figure.add("g", tip=f"{rows[i]} with {columns[j]}: {tip}", text_anchor="middle")
+            x = left + j * side
+            box = {"x": x + 1, "y": y + 1, "width": side - 2, "height": height - 2, "rx": 3}
+            mark = {"stroke": VERMILION, "stroke_width": 3} if outlined else {}
             figure.add("rect", cell, "", fill=fill, **box, **mark)
-            size = min(12, (side - 4) / text_width(text, 1))
-            figure.text(x + side / 2, y + side / 2 + 4, text, cell, fill=ink, font_size=size)
-    caption = f"expected {measure.axis}"
-    figure.text(
-        min(left, 340 - text_width(caption, 11)), bottom + 16, caption, fill=MUTED, font_size=11
-    )
+            size = min(12, (side - 4) / text_width(text or " ", 1))
+            figure.text(x + side / 2, y + height / 2 + 4, text, cell, fill=ink, font_size=size)
+    start = min(left, width - text_width(caption, 11))
+    figure.text(start, bottom + 16, caption, fill=MUTED, font_size=11)
     return figure

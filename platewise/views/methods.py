@@ -1,12 +1,16 @@
 """The methods paragraph, for supporting information. It states only what the records show."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from platform import python_version
 
+from platewise.views import procedure
 from platewise_agent.analysis.findings import Findings
 from platewise_agent.core.wording import counted, listed
+from platewise_agent.loop import LogEntry
+from platewise_agent.loop.development.robustness import STUDY
+from platewise_agent.loop.given import OWN_CHOICE
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.store import Action
@@ -15,8 +19,16 @@ _LIBRARIES = {"rdkit": "RDKit", "numpy": "NumPy", "scipy": "SciPy", "torch": "Py
 _SURROGATES = {"blend": "a blend of Gaussian processes", "gp": "a Gaussian process"}
 
 
-def methods(state: Snapshot, findings: Findings) -> str:
-    parts = (_space(state, findings), _plates(state), _results(state), _software(state))
+def methods(state: Snapshot, findings: Findings, log: Sequence[LogEntry]) -> str:
+    parts = (
+        _space(state, findings),
+        procedure.reaction(state.spec),
+        _plates(state),
+        procedure.assay(state),
+        _results(state),
+        procedure.withdrawals(state, log),
+        _software(state),
+    )
     return " ".join(sentence for part in parts for sentence in part)
 
 
@@ -33,6 +45,8 @@ def _space(state: Snapshot, findings: Findings) -> Iterator[str]:
     rules = f" after {counted(len(spec.rules), 'exclusion rule')}" * bool(spec.rules)
     size = "about " * (not findings.exact) + counted(findings.size, "condition")
     yield f"The factors were {listed(factors, len(factors))}, which gave {size}{rules}."
+    if spec.require:
+        yield f"Every condition kept to {listed([one.rule for one in spec.require], 20)}."
 
 
 def _levels(factor: FactorSpec) -> str:
@@ -61,6 +75,10 @@ def _plates(state: Snapshot) -> Iterator[str]:
     for plate in plates:
         modelled = any(well.estimates for well in plate.wells)
         how = _method(ledger.versions[plate.version].spec) if modelled else "as a balanced design"
+        if all(well.reason.startswith(STUDY) for well in plate.wells):
+            how = "as a face-centred composite design with centre points, to test robustness"
+        elif 2 * sum(well.reason == OWN_CHOICE for well in plate.wells) > len(plate.wells):
+            how = "by hand"
         by_method.setdefault(how, []).append(plate.number)
     for how, numbers in by_method.items():
         which = f"Plates {_run(numbers)} were" if len(numbers) > 1 else f"Plate {numbers[0]} was"

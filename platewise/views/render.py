@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from platewise.views import structures, words
+from platewise.views import development, structures, words
 from platewise.views.remedies import ACTIONS, OPTIONS, for_page
 from platewise.views.words import Measure
 from platewise_agent.core.wording import counted, listed
@@ -71,6 +71,9 @@ def about(spec: Spec, measures: Mapping[str, Measure], retired: structures.Retir
         "measures": list(measures.values()),
         "simulated": any(measure.simulated for measure in measures.values()),
         "level": partial(words.level_words, spec),
+        "drawing": structures.drawing,
+        "economy_words": development.economy_words,
+        "window_words": development.window_words,
         "card": partial(structures.card, spec, retired=retired),
         "cards": partial(structures.cards, spec, retired=retired),
     }

@@ -7,8 +7,10 @@ from datetime import datetime
 from pathlib import Path
 
 from platewise.views import charts, effect_charts, peaks, render
+from platewise.views.contours import contour_plots
 from platewise.views.methods import methods
 from platewise.views.plate_map import plate_map
+from platewise.views.screen_grid import screen_grid
 from platewise.views.svg import Figure
 from platewise.views.trust import Trust, trust
 from platewise.views.wells import shades_of
@@ -20,6 +22,7 @@ from platewise_agent.analysis.unknowns import recurring_unknowns
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.loop import Campaign
+from platewise_agent.loop.development.study import fitted_studies
 from platewise_agent.loop.ranking import front, ranked
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.status import summary
@@ -57,6 +60,16 @@ class Report:
         analysed, leading = peaks.drawn(state), self.measures[state.spec.leading]
         self.pies = [peaks.pies(state, number, leading) for number in analysed]
         self.unknowns = recurring_unknowns(state)
+        found = self.findings.recommendation
+        self.grid = screen_grid(state, leading, found.recommended.condition) if found else None
+        self.studies = [
+            (
+                one.study,
+                [x for m in self.measures.values() for x in contour_plots(state.spec, m, one)],
+            )
+            for one in fitted_studies(state)
+        ]
+        self.log = campaign.log()
         self.front = front(state)
         self.front_charts = self._front_charts() if self.front else []
 
@@ -71,7 +84,7 @@ class Report:
             home=home,
             plates=[summary(state, plate) for plate in state.ledger.plates.values()],
             controls=checks.controls(state),
-            methods=methods(state, self.findings),
+            methods=methods(state, self.findings, self.log),
             made=datetime.now(),
         )
 
@@ -96,7 +109,8 @@ class Report:
         for view in self.targets:
             yield from (view.progress, *view.plates, view.factors, view.trust.chart)
             yield from (figure for _, figure in (*view.levels, *view.pairs))
-        yield from (*self.front_charts, *self.pies)
+        yield from (*self.front_charts, *self.pies, self.grid)
+        yield from (figure for _, plots in self.studies for figure in plots)
 
     def _target(self, measure: Measure) -> TargetView:
         state, spec = self.state, self.state.spec

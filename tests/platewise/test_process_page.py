@@ -27,4 +27,9 @@ def test_from_a_screen_to_a_recommendation(tmp_path, monkeypatch):
     (study,) = campaign.studies()
     screened = max(true_yield(well.condition) for well in campaign.plate(2).wells)
     assert true_yield(study.centre) > max(screened, 70)
-    assert true_yield(campaign.recommend().recommended.condition) > 70
+    found = campaign.recommend().recommended
+    assert found.confirmed and found.condition == study.centre
+    first_page = Path("amination/report.html").read_text("utf-8").partition('id="answer"')[0]
+    assert all(x in first_page for x in ("ligand × base", "What to do next", "Operating window"))
+    contours = [figure.svg for name, figure in campaign.figures().items() if "robustness" in name]
+    assert len(contours) == 1 and "url(#no-data)" in contours[0]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from platewise_agent.analysis.design import Blind, blind_spots
@@ -9,8 +10,11 @@ from platewise_agent.analysis.effects import FactorEffect, Pair, factor_effects,
 from platewise_agent.analysis.suspects import OddArea, OddWell, odd_areas, odd_wells
 from platewise_agent.core import progress
 from platewise_agent.core.conditions import Condition, Level, condition_key
+from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.domain.plates import Estimate
+from platewise_agent.loop.development.exclusions import Exclusions
+from platewise_agent.loop.development.recommendation import Recommendation, recommended_by
 from platewise_agent.loop.ranking import Ranked, ranked
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.proposer.acquisition.compose import objective_of
@@ -72,6 +76,7 @@ class Findings:
     anchor: tuple[str, Level] | None = None
     outlook: Outlook | None = None
     best_measured: Ranked | None = None
+    recommendation: Recommendation | None = None
 
 
 def find(state: Snapshot, offered: Sequence[Condition] | None = None) -> Findings:
@@ -110,6 +115,13 @@ def find(state: Snapshot, offered: Sequence[Condition] | None = None) -> Finding
             untried = (
                 [] if rows is None else now.space.decode(best_untried(now, fitted, rows, PROMISING))
             )
+        recommendation = None
+        if best:
+            with suppress(PlatewiseError):  # a scope has none, nor has a space with nothing left
+                everything = Exclusions(state.spec, ())
+                recommendation = recommended_by(state, now, fitted, outlook, everything)
+                first = recommendation.recommended.condition
+                best.sort(key=lambda one: one.condition != first)
         effects = list(targets[state.spec.leading].effects) if best else []
         anchor = (effects[0].name, best[0].condition[effects[0].name]) if effects else None
         return Findings(
@@ -121,6 +133,7 @@ def find(state: Snapshot, offered: Sequence[Condition] | None = None) -> Finding
             anchor,
             outlook,
             luckiest,
+            recommendation,
         )
 
 

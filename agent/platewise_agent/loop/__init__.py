@@ -1,5 +1,6 @@
 """The closed loop, and everything a person can do to a campaign."""
 
+from platewise_agent.loop.audit import LogEntry
 from platewise_agent.loop.campaign import Campaign
 from platewise_agent.loop.proposing import BudgetSpentError
 from platewise_agent.loop.recording import Ingested, Review
@@ -15,6 +16,7 @@ __all__ = [
     "BudgetSpentError",
     "Campaign",
     "Ingested",
+    "LogEntry",
     "Reply",
     "Review",
     "Status",

@@ -10,6 +10,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "campaigns": (".campaigns:campaigns", "Hits, regret and intervals on measured tables."),
     "chemists": (".chemists:chemists", "Best yield against 50 chemists and EDBO."),
     "continuous": (".continuous.command:continuous", "Regret over ranges, against BayBE."),
+    "robustness": (".robustness:robustness", "Stated chances against the virtual lab."),
     "baybe-speed": (".baybe_speed:baybe_speed", "The time for a plate, against BayBE."),
     "annealer": (".annealer:annealer", "Slot annealing against neal."),
     "annealer-paper": (

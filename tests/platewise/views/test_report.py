@@ -89,7 +89,8 @@ def usual(tmp_path_factory):
 def test_the_answer_comes_first_and_follows_corrections(usual):
     soup = page(usual)
     order = [heading["id"] for heading in soup.select("h2")]
-    assert order == ["answer", "progress", "effects", "unexplored", "trust", "methods"]
+    assert order[0] == "recommendation"
+    assert order[1:] == ["answer", "progress", "effects", "unexplored", "trust", "methods"]
     well = usual.plate(2).wells[-1]
     expected = usual.predict(pd.DataFrame([well.condition])).yield_predicted[0]
     answer = section(soup, "answer")

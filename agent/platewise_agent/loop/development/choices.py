@@ -113,7 +113,7 @@ def against(spec: Spec, other: Choice, first: Choice) -> tuple[list[str], list[s
         if name in other.expected and goal.threshold is not None:
             met, was = (goal.met_by(one.expected[name].predicted) for one in (other, first))
             if met != was:
-                (better if met else worse).append(f"{name} {goal.requirement}")
+                (better if met else worse).append(f"the threshold for {name}")
     if other.cost is not None and first.cost is not None and other.cost != first.cost:
         text = spec.goals[COST].text
         said = f"cost {text(other.cost)} against {text(first.cost)}"

@@ -11,13 +11,12 @@ from platewise_agent.core.conditions import Condition, condition_key
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.wording import listed
 from platewise_agent.domain.outlook import Outlook
+from platewise_agent.loop.development.alternatives import with_alternatives
 from platewise_agent.loop.development.choices import (
     Choice,
     against,
     choice_of,
     cost_of,
-    hazard,
-    solvents_in,
 )
 from platewise_agent.loop.development.exclusions import Exclusions
 from platewise_agent.loop.development.robustness import is_variation
@@ -31,13 +30,12 @@ from platewise_agent.proposer.proposal import estimates
 from platewise_agent.proposer.situation import Situation, situation
 
 CONTENDERS = 300
-FAR = 0.4  # of a setting's span: a change as large as taking another reagent
-WORTH_TRADING = 0.75  # of the way from the median result to the recommended one
+TIE = 0.2  # of the 90% interval of the best: a smaller lead is no reason to change
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The `recommended` condition is the one expected to do best, of those that have been run.
+    """The `recommended` condition is the best expected of those run, or a repeated one as good.
 
     `without` are the reagents left out. `robustness` is the last study of the recommended
     condition. `cautions` and `next` are sentences.
@@ -77,7 +75,7 @@ def recommended_by(
         wells[condition_key(experiment.nominal)].append(experiment)
     _check_scope(state, exclusions)
     rows = _contenders(state, now, fitted, exclusions, wells)
-    picked = _different(now, fitted, rows)
+    picked = with_alternatives(now, fitted, _repeated_first(state, now, fitted, rows, wells))
     first, *others = (
         choice_of(state, condition, expected, wells[condition_key(condition)])
         for condition, expected in zip(
@@ -147,44 +145,27 @@ def _impossible(state: Snapshot, wells: Sequence[Experiment]) -> bool:
     )
 
 
-def _different(now: Situation, fitted: Fit, rows: np.ndarray) -> np.ndarray:
-    """The first row, the best that is unlike it, and one unlike both that gains something."""
-    chosen, apart = [0], np.full(len(rows), np.inf)
-    for wanted in (np.ones(len(rows), dtype=bool), _gaining(now, fitted, rows)):
-        apart = np.minimum(apart, _distance(now, rows, rows[chosen[-1]]))
-        far = 2 if sum(len(np.unique(column)) > 1 for column in rows.T) > 2 else 1
-        for fitting in ((apart >= far) & wanted, apart >= far, apart >= 1, apart >= 0.5):
-            if fitting.any():
-                chosen.append(int(fitting.argmax()))
-                break
-    return rows[chosen]
-
-
-def _distance(now: Situation, rows: np.ndarray, row: np.ndarray) -> np.ndarray:
-    """One for each other reagent. Settings count by their change, and for less beside reagents."""
-    reagents, settings = np.zeros(len(rows)), np.zeros(len(rows))
-    for factor, slots in zip(now.space.factors, now.space.layout.slots, strict=True):
-        if factor.spec.numeric:
-            settings += (factor.gaps[rows[:, slots.start], row[slots.start]] / FAR).clip(0, 1)
-        elif factor.spec.mix:
-            reagents += (2 - 2 * factor.likeness[rows[:, slots.start], row[slots.start]]).clip(0, 1)
-        else:
-            reagents += (rows[:, slots] != row[slots]).any(axis=1)
-    return reagents + (settings.clip(0, 1) / 2 if reagents.any() else settings)
-
-
-def _gaining(now: Situation, fitted: Fit, rows: np.ndarray) -> np.ndarray:
-    """Which rows are nearly as good as the first, and better in cost, hazard or another goal."""
-    spec, predicted = now.spec, {n: found.predicted for n, found in fitted.predict(rows).items()}
-    merits = {n: goal.merit(predicted[n]) for n, goal in spec.steering.items() if n in predicted}
-    lead = merits.pop(spec.leading)
-    usual = np.median(spec.targets[spec.leading].merit(fitted.trainings[spec.leading].values))
-    columns = [merit for name, merit in merits.items() if spec.targets[name].optimize]
-    columns += [-now.costs(rows)] if now.costs else []
-    hazards = [hazard(solvents_in(spec, condition)) for condition in now.space.decode(rows)]
-    columns += [-np.array(hazards, dtype=float)]
-    near = lead >= usual + WORTH_TRADING * (lead[0] - usual)
-    return near & np.any([column > column[0] for column in columns], axis=0)
+def _repeated_first(
+    state: Snapshot,
+    now: Situation,
+    fitted: Fit,
+    rows: np.ndarray,
+    wells: dict[tuple, list[Experiment]],
+) -> np.ndarray:
+    """A condition that has been repeated does not give way to one that may be a little better."""
+    name, found = state.spec.leading, fitted.predict(rows)
+    merit = state.spec.targets[name].merit(found[name].predicted)
+    tied = merit >= merit[0] - TIE * (found[name].high[0] - found[name].low[0])
+    for each, goal in state.spec.steering.items():
+        met = np.array([*map(goal.met_by, found[each].predicted)] if each in found else [True])
+        tied &= met >= met[0]
+    repeats = np.zeros(len(rows))
+    for n, condition in zip(np.flatnonzero(tied), now.space.decode(rows[tied]), strict=True):
+        group = [e for e in wells[condition_key(condition)] if e.values]
+        if not any(state.account.of(e) or state.account.set_aside(e) for e in group):
+            repeats[n] = len(group) * (len(group) > 1)
+    first = int(repeats.argmax())
+    return np.vstack([rows[[first]], np.delete(rows, first, axis=0)])
 
 
 def _cautions(

@@ -162,7 +162,8 @@ def _judged(
         window[name] = least, greatest
     verdict = "Robust" if chance.predicted >= ROBUST else "Not robust"
     verdict = f"Probably {verdict.lower()}" if chance.low < ROBUST < chance.high else verdict
-    odds = f"{chance_text(chance.predicted)} ({chance.low:.0%} to {chance_text(chance.high)})"
+    odds, poorest, best = map(chance_text, (chance.predicted, chance.low, chance.high))
+    odds += f" ({poorest} to {best})" * (poorest != best)
     advice = f"{verdict}: a run meets every threshold with a chance of {odds}"
     advice += f", by {counted(study.results, 'result')}.{control}"
     return replace(study, chance=chance, window=window, advice=advice)

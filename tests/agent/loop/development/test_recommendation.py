@@ -124,10 +124,25 @@ prior = "none"
 
 
 def test_mass_intensity_and_cost_by_the_gram_need_a_true_yield(tmp_path):
-    found = screened(tmp_path / "assay", FILE + RECIPE.format("assay yield"))[0].recommend()
+    campaign, _ = screened(tmp_path / "assay", FILE + RECIPE.format("assay yield"))
+    found = campaign.recommend()
     made = 16.322 * found.recommended.expected["yield"].predicted / 100  # mg
     used = 4.767 + 42.453 + 15.701 + 500 * 1.034  # XPhos, K3PO4, halide and dioxane
     assert found.recommended.economy.mass_intensity == pytest.approx(used / made, rel=1e-3)
     assert found.recommended.economy.cost_per_gram == pytest.approx(2000 / made, rel=1e-3)
+    campaign.retract("A1", plate=1, note="cracked vial")
+    campaign.reject(1, "no stir bar", ["A2"])
+    report = campaign.report().read_text(encoding="utf-8")
+    for said in (
+        'alt="product: c1ccc(N2CCOCC2)cc1"',
+        "Mass intensity: ",
+        "The substrate was Brc1ccccc1 (halide)",
+        "the scale was 100 µmol",
+        "evaporation; base (2 equiv, solid)",
+        "measured as assay yield",
+        "plate 1 A1 were withdrawn (cracked vial)",
+        "plate 1 A2 were set aside (no stir bar)",
+    ):
+        assert said in report
     area = screened(tmp_path / "area", FILE + RECIPE.format("area %"))[0].recommend().recommended
     assert (area.economy.mass_intensity, area.economy.cost_per_gram) == (None, None)
