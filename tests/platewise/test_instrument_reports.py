@@ -116,3 +116,16 @@ def test_a_recurring_unknown_is_listed_with_what_favours_it():
     report = Report(campaign)
     assert "ligand PPh3 (20.0 and 0.0)" in report.html()
     assert "A4: unknown 20.0 area %" in report.figures()["plate-001-peaks"].svg
+
+
+def test_a_report_that_grows_is_checked_again_as_a_whole(tmp_path):
+    campaign = start(tmp_path, SETTINGS)
+    campaign.refits = False
+    campaign.step()
+    wells = run(*AREAS, A1={"product": 160, "halide": 240, "standard": 400})
+    for count, doubted in ((2, False), (4, True)):
+        drop(campaign, "plate-001.rpt", openlynx(wells[:count]).encode())
+        campaign.step()
+        first = campaign.state().experiments[0].values["yield"]
+        assert (first.value, "standard has 40%" in first.doubt) == (40, doubted)
+    assert yields(campaign, 1) == YIELDS

@@ -202,7 +202,7 @@ class Inbox:
             self.pending[file] = f"ends in the middle of a line, so {wait}"
             return None
         number = int(named[1]) if (named := _NUMBER.match(file.name)) else None
-        ids, growing = _ids(file, table), data if lines else b""
+        ids, growing = _ids(file, table), data if lines or (table and table.sheet.report) else b""
         return Arrival(file, stamp, table, fault, number, ids, stale, cut, data=growing)
 
 
