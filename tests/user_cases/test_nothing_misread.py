@@ -243,3 +243,10 @@ def test_a_watched_value_for_a_withdrawn_well_is_not_dropped_in_silence(tmp_path
     campaign.retract("A2")
     saved(tmp_path, listing([10, 25, 30]), "results/plate-001.csv")
     assert "a person corrected or retracted" in campaign.step().waiting
+
+
+def test_earlier_experiments_with_another_substrate_are_not_pooled(tmp_path):
+    campaign = start(tmp_path, SMALL + "[reaction]\nsubstrates = { halide = 'Brc1ccccc1' }")
+    text = "halide,ligand,base,temperature,yield\n{},PMe3,DBU,60,90\n"
+    assert "no substrate of [reaction]" in refusal(campaign, text.format("Clc1ccccc1"))
+    assert campaign.ingest(saved(tmp_path, text.format("c1ccccc1Br"))).imported == 1

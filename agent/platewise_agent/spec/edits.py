@@ -45,6 +45,18 @@ class OldFactor(Section):
     mended: tuple[str, ...] = ()
 
 
+def declarations(spec: "Spec") -> Iterator[str]:
+    """What the file says of the meaning of earlier results, a line for the history each."""
+    yield from (change.text for change in spec.changed)
+    yield from (f"{name} is dropped" for name in spec.dropped)
+    for name, column in (*spec.factors.items(), *spec.targets.items()):
+        for old in column.mended:
+            yield f"{name} had the label {old!r} by mistake" if old else f"{name} lacked its label"
+    for name, factor in spec.factors.items():
+        if factor.earlier is not None:
+            yield f"{name} is a new factor, and was {level_text(factor.earlier)} until now"
+
+
 def declaration_faults(spec: "Spec") -> Iterator[str]:
     """Declarations that contradict the rest of the file."""
     groups: dict[str, Mapping[str, OldFactor]] = {"factors": spec.factors, "targets": spec.targets}

@@ -15,6 +15,7 @@ from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.domain.plates import Plate, PlateState, Well
 from platewise_agent.spec import Spec
+from platewise_agent.spec.edits import declarations
 from platewise_agent.store.ledger import Action, Ledger, StoredPlate, StoredWell, Verdict
 from platewise_agent.store.models import (
     Base,
@@ -198,9 +199,10 @@ class Writer:
             if body in (versions[last].body, spec_body(before := versions[last].spec)):
                 return last
             self._log(None, "edited", "the campaign file changed", known=False)
-            for declared in self._spec.changed:
-                if declared not in before.changed:
-                    self._log(None, "declared", declared.text)
+            known = set(declarations(before))
+            for text in declarations(self._spec):
+                if text not in known:
+                    self._log(None, "declared", text)
         return self._add(SpecRow, body=body, simulated=self._simulated, at=self._now)
 
     def _add_wells(self, plate: int | None, wells: Sequence[Well]) -> None:

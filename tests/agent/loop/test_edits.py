@@ -180,6 +180,7 @@ def test_a_label_that_is_removed_and_then_added_is_declared_each_time(
     assert f'mended = ["{slip}"]' in cli("check", folder, fails=True)
     edit(folder, table, f"{table}\nmended = ['{slip}']")
     campaign.propose()
+    assert f"had the label {slip!r} by mistake" in cli("history", folder)
     edit(folder, f"mended = ['{slip}']", old)
     assert 'mended = [""]' in cli("check", folder, fails=True)
     edit(folder, old, f"{old}\nmended = ['']")

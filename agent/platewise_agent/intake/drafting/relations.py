@@ -90,8 +90,10 @@ def worked_out_from(column: Column, amount: Column, others: Sequence[Column]) ->
         groups: dict[object, list[int]] = {}
         for place, row in enumerate(rows):
             groups.setdefault(other and other.values[row], []).append(place)
-        # Each further amount within a group is one chance for the arithmetic to fail.
-        checks = [len(set(theirs[group])) - 1 for group in groups.values()]
+        # Each further amount within a group, if they differ by more than rounding, is
+        # one chance for the arithmetic to fail.
+        spread = [x for x in groups.values() if not _is_constant(theirs[x], 5 * ROUNDING)]
+        checks = [len(set(theirs[group])) - 1 for group in spread]
         if sum(checks) < (3 if other else 2) or (other and sum(map(bool, checks)) < 2):
             continue
         for constant in (ours / theirs, ours * theirs):
@@ -113,8 +115,8 @@ def _is_linear(ours: np.ndarray, theirs: np.ndarray) -> bool:
     return any(np.allclose(x, 0) for x in (*wholes, *scaled)) or np.allclose(kelvin, 0, atol=0.2)
 
 
-def _is_constant(values: np.ndarray) -> bool:
-    return bool(np.ptp(values) <= 2 * ROUNDING * np.abs(values).max())
+def _is_constant(values: np.ndarray, within: float = ROUNDING) -> bool:
+    return bool(np.ptp(values) <= 2 * within * np.abs(values).max())
 
 
 def _numbers(column: Column) -> np.ndarray:

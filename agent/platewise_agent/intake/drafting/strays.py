@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 
+from platewise_agent.chemistry.names import structure_of
 from platewise_agent.core.questions import Answer, Question
 from platewise_agent.core.wording import first_few
 from platewise_agent.intake.columns import FactorColumns
 from platewise_agent.intake.drafting.columns import read_column
 from platewise_agent.intake.drafting.survey import sort_columns
-from platewise_agent.intake.drafting.vocabulary import is_setting
+from platewise_agent.intake.drafting.vocabulary import is_setting, is_substrate
 from platewise_agent.spec import Spec
 from platewise_agent.tables import Table, heading_key
 
@@ -26,8 +27,9 @@ def stray_columns(
         if heading_key(heading) not in known and not heading.startswith(of_targets)
         if len(set(table.column(column))) > 1
     }
-    if not others or not used:
-        return []
+    unclaimed = set(range(len(table.header))) - kept - set(used)
+    if (other := _other_substrates(table, spec, unclaimed - others)) or not others or not used:
+        return other
     rest = set(range(len(table.header))) - kept - others
     found = sort_columns(table, max(used, key=lambda c: c not in table.ignored), kept, rest)
     own = {table.header[column] for column in kept}
@@ -42,6 +44,23 @@ def stray_columns(
             [Answer("It makes no difference", "ignore", heading)],
         )
         for heading, *_ in strays
+    ]
+
+
+def _other_substrates(table: Table, spec: Spec, unvaried: Collection[int]) -> list[Question]:
+    """A question if every row is of another substrate than `[reaction]` has."""
+    ours = set(spec.reaction.substrates.values())
+    columns = [c for c in sorted(unvaried) if is_substrate(table.header[c])] if ours else []
+    columns = [c for c in columns if len(set(table.column(c))) == 1]
+    theirs = {x: table.header[c] for c in columns if (x := structure_of(table.rows[0][c]))}
+    return [
+        Question(
+            f"column {heading!r} holds {smiles}, which is no substrate of [reaction], so these are"
+            " other experiments. List the table in [memory], unless that makes no difference",
+            [Answer("It makes no difference", "ignore", heading)],
+        )
+        for smiles, heading in theirs.items()
+        if smiles not in ours and ours - theirs.keys()
     ]
 
 

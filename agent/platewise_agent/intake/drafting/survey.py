@@ -212,10 +212,10 @@ def _describing(columns: list[Column], kept: set[int]) -> dict[int, str]:
 def _is_chosen(members: list[Column], kept: set[int]) -> bool:
     """Whether columns are plainly of something that a chemist picks."""
     head = members[0]
-    if any(column.index in kept for column in members):
+    if any(column.index in kept for column in members) or vocabulary.is_setting(head.heading):
         return True
     if head.kind == "numbers":
-        return vocabulary.is_setting(head.heading)
+        return False
     known = (
         head.kind == "labels" and sum(identity(text) is not None for text in set(head.cells)) > 1
     )

@@ -9,7 +9,7 @@ _BOOKKEEPING = re.compile(
     r"(unnamed.*|(new |row |exp |experiment )?(index|idx)|entry|plate|well|row|col|column|position"
     r"|vial|barcode|sample|experiment|expt?|run|trial|test|rxn|reaction|screen|notebook|eln|page"
     r"|batch|lot|round|iteration|replicate|rep|repeat|fold|split|role|status|state|source|file"
-    r"|doi|reference|ref|project|campaign|simulated|priority|)"
+    r"|scheme|table|figure|scheme table|doi|reference|ref|project|campaign|simulated|priority|)"
     r"|.*\b(date|timestamp|operator|chemist|analyst|user|author|initials|notes?|comments?"
     r"|remarks?|observations?|reason|procedure|provenance)\b.*"
     r"|(source|rxn) (type|tech)|plate (position|well|row|column)|(reaction|rxn) well"
@@ -22,8 +22,8 @@ _OUTCOME = re.compile(
 )
 _SETTING = re.compile(
     r"\b(temp|temperature|t|time|duration|hours?|conc|concentration|molarity|eq|equiv|equivs"
-    r"|equivalents?|loading|mol|pressure|ph|flow|volume|vol|amount|stoichiometry|rpm|stirring"
-    r"|wavelength|power|current|voltage|residence|scale|fraction)\b"
+    r"|equivalents?|loading|mol|pressure|ph|flow|(?<!molecular )volume|vol|amount|stoichiometry|rpm|stirring"
+    r"|wavelength|power|current|voltage|residence|scale|fraction|atmosphere)\b"
 )
 _SET_UNITS = {
     *("°C", "K", "°F", "h", "min", "s", "d", "M", "mM", "equiv", "mol%", "vol%", "mL", "µL"),
