@@ -47,6 +47,13 @@ def cli(*arguments, fails=False):
     return result.stderr if fails else result.stdout
 
 
+def declare(folder, earlier):
+    """Paste the lines that the refusal gives."""
+    lines = cli("check", folder, fails=True).partition("[[changed]]")[2]
+    with (folder / "campaign.toml").open("a", encoding="utf-8") as file:
+        file.write("\n[[changed]]" + lines.replace("set aside", earlier))
+
+
 def sheet(plate, values=None, **columns):
     """A frame of results for a plate's first wells. By default, a different yield in each."""
     if values is None and not columns:

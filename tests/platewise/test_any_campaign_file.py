@@ -20,6 +20,7 @@ name = "all"
 seed = 1
 plates = 2
 dropped = []
+changed = [{ what = "dosing.scale", was = "5 µmol", now = "10 µmol", earlier = "pooled" }]
 
 [plate]
 size = 12
@@ -168,6 +169,7 @@ def plates_made(folder, text):
     results = wells.assign(**dict.fromkeys(campaign.spec.targets, wells.index * 7 % 60 + 2))
     results.to_csv(folder / "results.csv", index=False)
     succeeds("worklist", folder, "--plate", 1)
+    succeeds("approve", folder)
     succeeds("ingest", folder, folder / "results.csv", "--plate", 1)
     return 1 + succeeds("propose", folder)
 

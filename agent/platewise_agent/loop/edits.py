@@ -40,7 +40,7 @@ def edit_faults(state: Snapshot) -> list[str]:
             faults += _additions(state, names, used)
         if version >= min(versions):
             faults += _changed_meanings(state, names, used)
-    return [*dict.fromkeys(faults), *map(_how_to_declare, undeclared(state))]
+    return [*dict.fromkeys(faults), *(_how_to_declare(one, pending) for one in undeclared(state))]
 
 
 def _unstated_goals(state: Snapshot) -> Iterator[str]:
@@ -56,7 +56,7 @@ def undeclared(state: Snapshot) -> list[Change]:
     return [change for change in state.changes if not change.stored and change.earlier is None]
 
 
-def _how_to_declare(change: Change) -> str:
+def _how_to_declare(change: Change, pending: set[int]) -> str:
     place, _, key = change.what.rpartition(".")
     keys = change.declaration(SET_ASIDE).items()
     table = "".join(f"\n      {key} = {_quoted(text)}" for key, text in keys)
@@ -70,8 +70,10 @@ def _how_to_declare(change: Change) -> str:
         remedy = "stored results keep their numbers until their file is read again with --correct"
         table = table.replace(SET_ASIDE, "pooled")
         return f"{change.text}; {remedy}. Put it back, or add:\n      [[changed]]{table}"
+    also = f", and so is plate {min(pending)} unless you cancel it" if pending else ""
     return (
-        f"{change.text}, so the stored wells are another experiment. Put it back, make it a factor"
+        f"{change.text}, so the stored wells are another experiment{also}."
+        " Put it back, make it a factor"
         ' with `earlier = ...`, or add this, with "pooled" if it was a slip or makes no'
         f" difference:\n      [[changed]]{table}"
     )

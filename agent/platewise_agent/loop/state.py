@@ -83,14 +83,18 @@ class Snapshot:
         """The changes of reaction, recipe, unit or calibration that had experiments before them."""
         if not self._changes:
             return []
-        pending = {plate.number for plate in self.open_plates}
-        live = [e for e in self.experiments if e.results or e.well.plate in pending]
+        read = [past[0] for e in self.experiments for past in e.results.values()]
 
         def follows_one(change: Change) -> bool:
-            if change.what.startswith(("targets.", "results.")):  # those bear on numbers only
-                read = (past[-1] for e in live for past in e.results.values())
-                return any(r.value is not None and r.source.version <= change.after for r in read)
-            return any(experiment.well.version <= change.after for experiment in live)
+            of_numbers = change.what.startswith(("targets.", "results."))
+            before = (r for r in read if r.source.version <= change.after)
+            if change.earlier or any(r.value is not None or not of_numbers for r in before):
+                return True
+            # Until it is approved, a plate is dosed as today's file says. Its levels are fixed.
+            bound = any(
+                p.state is not PlateState.PROPOSED or change.of_a_label for p in self.open_plates
+            )
+            return bound and not of_numbers and not change.stored
 
         return list(filter(follows_one, self._changes))
 

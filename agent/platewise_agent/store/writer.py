@@ -168,6 +168,8 @@ class Writer:
         self, plate: StoredPlate, state: PlateState, detail: str = "", lab: str | None = None
     ) -> None:
         """Put a plate in another state. `lab` is the kind it is about to be given to."""
+        if state in (PlateState.APPROVED, PlateState.SUBMITTED):
+            _ = self._version  # the recipe that it is dosed by
         self._update(plate, state=state, lab=lab or plate.lab)
         self._log(plate.row, state, detail)
 

@@ -99,6 +99,7 @@ class Bench:
         for _ in range(1, self.next_plate):
             plate = add_plate(self.filled)
             yields = [(well.name, _made_up_yield(well.condition)) for well in plate.wells]
+            campaign.approve(plate.number)
             campaign.ingest(pd.DataFrame(yields, columns=["well", "yield"]), plate.number)
         (self.filled / FILE_NAME).write_text(text, encoding="utf-8")
         campaign = Campaign.open(self.filled)

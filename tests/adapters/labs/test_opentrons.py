@@ -10,7 +10,7 @@ from platewise_adapters.worklists import worklist
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.loop import Campaign
 from platewise_agent.store.logbook import Logbook
-from tests.bench import cli
+from tests.bench import cli, declare
 from tests.dosed import EVAPORATING, campaign_in, measure, write
 from tests.fake_opentrons import FakeRobot, serving
 
@@ -91,6 +91,7 @@ def test_a_plate_goes_only_once_it_is_approved(tmp_path, model):
         cli("approve", tmp_path)
         # What was approved is what is dosed, whatever the file says later.
         write(tmp_path, {"robot": model, "volume": 50}, lab=lab(robot))
+        declare(tmp_path, "pooled")
         assert "is dosing it" in step(tmp_path) and not question(tmp_path)
         robot.work()
         assert "is dosed" in step(tmp_path)
@@ -178,6 +179,7 @@ def test_a_protocol_that_the_robot_faults_is_never_played(folder, robot):
     step(folder)
     assert not robot.runs
     write(folder, {"volume": 50}, lab=lab(robot))
+    declare(folder, "pooled")
     cli("answer", folder, "ready", "--plate", 1)
     step(folder)
     robot.work()

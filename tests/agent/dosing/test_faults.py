@@ -19,7 +19,7 @@ def base(**keys):
         (base(stok=1), "stok: unknown key; did you mean 'stock'"),
         (base(stock=None), "give its stock"),
         (base(equivalents=None), "has no amount"),
-        (base(equivalents="2"), "without quotes"),
+        (base(equivalents="2 eq"), "without quotes"),
         (base(equivalents=-1), "not negative"),
         (base(mol_percent=5), "keep one"),
         (base(purity=0.97), "in percent"),

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from platewise import Campaign
-from tests.bench import cli, edit, learnt, run_plate, start
+from tests.bench import cli, declare, edit, learnt, run_plate, sheet, start
 
 RECIPE = """
 [reaction]
@@ -64,13 +64,6 @@ def original(tmp_path_factory):
 @pytest.fixture
 def folder(original, tmp_path):
     return shutil.copytree(original, tmp_path / "campaign")
-
-
-def declare(folder, earlier):
-    """Paste the lines that the refusal gives."""
-    lines = cli("check", folder, fails=True).partition("[[changed]]")[2]
-    with (folder / "campaign.toml").open("a", encoding="utf-8") as file:
-        file.write("\n[[changed]]" + lines.replace("set aside", earlier))
 
 
 @pytest.mark.parametrize(
@@ -142,3 +135,11 @@ def test_a_form_can_declare_for_the_user(folder):
     assert [change.what for change in campaign.undeclared(text)] == ["dosing.Pd(OAc)2"]
     file.write_text(campaign.declared(text, "set aside", "new batch"), "utf-8")
     assert learnt(campaign) == []
+
+
+def test_a_recipe_is_free_to_change_until_a_plate_is_approved_or_has_results(tmp_path):
+    plate = (campaign := start(tmp_path, RECIPE)).propose()
+    edit(tmp_path, *LESS_PD)
+    campaign.approve(plate.number)
+    campaign.ingest(sheet(plate), plate=1)
+    assert campaign.state().changes == []

@@ -15,15 +15,17 @@ _BOOKKEEPING = re.compile(
     r"|(source|rxn) (type|tech)|plate (position|well|row|column)|(reaction|rxn) well"
 )
 _OUTCOME = re.compile(
-    r"\b(yields?|yld|yieldtype|conversion|conv|selectivity|purity|ee|er|de|dr|area|lcap|ton|tof|cost|price"
+    r"\b(yields?|yld|yieldtype|conversion|conv|selectivity|purity|ee|er|de|dr|area|lcap"
+    r"|ton|tof|cost|price"
     r"|products?|prod|byproducts?|impurity|impurities|remaining|recovered|recovery|output|outcome"
     r"|result|response|score|rank|success|hit|predicted|peak|retention|intensity|absorbance|sty"
     r"|signal|assay|isolated|mass balance|ion count|ausbeute|umsatz|rendement)\b"
 )
 _SETTING = re.compile(
     r"\b(temp|temperature|t|time|duration|hours?|conc|concentration|molarity|eq|equiv|equivs"
-    r"|equivalents?|loading|mol|pressure|ph|flow|(?<!molecular )volume|vol|amount|stoichiometry|rpm|stirring"
-    r"|wavelength|power|current|voltage|residence|scale|fraction|atmosphere)\b"
+    r"|equivalents?|loading|mol|pressure|ph|flow|(?<!molecular )volume|vol|amount"
+    r"|stoichiometry|rpm|stirring|wavelength|power|current|voltage|residence|scale|fraction"
+    r"|atmosphere)\b"
 )
 _SET_UNITS = {
     *("°C", "K", "°F", "h", "min", "s", "d", "M", "mM", "equiv", "mol%", "vol%", "mL", "µL"),

@@ -185,7 +185,7 @@ def test_atom_weights_are_drawn_for_log_rrim_alone(model, tmp_path):
     if model.card.model != "log-rrim":
         assert "--model log-rrim" in str(result.exception)
         return
-    first, _ = sorted((tmp_path / "pictures").iterdir())
+    first, _ = sorted((tmp_path / "pictures").glob("*.svg"))
     discs = [one.get("style") for one in ET.parse(first).iter() if one.tag.endswith("ellipse")]
     assert len(discs) == 8 + 7 + 7 + 14 and len(set(discs)) > 5
 
