@@ -46,7 +46,7 @@ def progress_chart(state: Snapshot, measure: Measure) -> Figure | None:
     for i, (x, (label, values)) in enumerate(zip(middles, groups.items(), strict=True)):
         mean = fmean(values)
         tip = f"{label if label == 'earlier' else f'Plate {label}'}: {counted(len(values), 'well')}"
-        tip += f"\nmean {measure.target.text(mean)}\nbest {measure.target.text(tops[i])}"
+        tip += f"\nmean {measure.target.text(mean)}\n{measure.top} {measure.target.text(tops[i])}"
         group = figure.add("g", tip=tip, fill=BLUE, fill_opacity=0.45)
         figure.add("rect", group, x=x - slot / 2, y=52, width=slot, height=238, fill_opacity=0)
         for n, value in enumerate(
@@ -62,7 +62,8 @@ def progress_chart(state: Snapshot, measure: Measure) -> Figure | None:
     for x, height in best:
         figure.add("circle", cx=x, cy=height, r=3.5, fill=VERMILION)
     figure.text((left + right) / 2, bottom + 34, "plate", text_anchor="middle", fill=MUTED)
-    key = [("dot", BLUE, "well"), ("line", INK, "mean"), ("line", VERMILION, "best well so far")]
+    so_far = f"{measure.top} well so far"
+    key = [("dot", BLUE, "well"), ("line", INK, "mean"), ("line", VERMILION, so_far)]
     figure.key(left, 36, key)
     return figure
 

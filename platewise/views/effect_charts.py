@@ -47,9 +47,12 @@ def factors_chart(spec: Spec, measure: Measure, effects: Sequence[FactorEffect])
         for effect in effects
     ]
     span = [0, *(x for row in rows for x in (row.estimate.low, row.estimate.high))]
-    axis = ", ".join(filter(None, ("gain from the worst level to the best", measure.gap_unit)))
+    change = "gain from the worst level to the best" if measure.target.directed else "change"
+    axis = ", ".join(filter(None, (change, measure.gap_unit)))
     title = f"How much each factor moves {measure.label}"
-    return _intervals(f"factors-{measure.name}", title, rows, span, axis, "best on average")
+    return _intervals(
+        f"factors-{measure.name}", title, rows, span, axis, f"{measure.top} on average"
+    )
 
 
 def levels_chart(

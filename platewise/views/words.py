@@ -35,6 +35,11 @@ class Measure:
         return self.label if said else f"{self.label}, {unit}"
 
     @property
+    def top(self) -> str:
+        """What its leading value is called. A window or a mere record has no best end."""
+        return "best" if self.target.directed else "highest"
+
+    @property
     def gap_unit(self) -> str:
         """A difference of percentages is in points."""
         return "points" if self.target.percent else self.target.unit

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from statistics import fmean
 
 import pandas as pd
@@ -95,6 +96,6 @@ def _reagents(state: Snapshot) -> Iterator[Row]:
             row: list = [name, level, *(known or [None] * (1 + len(extra))), len(used[level])]
             for measure in found:
                 values = numbers(used[level], measure.name)
-                best = max if measure.target.sign > 0 else min
+                best = partial(max, key=measure.target.merit)
                 row += [float(f"{fmean(values):.4g}"), best(values)] if values else [None, None]
             yield row

@@ -53,6 +53,9 @@ impurity = { goal = "min", at_most = 50, unit = "%", optimize = false }
 ligand = ["dppf"]
 temperature = { above = 70 }
 
+[[require]]
+rule = "10 * loading <= temperature"
+
 [cost]
 unit = "EUR"
 prices = { ligand = { PPh3 = 0.1, dppf = 1 }, loading = 0.2 }

@@ -429,7 +429,7 @@ class Campaign:
         return recommend(self.state(), self.lab.offered(), without, self.outlook())
 
     def robustness(
-        self, well: str, plate: int | None, vary: Mapping[str, float | str], preview: bool = False
+        self, well: str, plate: int | None, vary: Mapping[str, float | str]
     ) -> list[Plate]:
         """Store the plates that vary some settings by ± so much around a well, or "recommended"."""
         from platewise_agent.loop.development.robustness import store_study
@@ -438,7 +438,7 @@ class Campaign:
             well = next(iter(self.recommend().recommended.wells), well)
         work = self._workspace()
         with work.locked() as state:
-            return store_study(work, state, well, plate, vary, preview)
+            return store_study(work, state, well, plate, vary)
 
     def studies(self) -> list[Study]:
         """What each robustness study has shown, oldest first."""

@@ -32,7 +32,7 @@ def run_and_show(campaign: Campaign, plates: int | None, wait: float | None = No
 
 def show_plate(state: Snapshot, number: int) -> None:
     """A plate's results as a heat map."""
-    name, target = next(iter(state.spec.targets.items()))
+    name, target = next(iter(state.spec.steering.items()))
     plate = summary(state, state.ledger.find(number))
     title = f"Plate {number}, {'simulated ' * state.simulated}{target.label(name)}"
     if name in plate.mean:
@@ -46,7 +46,7 @@ def show_plate(state: Snapshot, number: int) -> None:
 
 def show_wells(plate: Plate) -> None:
     """A proposed plate, a line per well."""
-    name, target = next(iter(plate.spec.targets.items()))
+    name, target = next(iter(plate.spec.steering.items()))
     for well in plate.wells:
         why = well.reason
         if found := well.estimates.get(name):

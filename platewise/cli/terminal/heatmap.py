@@ -15,7 +15,7 @@ _FAILED, _PENDING = "x", "."
 
 def heat_map(state: Snapshot, number: int, width: int) -> Text:
     """The first target on a plate. If numbers do not fit in `width`, each well is a digit."""
-    name, target = next(iter(state.spec.targets.items()))
+    name, target = next(iter(state.spec.steering.items()))
     wells = {experiment.well.name: experiment for experiment in state.wells(number)}
     rows, columns = FORMATS[state.ledger.plate(number).spec.plate.format]
     known = numbers(state.experiments, name) or [0.0]

@@ -36,7 +36,8 @@ def test_a_window_draws_wells_into_it_from_both_sides(tmp_path):
     *_, last = (measure(campaign, pH=acidity) for _ in range(3))
     assert acidity(last).between(6.5, 7.5).sum() >= 4  # of 6, where chance finds one
     assert abs(campaign.status().best[0].mean["pH"] - 7) < 0.2
-    assert "between 6.5 and 7.5" in campaign.report().read_text()
+    report = campaign.report().read_text(encoding="utf-8")
+    assert "between 6.5 and 7.5" in report and "best on average" not in report
 
 
 def test_a_window_limits_another_goal(tmp_path):
@@ -60,7 +61,7 @@ def test_a_recorded_target_is_predicted_and_steers_nothing(tmp_path):
     assert found.halide_predicted.notna().all()
     assert not both.status().front
     assert "halide" in cli("status", both.folder)
-    assert "halide" in both.report().read_text()
+    assert "halide" in both.report().read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,8 @@ def recommended_by(
     spec, wells = state.spec, defaultdict(list)
     for experiment in state.experiments:
         wells[condition_key(experiment.nominal)].append(experiment)
-    _check_scope(state, exclusions)
     rows = _contenders(state, now, fitted, exclusions, wells)
+    _check_scope(state, now.space.decode(rows))
     picked = with_alternatives(now, fitted, _repeated_first(state, now, fitted, rows, wells))
     first, *others = (
         choice_of(state, condition, expected, wells[condition_key(condition)])
@@ -90,10 +90,10 @@ def recommended_by(
     return Recommendation(first, others, exclusions.names, study, cautions, steps, state.simulated)
 
 
-def _check_scope(state: Snapshot, exclusions: Exclusions) -> None:
+def _check_scope(state: Snapshot, contenders: Sequence[Condition]) -> None:
     """Across substrates, the best condition would only be that of the easiest."""
     for name in state.spec.substrate_factors:
-        if len({*state.spec.factors[name].levels} - {*exclusions.names}) > 1:
+        if len({condition[name] for condition in contenders}) > 1:
             raise PlatewiseError(
                 f"the campaign has more than one {name}, and no one condition stands for them all;"
                 " leave out the others, or see `platewise status` for the scope"
@@ -110,14 +110,15 @@ def _contenders(
     """The allowed rows that have been run, best first. Failing those, untried ones."""
     spec = state.spec
     most = spec.cost.at_most if spec.cost else None
+    every = exclusions.names or spec.substrate_factors
     run = [
         one.condition
-        for one in ranked(state, None if exclusions.names else 10 * CONTENDERS)
+        for one in ranked(state, None if every else 10 * CONTENDERS)
         if one.offered
         and not exclusions.hold(one.condition)
         and not all(map(is_variation, wells[condition_key(one.condition)]))
         and (most is None or (cost_of(spec, one.condition) or 0) <= most)
-    ][:CONTENDERS]
+    ][: None if spec.substrate_factors else CONTENDERS]
     rows = now.space.encode(run)
     if len(rows := rows[fitted.chance_of_failure(rows) <= LIKELY_TO_FAIL] if run else rows):
         rows = rows[best_first(now, fitted, rows)]

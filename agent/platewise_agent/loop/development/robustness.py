@@ -23,6 +23,7 @@ from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.tables import parse_number
 
 MOST_VARIED = 6
+MOST_KITS = 5
 CENTRE_POINTS = 4
 ENOUGH_WELLS = 16  # a smaller design is run twice
 FULL_FACTORIAL = 4  # with more settings, half of the corners still tell every pair apart
@@ -36,12 +37,7 @@ def is_variation(experiment: Experiment) -> bool:
 
 
 def store_study(
-    work: Workspace,
-    state: Snapshot,
-    name: str,
-    plate: int | None,
-    vary: Mapping[str, float | str],
-    preview: bool,
+    work: Workspace, state: Snapshot, name: str, plate: int | None, vary: Mapping[str, float | str]
 ) -> list[Plate]:
     """All of its plates, or none. The caller holds the lock."""
     from platewise_agent.proposer.packing import packed
@@ -65,13 +61,17 @@ def store_study(
         cause, _, remedy = str(error).partition("; ")
         remedy = remedy or "vary less, or change the campaign file"
         raise PlatewiseError(f"a well of the study of {around.place} {cause}; {remedy}") from None
+    if spec.plate.kit and len(plates) > MOST_KITS:
+        cause = f"the study would use up {len(plates)} kits, for one kind of vial"
+        raise PlatewiseError(f"{cause}; remove plate.kit, and dose its reagents")
     if state.plates_left is not None and len(plates) > state.plates_left:
         short = f"the study takes {counted(len(plates), 'plate')}, with {state.plates_left} left"
         raise BudgetSpentError(f"{short} in the budget; raise `plates` in {work.file}")
     notes = [f"{title}: plate {n + 1} of {len(plates)}." for n in range(len(plates))]
     parts = list(zip(plates, notes, strict=True))
-    previews = [store_given(work, state, *part, preview=True) for part in parts]
-    return previews if preview else [store_given(work, work.read(), *part) for part in parts]
+    for part in parts:  # whatever would refuse one does so before any is stored
+        store_given(work, state, *part, preview=True)
+    return [store_given(work, work.read(), *part) for part in parts]
 
 
 def _design(heated: list[bool]) -> list[tuple[int, ...]]:

@@ -41,7 +41,7 @@ class Fixed:
     @property
     def wanted(self) -> bool:
         plate = self.rules.plate
-        due = self.pins or self.now.history.repeats or self.reruns or self._ladders.due
+        due = self.pins or self.now.history.repeats or self.reruns or self._ladders.size
         return bool(plate.controls or plate.reference or due)
 
     @cached_property
