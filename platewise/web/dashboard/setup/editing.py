@@ -33,7 +33,7 @@ def edited(text: str, before: Rows, sent: Rows, keep: Keep, stored: Stored) -> s
             if row.texts != was[WHOLE].texts:
                 _edit(_made(document, group.path, tomlkit.table), group, was[WHOLE], row, keep)
     declare(document, old, sent, stored)
-    follow_renames(document, old, sent)
+    follow_renames(document, sent)
     for path in sorted((group.path for group in GROUPS if group.path), reverse=True):
         parent, _, key = path.rpartition(".")
         if table_at(document, path) in ({}, []) and table_at(old, path) not in ({}, []):

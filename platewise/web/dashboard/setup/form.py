@@ -27,7 +27,7 @@ from platewise_agent.spec.edits import POOLED, SET_ASIDE, Earlier
 from platewise_agent.spec.load import file_text, parse_text
 from platewise_agent.tables import write_output
 
-SPARE_ROWS = {"factor": 5, "rule": 3, "measurement": 2, "step": 8}
+SPARE_ROWS = {"factor": 6, "step": 8}
 MOST_DRAWN = 48
 
 # What a message says to write in the file, and the control that writes it.
@@ -144,7 +144,9 @@ class Setup:
         groups = []
         for group in GROUPS:
             rows = [row for row in self.rows[group.path] if not row.blank]
-            rows += [new_row(group, 0) for _ in range(SPARE_ROWS.get(group.row, 0))]
+            rows += [
+                new_row(group, 0) for _ in range(SPARE_ROWS.get(group.row, 3) * bool(group.rows))
+            ]
             for place, row in enumerate(rows):
                 row.id = f"{group.path}/{place}/"
             groups.append((group, rows))
@@ -154,7 +156,7 @@ class Setup:
 def _drawn(one: Field, row: Row) -> list[tuple[str, str]]:
     """The structures that a field names, each with its name."""
     key = row.texts.get(f"{one.name}.key", one.name)
-    if key not in ("substances", "substrates", "product"):
+    if (key != "substances" and not row.id.startswith("reaction")) or key == "kind":
         return []
     found = []
     for line in row.texts.get(one.name, "").split("\n")[:MOST_DRAWN]:

@@ -71,6 +71,7 @@ _AMOUNTS = {
     "volume": "µL",
     "volume_percent": "vol%",
 }
+_COMPOUNDS = ("product", "starting material", "impurity", "standard", "ignored")
 _PER = {"plate": "plate", "row": "row", "column": "column", "well": "well"}
 
 GROUPS = (
@@ -177,5 +178,33 @@ GROUPS = (
             ),
         ),
     ),
-    Group("", "", (_one("plates", "Budget, in plates", n.NUMBER, "no limit"),)),
+    Group(
+        "results.compounds",
+        "Peaks in the instrument’s reports",
+        (
+            _pick("kind", "It is", _plain(*_COMPOUNDS), "as its name says"),
+            _one("time", "Retention time, min", n.NUMBER),
+            _one("label", "Called in reports"),
+            _one("structure", "SMILES", rare=True),
+            _one("mz", "m/z", n.NUMBER, rare=True),
+        ),
+        "Optional. The product and the substrates are found by mass, which is enough for area %.",
+        "named",
+        "compound",
+    ),
+    Group(
+        "results.peaks",
+        "",
+        (
+            _one("product", "Of the compound", n.LEVEL, "product"),
+            _one("standard", "Internal standard", n.LEVEL),
+            _one("response_factor", "Response factor", n.LEVEL),
+            _one("standard_equivalents", "Standard, equiv", n.NUMBER),
+            _one("against", "For ee or a ratio, against", n.LEVEL, rare=True),
+        ),
+        "A calibration bears the name of the measurement that it gives, such as yield.",
+        "named",
+        "calibration",
+    ),
+    Group("", "Budget", (_one("plates", "Plates in all", n.NUMBER, "no limit"),)),
 )

@@ -68,8 +68,13 @@ def _structures(factor: Mapping[str, Any]) -> dict[str, str]:
     return structures
 
 
-def follow_renames(document: Any, old: Mapping[str, Any], sent: Rows) -> None:
-    """Put the new names of factors and levels into the rules and the recipe."""
+def follow_renames(document: Any, sent: Rows) -> None:
+    """Put the new names of targets, factors and levels wherever the file uses the old ones."""
+    rows = (row for kind in ("factors", "targets") for row in sent[kind] if not row.gone)
+    names = {row.origin: row.texts.get("name", "") for row in rows if row.origin}
+    for path in ("results.peaks", "results.columns", "schedule.goal"):
+        _rename_keys(table_at(document, path) or {}, names)
+    _rename_values(document.get("substrates", {}), "factors", names)
     for row in (row for row in sent["factors"] if row.origin and not row.gone):
         was, name = row.origin, row.texts.get("name", "")
         factor = document["factors"][name]
