@@ -243,16 +243,13 @@ def test_pages_lead_on(client, campaign):
 
 
 def test_a_plate_is_asked_for_again_with_fewer_actions(client, campaign):
-    write(
-        campaign.folder,
-        {"robot": "none", "plate": {"capacity": 500}},
-        plate={"size": 12, "format": 96},
-    )
+    dosing = {"robot": "none", "channels": 8, "plate": {"capacity": 500}}
+    write(campaign.folder, dosing, plate={"size": 16, "format": 96})
     campaign.propose()
-    page = client.get(f"{PLATE}/effort")
-    least = min(int(one["value"]) for one in soup(page).select("[type=radio]") if one["value"])
-    said(press(client, page, "Choose it again", max_actions=least, sure="true"))
-    assert campaign.plan(2).effort.actions <= least
-    as_set_up = client.get(f"{HOME}/plates/2/effort")
-    said(press(client, as_set_up, "Choose it again", max_actions="", sure="true"))
-    assert campaign.plan(3).effort.actions > least
+    most = campaign.plan(1).effort.actions
+    said(press(client, client.get(PLATE), "Choose it again", max_actions=most - 4, sure="true"))
+    assert campaign.plan(2).effort.actions <= most - 4
+    compared = client.get(f"{HOME}/plates/2/effort")
+    promised = int(re.search(r"as set up (\d+)", said(compared))[1])
+    said(press(client, compared, "Choose it again", max_actions="", sure="true"))
+    assert campaign.plan(3).effort.actions == promised

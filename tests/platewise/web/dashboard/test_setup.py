@@ -207,3 +207,13 @@ def test_a_shortlist_fills_the_form_and_an_opinion_is_kept(client, tmp_path):
     factors = Campaign.open(tmp_path / "amination").spec.factors
     assert list(factors) == ["ligand", "base", "solvent"]
     assert factors["ligand"].avoid.levels == (first,)
+
+
+def test_a_pasted_kit_becomes_a_file_of_the_campaign(client, campaign):
+    (campaign.folder / "kit.csv").write_text("someone else's")
+    kit = "well\tligand\r\nA1\tPMe3\r\nA2\tPEt3\r\nB1\tPEt3\r\nB2\tPMe3"
+    assert "PBu3" in said(change(client, {"plate/0/kit": kit.replace("PMe3", "PBu3")}), 422)
+    said(change(client, {"plate/0/kit": kit}))
+    assert {w.name: w.condition["ligand"] for w in campaign.propose().wells}["B1"] == "PEt3"
+    assert (campaign.folder / "kit.csv").read_text() == "someone else's"
+    assert 'kit = "kit-2.csv"' in text_of(campaign)
