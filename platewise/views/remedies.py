@@ -22,6 +22,8 @@ ACTIONS = {
     "propose --replace": "Choose it again",
     "propose --from": "Use my plate",
     "rerun": "Run again",
+    "recommend": "Recommendation",
+    "robustness": "Test its robustness",
     "swap": "Swap this well",
     "worklist": "Bench sheet",
     "answer ready": "Ready: go on",
@@ -44,6 +46,7 @@ OPTIONS = {
     "replicates": "Repeats",
     "correct": "Replace stored results",
     "overrule": "Overrule",
+    "without": "Leave some reagents out",
     "to-come": "Still to come",
 }
 """By option, what its field is called."""
@@ -52,7 +55,7 @@ _COMMAND = re.compile(r"`platewise ([^`]*)`")
 # A word in quotes is a user's own text, and no option.
 _OPTION = re.compile(
     r"(?:(?:give|add) )?(?<![^\s(`])--([a-z][a-z-]*)"
-    r"(?: (?:'[^']*'|\S+=\S*\w|[A-Z]+\d*\b|percent\b|fraction\b|zero\b|failed\b))?"
+    r"(?: (?:'[^']*'|\"[^\"]*\"|\w+(?= or --|$)|\S+=\S*\w|[A-Z]+\d*\b|percent\b|fraction\b|zero\b|failed\b))?"
 )
 _CLAUSES = re.compile(r"(; |, or |(?<=[.?]) (?=[A-Z`]))")
 _UNKNOWN = "\0"

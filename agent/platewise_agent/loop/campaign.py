@@ -68,6 +68,8 @@ class Campaign:
     """
 
     refits = True
+    fresh_for = 0.0
+    """The seconds for which the lists that the campaign file names need not be read again."""
 
     def __init__(
         self, spec: Spec, lab: Lab, store: Store, proposer: Proposer | None = None
@@ -117,7 +119,7 @@ class Campaign:
 
     def _workspace(self) -> Workspace:
         if self._last.folder is not None:
-            self._last = Workspace.open(self._last.folder, self._last)
+            self._last = Workspace.open(self._last.folder, self._last, self.fresh_for)
         return self._last
 
     @property

@@ -4,7 +4,9 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
+from time import monotonic
 from typing import Any, Self
 
 from platewise_agent.core import progress
@@ -18,6 +20,7 @@ from platewise_agent.loop.loading import load_spec
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
+from platewise_agent.spec.load import file_text
 from platewise_agent.store import Store, Writer
 from platewise_agent.store.locate import open_store, stored_in
 
@@ -42,20 +45,29 @@ class Workspace:
     proposer: Proposer | None = None
     rescued: bool = False
     _state: Snapshot | None = None
+    _loaded: tuple[str, float] = ("", -inf)
     _threads: Any = field(default_factory=threading.Lock)
 
     @classmethod
-    def open(cls, folder: Path, last: Self | None = None) -> Self:
-        """The campaign in a folder as its file now reads, which is `last` if nothing changed."""
+    def open(cls, folder: Path, last: Self | None = None, fresh_for: float = 0) -> Self:
+        """The campaign in a folder as its file now reads, which is `last` if nothing changed.
+
+        While the file's text stays the same, the lists that it names are `fresh_for` some seconds.
+        """
         if folder.is_file():
             raise PlatewiseError(f"{folder} is a file; give the campaign's folder instead")
         if last is not None and last.rescued:
             return last
+        text, now = file_text(folder) if fresh_for else "", monotonic()
+        if last is not None and text == last._loaded[0] and now - last._loaded[1] < fresh_for:
+            check_not_emptied(folder)
+            return last
         spec = load_spec(folder)
         check_not_emptied(folder)
-        if last is not None and spec.model_dump_json() == last.spec.model_dump_json():
-            return last
-        return cls.with_spec(folder, spec)
+        if last is None or spec.model_dump_json() != last.spec.model_dump_json():
+            last = cls.with_spec(folder, spec)
+        last._loaded = text, now
+        return last
 
     @classmethod
     def with_spec(cls, folder: Path, spec: Spec) -> Self:

@@ -1,4 +1,4 @@
-"""The chemist's own say in a plate: swaps, fewer actions, their own plate, and repeats."""
+"""The chemist's own say in a plate: swaps, fewer actions, their own plate, repeats and robustness."""
 
 from typing import Annotated
 
@@ -20,12 +20,13 @@ from platewise.web.dashboard.replies import (
 from platewise.web.dashboard.wells import well_page
 from platewise.web.service.lookups import NamedCampaign
 from platewise.web.service.served import Served
-from platewise_agent.core.wording import counted
+from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.wording import counted, listed
 from platewise_agent.domain.plates import Plate
 from platewise_agent.dosing.effort import BEST
 from platewise_agent.tables import read_bytes
 
-LEVEL = "level."  # before a factor's name
+LEVEL, VARY = "level.", "vary."  # before a factor's name
 
 router = page_router("/campaigns/{name}/plates/{number}", plate_page)
 well_router = page_router("/campaigns/{name}/plates/{number}/well", well_page)
@@ -64,6 +65,16 @@ def own(served: NamedCampaign, number: int, file: UploadFile) -> Response:
 def swap(served: NamedCampaign, number: int, well: str, fields: Fields) -> Response:
     with served.changing() as campaign:
         return _replaced(served, number, campaign.swap(number, well, prefixed(fields, LEVEL)))
+
+
+@well_router.post("/robustness")
+def robustness(served: NamedCampaign, number: int, well: str, fields: Fields) -> Response:
+    if not (vary := prefixed(fields, VARY)):
+        raise PlatewiseError("Say how far to vary at least one setting.")
+    with served.changing() as campaign:
+        plates = [plate.number for plate in campaign.robustness(well, number, vary)]
+    notice = f"The test is on {'plates' if plates[1:] else 'plate'} {listed(plates)}."
+    return go(served, f"/plates/{plates[0]}", f"{notice} Its findings will be in the report.")
 
 
 @router.post("/rerun")

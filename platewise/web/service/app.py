@@ -14,7 +14,16 @@ from starlette.requests import ClientDisconnect
 
 import platewise
 from platewise.web.dashboard import campaigns as overviews
-from platewise.web.dashboard import people, plates, redesign, uploads, wells, what_if
+from platewise.web.dashboard import (
+    people,
+    plates,
+    recommendation,
+    redesign,
+    uploads,
+    wells,
+    what_if,
+)
+from platewise.web.dashboard.setup import drafting
 from platewise.web.dashboard.setup import pages as setup
 from platewise.web.service import api, pages
 from platewise.web.service.access import Access
@@ -24,7 +33,20 @@ from platewise.web.service.served import BusyError
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.store.database import StoreError
 
-_PARTS = (api, overviews, people, setup, wells, plates, redesign, uploads, what_if, pages)
+_PARTS = (
+    api,
+    overviews,
+    people,
+    setup,
+    drafting,
+    wells,
+    plates,
+    redesign,
+    uploads,
+    what_if,
+    recommendation,
+    pages,
+)
 ROUTERS = (*(part.router for part in _PARTS), redesign.well_router)
 _DESCRIPTION = (
     "Fetch plates, approve them and post their results. Send the server's token as"

@@ -51,7 +51,7 @@ class Guard:
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
         limit = MAX_SIGN_IN_BYTES if scope["path"] == SIGN_IN else MAX_BODY_BYTES
-        if scope["path"].endswith(("/results", "/uploads")):
+        if scope["path"].endswith(("/results", "/uploads", "/new/table")):
             limit = MAX_RESULTS_BYTES
         received = 0
 

@@ -1,8 +1,11 @@
 """Many campaigns on one APScheduler. Its jobs are only clocks: all state is in the campaigns."""
 
 import os
+import random
 import threading
-from collections.abc import Callable, Collection, Iterator
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sized
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -17,6 +20,8 @@ from platewise_agent.core.people import SCHEDULER, acting_as
 
 HUNG_AFTER = timedelta(minutes=30)
 RESCAN_SECONDS = 10
+IDLE_SHARE = 0.1  # of one core
+IDLE_COST = 0.03  # seconds; a look that takes longer had work to do
 
 
 class _Job:
@@ -76,7 +81,7 @@ def scheduled(campaigns: Roster, heartbeat: float = 300) -> Iterator[None]:
                 job.ended = True
         for one in served:
             if one not in jobs:
-                jobs[one] = _jobs(scheduler, Runner(one, stopping))
+                jobs[one] = _jobs(scheduler, Runner(one, stopping), campaigns)
                 for job in jobs[one]:
                     job.wake()
 
@@ -103,12 +108,18 @@ def scheduled(campaigns: Roster, heartbeat: float = 300) -> Iterator[None]:
         pool.shutdown(wait=True)
 
 
-def _jobs(scheduler: BackgroundScheduler, runner: Runner) -> tuple[_Job, _Job]:
+def _jobs(scheduler: BackgroundScheduler, runner: Runner, others: Sized) -> tuple[_Job, _Job]:
     notebook = _Job(scheduler, runner.write_up)
+    costs: deque[float] = deque(maxlen=3)
 
     def look() -> datetime:
+        began = time.thread_time()
         due = runner.look()
         runner.served.keep_glance()
+        costs.append(time.thread_time() - began)
+        # So that many idle campaigns leave the processor to the pages, and do not look in step.
+        rest = min(*costs, IDLE_COST) * (len(others) - 1) / IDLE_SHARE * random.uniform(0.5, 1.5)
+        due = max(due, datetime.now(UTC) + timedelta(seconds=rest))
         if runner.has_news():
             notebook.wake()
         return due

@@ -52,7 +52,7 @@ class Served:
         """Opened on use, so that a faulty campaign file can be mended while the server runs."""
         if self._campaign is None:
             self._campaign = Campaign.open(self.folder)
-            self._campaign.refits = False
+            self._campaign.refits, self._campaign.fresh_for = False, 1.0
         return self._campaign
 
     def glance(self) -> Glance:

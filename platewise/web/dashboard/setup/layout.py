@@ -96,6 +96,7 @@ GROUPS = (
             _one("avoid", "I expect little of", n.CLAUSE, "above 100", rare=True),
             _pick("strength", "That opinion is", _plain("weak", "strong"), "moderate", rare=True),
             _one("step", "Step of a range", n.NUMBER, rare=True),
+            _pick("scale", "Scale of a range", _plain("log"), "linear", rare=True),
             _pick("per", "One level for each", _PER, "as usual", rare=True),
             _one("renamed", "Renamed levels", n.PAIRS, "old = new", rare=True, past=True),
         ),
@@ -110,6 +111,13 @@ GROUPS = (
         (_one(WHOLE, "Never all of", n.RULE, "solvent: THF, DCM; temperature: above 66"),),
         rows="listed",
         row="rule",
+    ),
+    Group(
+        "require",
+        "",
+        (_one("rule", "Always", hint="base_eq >= acid_eq + 0.5"),),
+        rows="listed",
+        row="relation between numbers",
     ),
     Group(
         "targets",

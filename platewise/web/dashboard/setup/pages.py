@@ -9,6 +9,7 @@ from fastapi import HTTPException, Request, Response
 
 from platewise.web.dashboard.replies import Fields, go, home, page_router, plain_page
 from platewise.web.dashboard.setup import sources
+from platewise.web.dashboard.setup.drafting import table_in
 from platewise.web.dashboard.setup.form import Setup, picture
 from platewise.web.dashboard.setup.past import stored_names
 from platewise.web.dashboard.setup.suggesting import with_shortlist
@@ -20,7 +21,7 @@ from platewise_agent.loop import Campaign
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec.campaign import FILE_NAME
 from platewise_campaigns.examples import example_names
-from platewise_campaigns.starting import start_example
+from platewise_campaigns.starting import start_example, start_from_table
 
 router = page_router("")
 
@@ -40,7 +41,9 @@ def choose(campaigns: AllCampaigns) -> Response:
 def blank(request: Request, campaigns: AllCampaigns) -> Response:
     with sources.scratch("new") as folder:
         _start(request, campaigns, folder)
-        return plain_page("setup", **Setup(folder).page(), name="", name_fault="")
+        return plain_page(
+            "setup", **Setup(folder, stored_names(_stored(folder))).page(), name="", name_fault=""
+        )
 
 
 @router.post("/new/form")
@@ -128,6 +131,8 @@ def _start(request: Request, campaigns: Roster, folder: Path) -> None:
         if example not in example_names():
             raise HTTPException(404, "There is no such example.")
         start_example(folder, example)
+    elif "table" in asked:
+        start_from_table(folder, *table_in(asked), with_results=True)
     elif original := asked.get("copy"):
         if original not in campaigns:
             raise HTTPException(404, f"There is no campaign {original}.")

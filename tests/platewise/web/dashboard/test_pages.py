@@ -160,3 +160,17 @@ def test_long_work_shows_progress_blocks_nobody_and_is_never_stale(client, campa
     monkeypatch.setattr(replies, "PATIENCE", 120)
     may_end.set()
     assert "Measured yield 77%" in said(client.get(f"{HOME}/report"))
+
+
+def test_a_recommendation_leaves_reagents_out_and_leads_to_a_robustness_test(client, campaign):
+    assert "no yield to go by" in said(client.get(f"{HOME}/recommendation"))
+    run_plate(campaign, [10, 20, 30, 90])
+    best = campaign.recommend().recommended.condition["ligand"]
+    page = client.get(f"{HOME}/recommendation")
+    assert soup(page).select_one(".settings .card b").text == best
+    other = press(client, page, "Recommend without", without=best)
+    assert soup(other).select_one(".settings .card b").text != best
+    well = client.get(soup(page).select_one("a[href*='well=']")["href"])
+    assert "Say how far" in said(press(client, well, "Test its"), 422)
+    assert "The test is on plate" in said(press(client, well, "Test its", {"vary.temperature": 3}))
+    assert len({well.condition["temperature"] for well in campaign.plate(2).wells}) > 1

@@ -1,6 +1,7 @@
 """Starting a campaign from a form, and editing one."""
 
 import tomllib
+from itertools import product
 
 import pytest
 
@@ -217,3 +218,22 @@ def test_a_pasted_kit_becomes_a_file_of_the_campaign(client, campaign):
     assert {w.name: w.condition["ligand"] for w in campaign.propose().wells}["B1"] == "PEt3"
     assert (campaign.folder / "kit.csv").read_text() == "someone else's"
     assert 'kit = "kit-2.csv"' in text_of(campaign)
+
+
+def test_a_spreadsheet_starts_a_campaign_once_its_roles_are_confirmed(client, tmp_path):
+    rows = [
+        f"{n},{ligand},{heat},{'AB'[n % 3 % 2]},0.{n + 1}"
+        for n, (ligand, heat) in enumerate(product(("XPhos", "SPhos", "dppf"), (60, 80, 100)))
+    ]
+    table = "\n".join(["run,ligand,temperature,stirrer,yield", *rows]).encode()
+    page = client.post("/new/table", files={"file": ("old.csv", table)})
+    assert "ligand a factor" in said(page) and "run left out" in said(page)
+    form = press(client, page, "Go on to the form", {"role.stirrer": "ignore"})
+    while radios := soup(form).select("[type=radio][value$=fraction]"):
+        form = press(client, form, "Go on to the form", {radios[0]["name"]: radios[0]["value"]})
+    levels = {"factors/0/levels": "XPhos\nSPhos\ndppf\nRuPhos", "name": "old"}
+    said(press(client, form, "Start the campaign", levels))
+    campaign = Campaign.open(tmp_path / "old")
+    assert list(campaign.spec.factors) == ["ligand", "temperature"]
+    assert campaign.results()["yield"].tolist() == list(range(10, 100, 10))
+    assert "RuPhos" in campaign.spec.factors["ligand"].levels
