@@ -55,7 +55,8 @@ _COMMAND = re.compile(r"`platewise ([^`]*)`")
 # A word in quotes is a user's own text, and no option.
 _OPTION = re.compile(
     r"(?:(?:give|add) )?(?<![^\s(`])--([a-z][a-z-]*)"
-    r"(?: (?:'[^']*'|\"[^\"]*\"|\w+(?= or --|$)|\S+=\S*\w|[A-Z]+\d*\b|percent\b|fraction\b|zero\b|failed\b))?"
+    r"""(?: (?:'[^']*'|"[^"]*"|\S+=\S*\w|\w+(?= or --|$)"""
+    r"|(?:[A-Z]+\d*|percent|fraction|zero|failed)\b))?"
 )
 _CLAUSES = re.compile(r"(; |, or |(?<=[.?]) (?=[A-Z`]))")
 _UNKNOWN = "\0"

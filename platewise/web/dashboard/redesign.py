@@ -1,4 +1,4 @@
-"""The chemist's own say in a plate: swaps, fewer actions, their own plate, repeats and robustness."""
+"""The chemist's own say: swaps, fewer actions, their own plate, repeats and robustness."""
 
 from typing import Annotated
 
