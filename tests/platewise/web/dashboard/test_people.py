@@ -45,10 +45,10 @@ def calls(client, campaign):
     return [call for call in found if not call[1].startswith("/sign-")]
 
 
-def test_a_viewer_can_change_nothing_on_any_route(client, calls, tmp_path):
+def test_a_viewer_can_change_nothing_on_any_route(client, campaign, calls, tmp_path):
     viewer = signed_in(client, "looker", "VIEW")
     program = TestClient(client.app, HERE, headers={"Authorization": f"Bearer {viewer.key}"})
-    client.get(f"{HOME}/report")
+    campaign.outlook()  # it is kept once worked out, whoever asks
     before = everything(tmp_path)
     for method, path, form in calls:
         for caller in (viewer, program):
