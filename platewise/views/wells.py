@@ -90,7 +90,8 @@ def captions(spec: Spec, measure: Measure, wells: Sequence[WellView]) -> Iterato
     factors = [name for name in spec.factors if all(name in well.condition for well in wells)]
 
     def words(well: WellView, names: Sequence[str]) -> str:
-        return " · ".join(level_words(spec, name, well.condition[name]) for name in names)
+        named = {name: f"{name} " * spec.factors[name].numeric for name in names}
+        return " · ".join(x + level_words(spec, n, well.condition[n]) for n, x in named.items())
 
     lines: dict[str, Callable[[str], str]] = {
         "Every well": lambda name: "",

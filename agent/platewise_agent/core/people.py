@@ -1,11 +1,12 @@
 """Who is acting, for the history."""
 
+import getpass
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
-_NAMED_IN = ("PLATEWISE_USER", "LOGNAME", "USER", "USERNAME")
+USER_VARIABLE = "PLATEWISE_USER"
 SCHEDULER = "scheduler"
 
 _acting: ContextVar[str | None] = ContextVar("acting", default=None)
@@ -15,7 +16,9 @@ def acting() -> str:
     """The name given to `acting_as`, or else `PLATEWISE_USER` or the login name."""
     if (name := _acting.get()) is not None:
         return name
-    return next(filter(None, map(os.environ.get, _NAMED_IN)), "")
+    with suppress(KeyError, OSError, AttributeError):  # a user may have no name, or no number
+        return os.environ.get(USER_VARIABLE) or getpass.getuser()
+    return ""
 
 
 @contextmanager

@@ -32,6 +32,9 @@ def overview_page(request: Request, served: Served) -> Response:
     glance, campaign = served.read(), served.campaign
     state = campaign.state()
     measure = measures_of(state, campaign.lab.simulated)[state.spec.leading]
+    # Needs and doubts have notes of their own, with buttons.
+    status, overruling = campaign.status(), campaign.command("accept").rstrip("`")
+    told = {*(need.text for need in glance.needs), *(doubt.text for doubt in status.doubts)}
     return campaign_page(
         "overview",
         request,
@@ -39,7 +42,8 @@ def overview_page(request: Request, served: Served) -> Response:
         campaign,
         state=state,
         pulse=pulse({served: glance}),
-        status=campaign.status(),
+        status=status,
+        notes=[x for x in status.notes if x not in told and overruling not in x],
         needs=needs(served, glance),
         waits=list(waits(served, glance)),
         files=[file for file in campaign.files() if not file.plates],

@@ -40,7 +40,7 @@ def test_a_heat_map_names_the_reagents_of_its_lines_and_best_wells(tmp_path):
     words = " ".join(texts(plate_map(campaign.state(), 1, measures(campaign.spec)["yield"])))
     best = wells[-1].condition
     assert f"{wells[-1].name}, 95%: {best['ligand']} · {best['base']}" in words
-    assert f"A {wells[0].condition['temperature']:g} °C" in words
+    assert f"A temperature {wells[0].condition['temperature']:g} °C" in words
 
 
 def test_long_names_stay_apart():
