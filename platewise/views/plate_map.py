@@ -18,7 +18,7 @@ from platewise_agent.spec import Spec
 _PITCH = {24: 72, 48: 54, 96: 36, 384: 38, 1536: 19}
 _LEFT, _TOP, _RIM = 24, 44, 5
 _BAR_STEPS, _BAR = 26, 130
-_CAPTION = 15
+_CAPTION, _CAPTION_LINES = 15, 7
 _CONTROLS = (Role.CONTROL, Role.REFERENCE)
 
 
@@ -71,8 +71,11 @@ class PlateMap:
 
     def _captions(self, wells: Sequence[WellView], width: float) -> list[str]:
         """What the wells hold, as far as a few lines can say, since paper has no tooltips."""
-        lines = well_views.captions(self.spec, self.measure, wells)
-        return [part for line in lines for part in wrap(line, int(width / text_width("n", 10)))]
+        lines: list[str] = []
+        for caption in well_views.captions(self.spec, self.measure, wells):
+            if len(lines) < _CAPTION_LINES:
+                lines += wrap(caption, int(width / text_width("n", 9.5)), max_lines=_CAPTION_LINES)
+        return lines
 
     def _key_height(self, width: float) -> float:
         return 58

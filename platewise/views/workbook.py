@@ -33,7 +33,7 @@ def campaign_workbook(state: Snapshot, details: bool = False, units: bool = Fals
 
 
 def _results(state: Snapshot, details: bool) -> pd.DataFrame:
-    """The table of results, with why a well has no number."""
+    """The table of results, with why a well has no number and what imported rows were called."""
     frame, spec = frames.results(state, details), state.spec
     waiting = {plate.number for plate in state.open_plates}
     for name, measure in measures(spec).items():
@@ -45,6 +45,9 @@ def _results(state: Snapshot, details: bool) -> pd.DataFrame:
         ]
         if any(why):
             frame.insert(list(frame).index(name) + 1, f"{name}_missing", why, allow_duplicates=True)
+    if state.imported:
+        own = [None if e.well.plate else e.well.reason or e.well.name for e in state.experiments]
+        frame.insert(2, "experiment", own, allow_duplicates=True)
     return frame
 
 

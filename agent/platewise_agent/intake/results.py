@@ -1,7 +1,7 @@
 """Reading a file of results: whole, or not at all."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from platewise_agent.core.conditions import Condition
@@ -16,6 +16,7 @@ from platewise_agent.intake.injections import averaged
 from platewise_agent.intake.levels import conditions_in
 from platewise_agent.intake.listing import headings, read_listing
 from platewise_agent.intake.matching import Held, Matcher
+from platewise_agent.intake.numbering import MAX_LENGTH, numbering_column
 from platewise_agent.intake.options import ReadingOptions, options_for
 from platewise_agent.intake.peaks.sources import read_report
 from platewise_agent.intake.places import names_its_wells
@@ -29,7 +30,8 @@ from platewise_agent.tables import Table, TableSource, read_table
 class Reading:
     """One result, with the cell's text and its place in the file.
 
-    An earlier experiment has a `condition` and no plate or well; its readings share a `row`.
+    An earlier experiment has a `condition` and no plate or well; its readings share a `row`,
+    and the `own_number` that its table gives it.
     A well has a `condition` only where the file logs one that differs from the plan.
     One that `joins` the stored result is the mean of that and a repeat injection.
     """
@@ -48,6 +50,7 @@ class Reading:
     chromatograms: tuple[Chromatogram, ...] = ()
     injection: str = ""
     joins: bool = False
+    own_number: str = ""
 
 
 def read_results(
@@ -136,8 +139,10 @@ def _earlier(block: Block, entries: Sequence[Entry], spec: Spec) -> list[Reading
     conditions = conditions_in(block.table, spec, block.factors, rows, skippable=True)
     if questions := _strays(block, rows, spec):
         raise block.table.error(questions)
+    column = numbering_column(block.table)
+    numbers = {} if column is None else dict(enumerate(block.table.column(column)))
     return [
-        reading
+        replace(reading, own_number=numbers.get(entry.row, "")[:MAX_LENGTH])
         for entry, condition in zip(entries, conditions, strict=True)
         for reading in _readings(block, entry, None, condition)
     ]

@@ -140,7 +140,10 @@ def record(
     results = [result for _, result in changes]
     with work.write(state) as writer:
         if new_rows:
-            wells = writer.add_imported([row[0].condition or {} for row in new_rows])
+            wells = writer.add_imported(
+                [row[0].condition or {} for row in new_rows],
+                [row[0].own_number for row in new_rows],
+            )
             results += [
                 _result(well, reading, Action.RECORDED, {})
                 for well, row in zip(wells, new_rows, strict=True)

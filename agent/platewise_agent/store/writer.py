@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib import metadata
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Insert, insert, select, update
@@ -95,11 +96,16 @@ class Writer:
         self._add_wells(row, plate.wells)
         self._log(row, plate.state, f"{len(plate.wells)} wells")
 
-    def add_imported(self, conditions: Sequence[Condition]) -> Sequence[int]:
-        """Add experiments that were on no plate, and return their rows."""
+    def add_imported(
+        self, conditions: Sequence[Condition], own_numbers: Sequence[str] = ()
+    ) -> Sequence[int]:
+        """Add experiments that were on no plate, and return their rows.
+
+        Their own numbers are kept as their `reason`, for which they have no other use.
+        """
         known = len(self._ledger.imported)
-        numbered = enumerate(conditions, start=known + 1)
-        self._add_wells(None, [Well(f"{IMPORTED}{n}", condition) for n, condition in numbered])
+        numbered = enumerate(zip_longest(conditions, own_numbers), start=known + 1)
+        self._add_wells(None, [Well(f"{IMPORTED}{n}", x, own or "") for n, (x, own) in numbered])
         ours = (WellRow.campaign_id == self._campaign) & WellRow.plate_id.is_(None)
         query = select(WellRow.id).where(ours).order_by(WellRow.id).offset(known)
         return self._connection.scalars(query).all()

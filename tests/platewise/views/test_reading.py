@@ -1,12 +1,15 @@
 """Views that can be read as they are: on paper, in a spreadsheet or in a narrow terminal."""
 
 import csv
+import io
 import shutil
 import subprocess
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
+from platewise import Campaign
 from platewise.views.contents_map import contents_map
 from platewise.views.plate_map import plate_map
 from platewise.views.svg import short_names
@@ -80,3 +83,23 @@ def test_the_workbook_as_libreoffice_opens_it(tmp_path):
     assert rows[0]["temperature (°C)"] in ("60", "80", "100")
     assert {row["base"] for row in rows} <= {"DBU", "K3PO4", "None", "0012"}
     assert not campaign.ingest(book, sheet="results", to_come=True).changed
+
+
+@pytest.mark.parametrize("drafted", [False, True])
+def test_imported_rows_keep_their_own_numbers(tmp_path, drafted):
+    rows = [
+        "AB-017,PMe3,DBU,80,12",
+        "AB-009,PEt3,DBU,60,70",
+        "AB-021,PEt3,K3PO4,80,5",
+        "AB-022,PMe3,K3PO4,60,8",
+        "AB-023,PMe3,DBU,100,30",
+    ]
+    (table := tmp_path / "old.csv").write_text(
+        "Exp. no.,ligand,base,temperature,yield\n" + "\n".join(rows) + "\n"
+    )
+    if drafted:
+        cli("init", tmp_path / "c", "--from-table", table)
+    else:
+        start(tmp_path / "c").ingest(table)
+    sheet = pd.read_excel(io.BytesIO(campaign_workbook(Campaign.open(tmp_path / "c").state())))
+    assert sheet["experiment"].tolist() == [row[:6] for row in rows]

@@ -15,6 +15,7 @@ from platewise_agent.intake.drafting.factors import DraftFactor
 from platewise_agent.intake.drafting.measured import as_numbers
 from platewise_agent.intake.drafting.survey import AS_ASKED, Survey, find_target, sort_columns
 from platewise_agent.intake.drafting.target import Hints, Target, goal_question, locate, read_target
+from platewise_agent.intake.numbering import numbering_column
 from platewise_agent.intake.remarks import is_flagged, remark_columns, set_aside_rows
 from platewise_agent.intake.values import unit_in
 from platewise_agent.spec import ResultsSpec, Spec
@@ -46,6 +47,9 @@ class Draft:
         asked = {x for x, why in self.survey.left_out.items() if why == AS_ASKED}
         found = {*remark_columns(self.table, target), *remark_columns(self.table, own)}
         remarks = [column for column in sorted(found) if self.table.header[column] not in asked]
+        numbering = numbering_column(self.table)
+        if numbering is not None and self.table.header[numbering] in self.survey.left_out:
+            remarks.append(numbering)
         headings = [self.table.header[column] for column in remarks]
         headings = [target + x[len(own) :] if x.startswith(own) else x for x in headings]
         cells[self.table.top] = (*self.screen.spec.factors, self.screen.target, *headings)

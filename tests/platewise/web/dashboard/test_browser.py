@@ -69,6 +69,20 @@ def test_approve_upload_correct_and_report(browser, tmp_path):
         expect(page.get_by_role("tooltip")).to_contain_text("A2: assay yield failed")
 
 
+def test_a_report_with_ten_factors_fits_the_width_of_a4(browser, tmp_path):
+    settings = (
+        f'[factors.equivalents_of_{n}]\nvalues = [1, 2]\nunit = "equiv"\n' for n in range(10)
+    )
+    campaign = start(tmp_path, "[plate]\nsize = 12\n[targets.yield]\n" + "".join(settings))
+    run_plate(campaign, list(range(10, 70, 5)))
+    address = campaign.report().as_uri()
+    with watched(browser, address, viewport={"width": 688, "height": 1000}) as page:  # 182 mm
+        page.goto(address)
+        page.emulate_media(media="print")
+        edges = "[...document.querySelectorAll('table')].map(t => t.getBoundingClientRect().right)"
+        assert max(page.evaluate(edges)) <= 688
+
+
 def test_the_saved_report_works_offline_by_touch_and_on_paper(browser, tmp_path):
     campaign = start(tmp_path)
     run_plate(campaign)

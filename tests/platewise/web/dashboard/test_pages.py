@@ -173,4 +173,5 @@ def test_a_recommendation_leaves_reagents_out_and_leads_to_a_robustness_test(cli
     well = client.get(soup(page).select_one("a[href*='well=']")["href"])
     assert "Say how far" in said(press(client, well, "Test its"), 422)
     assert "The test is on plate" in said(press(client, well, "Test its", {"vary.temperature": 3}))
-    assert len({well.condition["temperature"] for well in campaign.plate(2).wells}) > 1
+    heats = {well.condition["temperature"] for p in campaign.plates()[1:] for well in p.wells}
+    assert max(heats) - min(heats) == 6
