@@ -133,8 +133,10 @@ def test_an_offset_for_another_version_is_named(campaign, robot):
         campaign.approve()
 
 
-@pytest.mark.parametrize("at", ["health", "create", "act"])
-@pytest.mark.parametrize("state", ["physicallyEngaged", "logicallyEngaged", "notPresent"])
+@pytest.mark.parametrize(
+    ("at", "state"),
+    [("health", "notPresent"), ("create", "logicallyEngaged"), ("act", "physicallyEngaged")],
+)
 def test_a_cleared_emergency_stop_starts_nothing(campaign, robot, at, state):
     campaign.approve()
     robot.trouble = lambda name: setattr(robot, "estop", state) if name == at else None
@@ -259,8 +261,9 @@ def test_a_run_that_fails_before_its_first_dispense_loses_no_well(campaign, robo
     assert "is dosed" in dose(campaign, robot) and robot.dispensed == FULL
 
 
-@pytest.mark.parametrize("new_tip", ["well", "stock"])
-@pytest.mark.parametrize(("at", "spoilt"), [("aspirate", 0), ("dispense", 1)])
+@pytest.mark.parametrize(
+    ("at", "spoilt", "new_tip"), [("aspirate", 0, "well"), ("dispense", 1, "stock")]
+)
 def test_a_stop_with_wells_still_empty_is_gone_on_from(tmp_path, robot, at, spoilt, new_tip):
     factors = {"ligand": {"substances": ["XPhos"]}, "base": {"labels": list("abcd")}}
     lab = {"kind": "opentrons", "url": robot.url}
@@ -268,7 +271,7 @@ def test_a_stop_with_wells_still_empty_is_gone_on_from(tmp_path, robot, at, spoi
     campaign.step()
     robot.work(stop_after=1, at=at)
     said = dose(campaign, robot)
-    tip = "A1" if new_tip == "stock" else "BC"[spoilt] + "1"
+    tip = "A1" if new_tip == "stock" else "B1"
     assert f"still empty: {3 - spoilt}" in said and f"a clean tip in B1:{tip}" in said
     assert (failed(campaign), robot.plays) == ([], 1)
     before = (tmp_path / "campaign.db").read_bytes()

@@ -41,7 +41,9 @@ def failed(campaign):
 
 @pytest.fixture
 def star_folder(tmp_path):
-    deck_for(equipment_of(spec_of(HAMILTON)), None).save(tmp_path / "layout.json")
+    channel = {"name": "channel", "slots": ["tips1"]}
+    sparse = HAMILTON | {"plate": {"slots": ["plate1"]}, "pipettes": [channel]}
+    deck_for(equipment_of(spec_of(sparse)), None).save(tmp_path / "layout.json")
     return tmp_path
 
 
