@@ -1,7 +1,12 @@
 """Why an unattended campaign should start no further plate."""
 
+from collections import defaultdict
+
+from platewise_agent.core.conditions import Condition, condition_key
+from platewise_agent.domain.doubts import DoubtKind
 from platewise_agent.domain.history import Outcome
 from platewise_agent.loop import advice
+from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.ranking import ranked
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
@@ -12,11 +17,17 @@ def goal_met(state: Snapshot) -> str:
     schedule, targets = state.spec.schedule, state.spec.targets
     if not schedule.goal:
         return ""
-    wells = {experiment.place: experiment for experiment in state.trusted}
+    wells: dict[tuple, list[Experiment]] = defaultdict(list)
+    for experiment in state.experiments:
+        doubt = state.account.of(experiment)
+        # A well that failed alone may be the condition's own fault, so it counts against it.
+        alone = doubt and doubt.kind is DoubtKind.LOW and len(doubt.wells) == 1
+        if alone or not state.account.set_aside(experiment):
+            wells[condition_key(experiment.nominal)].append(experiment)
 
-    def reaches(places: tuple[str, ...], name: str, goal: float) -> bool:
+    def reaches(condition: Condition, name: str, goal: float) -> bool:
         sign = targets[name].sign
-        results = [wells[place].values[name] for place in places if name in wells[place].values]
+        results = [e.values[name] for e in wells[condition_key(condition)] if name in e.values]
         at_most = Outcome.BELOW if sign > 0 else Outcome.ABOVE  # "below 95" proves nothing
         margins = [sign * ((result.value or 0.0) - goal) for result in results]
         known = all(result.outcome is not at_most for result in results)
@@ -26,7 +37,7 @@ def goal_met(state: Snapshot) -> str:
         )
 
     for best in ranked(state):
-        if all(reaches(best.wells, name, goal) for name, goal in schedule.goal.items()):
+        if all(reaches(best.condition, name, goal) for name, goal in schedule.goal.items()):
             return (
                 f"The goal is confirmed: {best.text} gave {best.scores} in {len(best.wells)} wells."
             )
