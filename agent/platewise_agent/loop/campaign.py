@@ -50,7 +50,6 @@ if TYPE_CHECKING:
     from platewise_agent.dosing.effort import Option
     from platewise_agent.dosing.plan import Plan
     from platewise_agent.intake.inbox import Inbox
-    from platewise_agent.loop.changes import Change
     from platewise_agent.loop.checking import Checked
     from platewise_agent.loop.development.recommendation import Recommendation
     from platewise_agent.loop.development.study import Study
@@ -136,18 +135,6 @@ class Campaign:
         from platewise_agent.loop.checking import check
 
         return check(self._workspace(), reactivity)
-
-    def undeclared(self, text: str) -> list[Change]:
-        """The changes that the text of an edited campaign file would have to declare."""
-        from platewise_agent.loop import declaring
-
-        return declaring.undeclared(self._workspace(), text)
-
-    def declared(self, text: str, earlier: Earlier, note: str = "") -> str:
-        """That text with those declared: the `earlier` results are "pooled" or "set aside"."""
-        from platewise_agent.loop import declaring
-
-        return declaring.declared(self._workspace(), text, earlier, note)
 
     @staticmethod
     def try_out(

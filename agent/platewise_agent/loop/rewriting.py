@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomlkit
+
 from platewise_agent.core.errors import InputError, PlatewiseError
 from platewise_agent.loop import decisions, given
 from platewise_agent.loop.changes import Change
 from platewise_agent.loop.checking import Checked, check
-from platewise_agent.loop.declaring import with_declarations
 from platewise_agent.loop.edits import edit_faults, undeclared
 from platewise_agent.loop.loading import parse_spec
 from platewise_agent.loop.state import Snapshot
@@ -56,7 +57,10 @@ def try_out(
         raise InputError(FILE_NAME, ["is larger than 2 MB; list fewer levels"])
     work = _Supposed.under(folder, text, redone)
     if changes := undeclared(work.read()):
-        text = with_declarations(text, changes, earlier, note)
+        document = tomlkit.parse(text)
+        for change in changes:
+            document.setdefault("changed", tomlkit.aot()).append(change.declaration(earlier, note))
+        text = tomlkit.dumps(document)
         work = _Supposed.under(folder, text, redone)
     if faults := edit_faults(state := work.read()):
         raise InputError(work.file, faults)

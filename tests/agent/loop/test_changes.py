@@ -132,8 +132,9 @@ def test_an_old_declaration_does_not_cover_the_next_change(folder):
 def test_a_form_can_declare_for_the_user(folder):
     campaign, file = Campaign.open(folder), folder / "campaign.toml"
     text = file.read_text("utf-8").replace(*LESS_PD)
-    assert [change.what for change in campaign.undeclared(text)] == ["dosing.Pd(OAc)2"]
-    file.write_text(campaign.declared(text, "set aside", "new batch"), "utf-8")
+    trial = campaign.try_out(campaign.folder, text, "set aside", "new batch")
+    assert [change.what for change in trial.changes] == ["dosing.Pd(OAc)2"]
+    file.write_text(trial.text, "utf-8")
     assert learnt(campaign) == []
 
 
