@@ -5,7 +5,8 @@ from collections.abc import Callable, MutableMapping, MutableSequence
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT, Array
+from tomlkit.container import OutOfOrderTableProxy
+from tomlkit.items import Array, InlineTable, Table
 
 from platewise.web.dashboard.setup.filling import Row, Rows, new_row, table_at
 from platewise.web.dashboard.setup.layout import GROUPS, WHOLE, Group
@@ -54,6 +55,8 @@ def _edit_rows(
     named = group.rows == "named"
     if not (rows or was):
         return
+    if named and was and [row.texts.get("name") for row in rows] != list(was):
+        _gather(document, group.path)
     holder = _made(document, group.path, (lambda: tomlkit.table(True)) if named else tomlkit.aot)
     old = dict(holder.items() if named else zip(was, holder, strict=True))
     new: dict[str, Any] = {}
@@ -78,6 +81,19 @@ def _edit_rows(
             holder.append(table)
 
 
+def _gather(document: Any, path: str) -> None:
+    """Bring together tables that are scattered or dotted, among which tomlkit cannot move one."""
+    parent, _, key = path.rpartition(".")
+    holder, found = table_at(document, parent), table_at(document, path)
+    dotted = any(name and name.key == key and name.is_dotted() for name, _ in document.body)
+    if dotted or isinstance(found, OutOfOrderTableProxy):
+        whole = tomlkit.table(True)
+        for name, table in found.items():
+            whole[name] = table if isinstance(table, Table) and not dotted else table.unwrap()
+        del holder[key]
+        holder[key] = whole
+
+
 def in_order(rows: list[Row]) -> list[Row]:
     """The rows of a list by the numbers that they were given. One without goes last."""
 
@@ -89,7 +105,7 @@ def in_order(rows: list[Row]) -> list[Row]:
 
 
 def _table_for(holder: Any) -> Any:
-    inline = isinstance(holder, Array | tomlkit.items.InlineTable) and not isinstance(holder, AoT)
+    inline = isinstance(holder, Array | InlineTable)
     return tomlkit.inline_table() if inline else tomlkit.table()
 
 

@@ -135,6 +135,12 @@ class Setup:
                 yield from ((group.path, group, row) for row in rows)
 
     @property
+    def asked(self) -> str:
+        """A mark of the changes to declare, so that an answer counts only for those."""
+        changes = [change.text for change in self.trial.changes] if self.trial else []
+        return hashlib.sha256(repr(changes).encode()).hexdigest()
+
+    @property
     def problems(self) -> int:
         rows = (row for rows in self.rows.values() for row in rows)
         return len(self.faults) + sum(len(x) for row in rows for x in row.faults.values())

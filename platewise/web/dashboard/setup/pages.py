@@ -89,7 +89,8 @@ def change(served: NamedCampaign, fields: Fields) -> Response:
             " the setup in another tab, and carry your changes over."
         ]
     elif setup.trial and "save" in fields:
-        if setup.trial.changes and setup.trial.state.experiments and not fields.get("earlier"):
+        answered = fields.get("earlier") and fields.get("asked") == setup.asked
+        if setup.trial.changes and setup.trial.state.experiments and not answered:
             setup.faults.append("Say what becomes of the earlier results, then save.")
         else:
             with served.turn():

@@ -1,5 +1,6 @@
 """Starting a campaign from a form, and editing one."""
 
+import random
 import tomllib
 from itertools import product
 
@@ -175,6 +176,8 @@ def test_another_substrate_asks_what_becomes_of_earlier_results(client, campaign
     before = text_of(campaign)
     asked = change(client, {"reaction/0/substrates": "halide = Clc1ccccc1"})
     assert "keep the 4 earlier results on record" in said(asked, 422)
+    further = {"reaction/0/substrates": "halide = Ic1ccccc1", "earlier": earlier}
+    assert "Say what becomes" in said(press(client, asked, "Save the setup", further), 422)
     assert text_of(campaign) == before
     said(press(client, asked, "Save the setup", earlier=earlier))
     assert len(campaign.state().trusted) == learnt
@@ -237,3 +240,38 @@ def test_a_spreadsheet_starts_a_campaign_once_its_roles_are_confirmed(client, tm
     assert list(campaign.spec.factors) == ["ligand", "temperature"]
     assert campaign.results()["yield"].tolist() == list(range(10, 100, 10))
     assert "RuPhos" in campaign.spec.factors["ligand"].levels
+
+
+LAYOUTS = {
+    "dotted": 'plate.size = 4\nfactors.a.labels = ["x", "y"]\nfactors.b.values = [1, 2]\n'
+    'targets.yield = {}\nforbid = [{ a = "x", b = 1 }]\n',
+    "inline": 'factors = { a = { labels = ["x", "y"] }, b = { values = [1, 2] } }\n'
+    'targets = { yield = {} }\nforbid = [{ a = "x", b = 1 }]\n[plate]\nsize = 4\n',
+    "scattered": '\ufeff[factors.a]\r\nlabels = [\r\n  "x",  # mine\r\n  "y",\r\n]\r\n[plate]\r\n'
+    'size = 4\r\n[[forbid]]\r\na = "x"\r\nb = 1\r\n[targets.yield]\r\n'
+    "[factors.b]\r\nvalues = [1, 2]\r\n",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_file_is_edited_however_it_is_laid_out(client, campaign, layout):
+    (campaign.folder / "campaign.toml").write_bytes(LAYOUTS[layout].encode())
+    typed = {"factors/0/name": "c", "factors/0/levels": "x\ny\nz", "plate/0/size": "5"}
+    typed |= {"factors/2/name": "d", "factors/2/levels.key": "range", "factors/2/levels": "1-3"}
+    said(change(client, typed | {"/0/plates": "2", "forbid/1/*": "c: z; d: above 2"}))
+    spec = campaign.spec
+    assert (list(spec.factors), spec.plate.size, spec.plates) == (["c", "b", "d"], 5, 2)
+    assert (spec.factors["c"].labels, spec.factors["d"].range) == (("x", "y", "z"), (1, 3))
+    assert [set(rule) for rule in spec.forbid] == [{"c", "b"}, {"c", "d"}]
+    assert ("# mine" in text_of(campaign)) == ("# mine" in LAYOUTS[layout])
+
+
+def test_whatever_is_typed_gets_an_answer_beside_the_form(client, campaign):
+    run_plate(campaign)
+    odd = ["", " ", "\0", "1e999", "nan", "-1", '"""', "\\", "a.b", "\t", "name", "name\tname\nx"]
+    odd += ["= =", ": ;", "ligand", "<b>", "9" * 30, "a = \n = b", "well\nA1", "ligand: above x"]
+    sent, rng = values(soup(client.get(f"{HOME}/setup")).select_one("form.setup")), random.Random(0)
+    names = [name for name in sent if name.split("/")[1:2] in (["0"], ["1"])]
+    for _ in range(40):
+        typed = {name: rng.choice(odd) for name in rng.sample(names, 3)}
+        assert client.post(f"{HOME}/setup", data=sent | typed).status_code in (200, 422), typed
