@@ -42,13 +42,17 @@ class Standing:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One factor's term: `constant + towards[level, kinds[well]]`, for the campaign's `levels`."""
+    """One factor's term: `constant + towards[level, kinds[well]]`, for the campaign's `levels`.
+
+    `hyperparameters` are the term's own: how much the factor matters, and which levels are alike.
+    """
 
     factor: str
     levels: tuple[Level, ...]
     constant: float
     towards: np.ndarray
     kinds: np.ndarray
+    hyperparameters: Sequence[float]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,10 @@ from platewise_agent.annealer import Qubos
 from platewise_agent.domain.gauge import Shape
 from platewise_agent.domain.precedent import Standing
 from platewise_agent.priors.protocol import Expectation
-from platewise_agent.priors.weights import posterior
+from platewise_agent.priors.weights import posterior, trust_in_each
 from platewise_agent.space import Space
 from platewise_agent.surrogates import Belief, Model, Prediction, Surrogate, Training
+from platewise_agent.surrogates.blend import BY_RANK, forgiving, normal_scores
 from platewise_agent.surrogates.draws import expansion
 from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.process import CHUNK, Process
@@ -26,8 +27,9 @@ from platewise_agent.surrogates.scale import Scale
 
 FOR_WEIGHTS = 400
 FOR_CORRECTION = 1500  # so many results leave a prior next to nothing to add
-SPARED = 0.75  # the most exploring that a source spares a campaign
-SPARED_UNTIL = 48  # results, by which half of that is gone
+MOST_SKILL = 0.9
+RELIANCE = 2.5  # times the skill of the sources
+RELIED_UNTIL = 48  # results, by which half of that reliance is gone
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,20 @@ class PriorMean:
     def first(cls, space: Space, sources: Sequence[Expectation]) -> "PriorMean":
         """Before any result."""
         return cls(space, sources, np.array([source.weight for source in sources]))
+
+    @property
+    def skill(self) -> float:
+        return min(float(self.weights.clip(0) @ [one.skill for one in self.sources]), MOST_SKILL)
+
+    def family(self) -> KernelFamily:
+        """Kernels for what the sources miss, which start from what those learnt of each factor."""
+        family = KernelFamily(self.space)
+        for factor, place in zip(family.factors, family.places, strict=True):
+            usual, name = family.prior[place].copy(), self.space.factors[factor].name
+            for weight, source in zip(self.weights, self.sources, strict=True):
+                if len(learnt := source.hyperparameters.get(name, ())) == len(usual):
+                    family.prior[place] += weight * (learnt - usual)
+        return family
 
     def each(self, rows: np.ndarray) -> np.ndarray:
         """Every source's part of the sum, shape (rows, sources)."""
@@ -63,8 +79,9 @@ class PriorMean:
 class Informed:
     """The `cold` model, corrected by `prior_mean`.
 
-    `seen` is a process on that mean, less `centre`, at the measured conditions. `exploration`
-    scales the uncertainty that wells are chosen for, and never that of a prediction.
+    `seen` is a process on that mean, less `centre`, at the measured conditions. `remainder`
+    is one on what the mean misses of the results' ranks. It has a share in choosing wells, the
+    `reliance`, and the plate explores that much less. Predictions never depend on it.
     """
 
     cold: Model
@@ -72,7 +89,8 @@ class Informed:
     centre: float
     seen: Process
     standings: Sequence[Standing]
-    exploration: float
+    remainder: Process
+    reliance: float
 
     @cached_property
     def _pull(self) -> np.ndarray:
@@ -99,8 +117,11 @@ class Informed:
         return replace(cold, mean=cold.mean + self._correction(rows))
 
     def ranking(self, rows: np.ndarray) -> Belief:
-        cold, share = getattr(self.cold, "ranking", self.cold.belief)(rows), self.exploration
-        mean = cold.mean + self._correction(rows)
+        cold, share = getattr(self.cold, "ranking", self.cold.belief)(rows), 1 - self.reliance
+        mean = share * (cold.mean + self._correction(rows))
+        if self.reliance:
+            rest = self.remainder.belief(rows).mean
+            mean += self.reliance * (self.prior_mean(rows) - self.centre + rest)
         return Belief(mean, share * cold.sd, lambda at: share**2 * cold.covariance(at))
 
     def draws(self, count: int, rng: np.random.Generator) -> Qubos:
@@ -117,7 +138,10 @@ def informed(
 ) -> Informed:
     """The surrogate, with a prior mean."""
     cold, space = surrogate(training, rng), training.space
-    scale, family = Scale.of(training.target, training.values), KernelFamily(space)
+    scale, family = (
+        Scale.of(training.target, training.values),
+        PriorMean.first(space, sources).family(),
+    )
     # Of a share, a point in a source starts out as a point here. Else a spread is a spread.
     share = scale.shape is Shape.SHARE
     units = np.array([one.spread / scale.spread if share and one.spread else 1 for one in sources])
@@ -129,17 +153,29 @@ def informed(
     weights, _ = posterior(sources, kernel, rows[some], known, scaled[some])
     kernel = family.kernel(family.fit(rows[some], scaled[some] - known @ weights))
     weights, trust = posterior(sources, kernel, rows[some], known, scaled[some])
+    if len(sources) > 1:
+        whole = family.kernel(family.fit(rows[some], scaled[some]))
+        trust = trust_in_each(sources, whole, rows[some], known, scaled[some])
     shares = weights / [source.weight for source in sources]
     standings = [
         Standing(source.name, source.wells, round(chance, 3), round(share, 3), source.kind)
         for source, chance, share in zip(sources, trust.tolist(), shares.tolist(), strict=True)
     ]
-    skill = min(weights.clip(0) @ [source.skill for source in sources], SPARED)
+    seen = Process(space.layout, scale, kernel, rows, (features - centres) @ weights)
+    ranks = BY_RANK * normal_scores(scaled) + (1 - BY_RANK) * scaled
+    rest = replace(
+        seen,
+        kernel=family.kernel(family.prior),
+        rows=rows[some],
+        scaled=(ranks - seen.scaled)[some],
+    )
+    reliance = min(RELIANCE * PriorMean(space, sources, weights).skill, MOST_SKILL)
     return Informed(
         cold,
         PriorMean(space, sources, weights * units),
         float(centres @ weights),
-        Process(space.layout, scale, kernel, rows, (features - centres) @ weights),
+        seen,
         standings,
-        1 - skill / (1 + (len(training.rows) / SPARED_UNTIL) ** 2),
+        forgiving(rest, training.target.sign),
+        reliance / (1 + (len(training.rows) / RELIED_UNTIL) ** 2),
     )

@@ -10,8 +10,8 @@ from platewise_agent.space import Space
 from platewise_agent.spec import Spec
 from platewise_agent.spec.opinion import leaning, opinion_text
 
-WEIGHTS = {"weak": 0.2, "moderate": 0.5, "strong": 1.2}
-"""How much better than others a preferred level is first taken to be, in spreads of the results."""
+STRENGTHS = {"weak": (0.2, 0.15), "moderate": (0.4, 0.3), "strong": (1.0, 0.6)}
+"""How much better a preferred level is first taken to be, in spreads, and `boldness`."""
 
 
 def opinion(spec: Spec, history: History, space: Space) -> list["Preference"]:
@@ -36,8 +36,8 @@ class Preference(Expectation):
             sign,
         )
         self.name = f"{self.factor.name}: {opinion_text(self.factor.spec)}"
-        self.weight = WEIGHTS[self.factor.spec.strength]
-        self.weight_sd = max(0.6, 0.7 * self.weight)
+        self.weight, self.boldness = STRENGTHS[self.factor.spec.strength]
+        self.weight_sd = max(0.5, 0.6 * self.weight)
         # An empty slot, -1, reads the last.
         self.leaning = np.array([*leaning(self.factor.spec, self.factor.levels), 0], dtype=float)
 

@@ -1,7 +1,7 @@
 """What the proposer asks of a prior."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -25,6 +25,9 @@ class Expectation(ABC):
     `spread` is that of their results on the arcsine scale, if they have bounds.
     `weight` is how much of `mean` is believed at first, give or take `weight_sd`. `skill`, from 0
     to 1, is how well it is known to rank conditions: a campaign that trusts it explores less.
+    `boldness` is the most of the first plate that it may win over from the conditions that it does
+    not favour, which are what it will be judged against.
+    `hyperparameters` are those of the kernel's term for each factor, if the source has learnt any.
     """
 
     name: str
@@ -34,6 +37,8 @@ class Expectation(ABC):
     weight: float = 1.0
     weight_sd: float = 0.6
     skill: float = 0.0
+    boldness: float = 1.0
+    hyperparameters: Mapping[str, Sequence[float]] = {}
 
     @abstractmethod
     def mean(self, rows: np.ndarray) -> np.ndarray:

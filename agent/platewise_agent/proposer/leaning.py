@@ -4,6 +4,7 @@ The prior's own best conditions are much alike, so they fail together when it is
 level's share of the wells grows with what the prior expects of it, up to a limit.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -19,9 +20,11 @@ from platewise_agent.space.feasible import FeasibleSet
 if TYPE_CHECKING:
     from platewise_agent.proposer.selector import Selector
 
-LEAN = 10.0  # in a plate of `SMALL`, a level's share is even times 1 + LEAN × its expected effect
+LEAN = 7.0  # in a plate of `SMALL`, a level's share is even times 1 + LEAN × its expected effect
 SMALL = 12  # a larger plate leans less, and tries more of the levels
 USUAL_LEVELS = 6
+
+TWINS = 2.0  # the charge for two wells that would teach the same, in spreads of the results
 FAVOURED = 400
 CANDIDATES = 1000
 MANY_LEVELS = 48
@@ -48,8 +51,9 @@ class Leaning:
         rows = self.pool(feasible, size).rows
         if len(rows) <= size:
             return rows
-        chosen = _within_limits(self._choice(rows, feasible, size), self._held(rows))
-        return rows[chosen]
+        groups, shares = zip(*self._limits(rows, feasible), strict=True)
+        room = np.ceil(size * np.concatenate(shares))
+        return rows[_within(self._choice(rows, feasible, size), np.hstack(groups), room)]
 
     def selection(self, pool: Pool, feasible: FeasibleSet, size: int) -> Selection:
         return self._choice(pool.rows[: max(CANDIDATES, 2 * size)], feasible, size)
@@ -62,27 +66,61 @@ class Leaning:
         parts = (rows[:, slots] for slots in self.objective.now.space.layout.slots)
         return [(part[..., None] == np.setdiff1d(part, EMPTY)).any(axis=1) for part in parts]
 
+    def _limits(
+        self, rows: np.ndarray, feasible: FeasibleSet
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Groups of rows, shape (rows, groups), and the most of the plate that each may have.
+
+        A level may have half, or more if its factor has few. Then come each source's favourites.
+        """
+        for held in self._held(rows):
+            if held.size:
+                yield held, np.clip(2.5 * held.mean(), 0.5, 0.85) + held.all(axis=0)
+        now, prior = self.objective.now, self.objective.fitted.prior
+        assert prior is not None
+        sign = now.spec.targets[now.spec.leading].sign
+        usual = sign * prior.each(feasible.sample(FAVOURED, now.rng))
+        bar = usual.mean(axis=0) + 1e-9
+        even, boldness = (usual > bar).mean(axis=0), [one.boldness for one in prior.sources]
+        yield sign * prior.each(rows) > bar, even + (1 - even) * boldness
+
     def _choice(self, rows: np.ndarray, feasible: FeasibleSet, size: int) -> Selection:
         # A level among many has fewer wells to lose, so repeating it costs more.
         counts = np.array([held.shape[1] for held in self._held(rows)]).clip(max=MANY_LEVELS)
         choice = spread_out(feasible, rows, size, (counts > 1) * counts / USUAL_LEVELS)
+        prior, scores = self.objective.fitted.prior, self.objective.scores(rows)
+        skill = prior.skill if prior else 0.0
         lean = LEAN / USUAL_LEVELS * np.sqrt(SMALL * size) * (LEVELS_BEFORE_PAIRS + 1)
+        lean /= (1 - skill) ** 2.5  # a tested source needs less of a hedge
         luck = LUCK * self.objective.now.rng.random(len(rows))
-        return replace(choice, reward=choice.reward + lean * self._expected(rows) + luck)
+        choice = replace(choice, reward=choice.reward + lean * scores.expected + luck)
+        if not skill:
+            return choice
+        twins = _twins(scores.covariance(np.arange(len(rows))))
+        return replace(
+            choice, charge=choice.charge + lean * TWINS * skill * min(SMALL / size, 1) * twins
+        )
 
 
-def _within_limits(choice: Selection, held: list[np.ndarray]) -> list[int]:
-    """The greedy choice in which no level has more than half the wells, or a few levels' share."""
-    limits = [
-        np.clip(2.5 * part.mean(), 0.5, 0.85) + part.all(axis=0) for part in held if part.size
-    ]
-    levels, room = np.hstack(held), np.ceil(choice.size * np.concatenate(limits))
+def _twins(covariance: np.ndarray) -> np.ndarray:
+    """Near 1 for two wells that differ only in what hardly matters, and else near 0."""
+    centred = (
+        covariance - covariance.mean(axis=0) - covariance.mean(axis=1)[:, None] + covariance.mean()
+    )
+    sd = np.sqrt(centred.diagonal().clip(1e-12))
+    alike = (centred / sd / sd[:, None]).clip(0).astype(np.float32) ** 8
+    np.fill_diagonal(alike, 0)
+    return alike
+
+
+def _within(choice: Selection, groups: np.ndarray, room: np.ndarray) -> list[int]:
+    """The greedy choice that leaves no group with more wells than its `room`, if that fills it."""
     chosen: list[int] = []
     refused: list[int] = []
 
     def accept(row: int) -> bool:
-        fits = bool(room[levels[row]].all())
-        room[levels[row]] -= fits
+        fits = bool(room[groups[row]].all())
+        room[groups[row]] -= fits
         (chosen if fits else refused).append(row)
         return fits
 

@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, tuple[str, str]] = {
     "hard-labs": (".hard_labs.command:hard_labs", "Hits, regret and wrong stops in faulty labs."),
     "large-space": (".large_space:large_space", "Campaigns on 10^12 conditions."),
     "memory": (".memory.command:memory", "What earlier wells are worth, and general conditions."),
+    "priors": (".priors.command:priors", "What public knowledge and an opinion are worth."),
     "pareto": (".pareto:pareto", "Yield against cost: hypervolume by wells."),
     "peaks": (".peaks.command:peaks", "Peaks assigned on made-up plates with drift and isomers."),
     "rules": (".rules:rules", "The time and memory of a plate under rules."),

@@ -60,7 +60,7 @@ def _digest(source: Source, spec: Spec, regressors: int) -> str:
 
 
 def _to_bytes(summary: Summary) -> bytes:
-    parts = [(part.factor, part.levels, part.constant) for part in summary.parts]
+    parts = [(x.factor, x.levels, x.constant, x.hyperparameters) for x in summary.parts]
     notes = [summary.name, summary.wells, summary.spread, summary.precedents, parts]
     notes += [summary.slope, summary.skill, summary.likeness]
     arrays = {"weights": summary.weights, "results": summary.results}
@@ -76,8 +76,8 @@ def _from_bytes(data: bytes) -> Summary:
         arrays["notes"].tobytes()
     )
     parts = [
-        Part(factor, tuple(levels), constant, arrays[f"towards {n}"], arrays[f"kinds {n}"])
-        for n, (factor, levels, constant) in enumerate(described)
+        Part(factor, tuple(levels), constant, arrays[f"towards {n}"], arrays[f"kinds {n}"], own)
+        for n, (factor, levels, constant, own) in enumerate(described)
     ]
     known = name, wells, parts, arrays["weights"], spread, arrays["results"], precedents
     return Summary(*known, slope, skill, likeness)

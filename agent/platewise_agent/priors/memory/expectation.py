@@ -38,6 +38,7 @@ class Recollection(Expectation):
     """A summary, for the rows of a space."""
 
     kind = MEMORY
+    weight_sd = 0.35
 
     def __init__(self, summary: Summary, space: Space) -> None:
         self.summary, self.space = summary, space
@@ -45,6 +46,7 @@ class Recollection(Expectation):
         self.weight, self.skill = max(summary.slope, LEAST_SLOPE), summary.skill
         names = {factor.name for factor in space.factors}
         self._parts = [part for part in summary.parts if part.factor in names]
+        self.hyperparameters = {part.factor: part.hyperparameters for part in self._parts}
         # The other parts are the substrates of `[reaction]`, which every well has.
         fixed = [x.constant + x.towards[0, x.kinds] for x in summary.parts if x.factor not in names]
         self._nearness = np.prod(fixed, axis=0)

@@ -37,9 +37,10 @@ def summarize(source: Source, spec: Spec, regressors: int) -> Summary:
     scaled = substrates.evened(results, group)
     sign, family = spec.targets[spec.leading].sign, KernelFamily(space)
     some = np.sort(rng.permutation(len(rows))[:FOR_WEIGHTS])
-    kernel = family.kernel(family.fit(rows[some], scaled[some]))
+    kernel = family.kernel(learnt := family.fit(rows[some], scaled[some]))
     covariance = kernel.between(rows[some], rows[some]) + kernel.noise * np.eye(len(some))
-    tested = substrates.foresight(covariance, scaled[some], group[some])
+    alike = substrates.likeness(source, spec)
+    tested = substrates.cross_validated(covariance, scaled[some], group[some], alike)
     kept = subset(sign * scaled, regressors, rng)
     if len(kept) < len(rows):
         weights = kernel.variance * _through(kernel, rows, scaled, kept)
@@ -47,7 +48,7 @@ def summarize(source: Source, spec: Spec, regressors: int) -> Summary:
         fitted = forgiving(Process(space.layout, scale, kernel, rows, scaled), sign)
         weights = kernel.variance * fitted.root.solve(scaled)
     parts = []
-    for term in kernel.terms:
+    for term, place in zip(kernel.terms, family.places, strict=True):
         factor, wells = space.factors[term.factor], rows[kept]
         if factor.name.startswith(APART):  # the campaign's level is unknown, so take the average
             weights = weights * term.between(rows[some], wells).mean(axis=0)
@@ -57,11 +58,12 @@ def summarize(source: Source, spec: Spec, regressors: int) -> Summary:
         )
         towards = term.towards(wells[first])[: factor.offered]
         levels = factor.levels[: factor.offered]
-        parts.append(Part(factor.name, levels, float(term.constant), towards, kinds.ravel()))
+        own = np.atleast_2d(learnt).mean(axis=0)[place].tolist()
+        parts.append(Part(factor.name, levels, float(term.constant), towards, kinds.ravel(), own))
     precedents = [_precedent(source, spec, well) for well in order[kept].tolist()]
     spread = scale.spread if scale.shape is Shape.SHARE and not source.opposed else None
     known = source.name, len(rows), parts, weights, spread, results[kept], precedents
-    return Summary(*known, *tested, substrates.likeness(source, spec))
+    return Summary(*known, *tested, alike)
 
 
 def _through(kernel: Kernel, rows: np.ndarray, scaled: np.ndarray, kept: np.ndarray) -> np.ndarray:

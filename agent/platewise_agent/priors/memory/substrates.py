@@ -7,7 +7,8 @@ from platewise_agent.intake.drafting import vocabulary
 from platewise_agent.priors.memory.source import APART, Source
 from platewise_agent.spec import FactorSpec, Spec, Substance
 
-USUAL_SLOPE, USUAL_SKILL = 0.6, 0.3  # for a source that has no second substrate to be tested on
+USUAL_SLOPE = 0.8  # for a source that has no second substrate to be tested on
+USUAL_SKILLS = 0.2, 0.7  # its skill, on wholly unlike substrates and on the campaign's own
 USUAL_WELLS = 20  # what those count for, beside the wells of a test
 USUAL_LIKENESS = 0.25
 FEW_WELLS = 3
@@ -53,11 +54,14 @@ def evened(scaled: np.ndarray, group: np.ndarray) -> np.ndarray:
     return usual + (scaled - usual) * np.sqrt(pooled / own)[group]
 
 
-def foresight(covariance: np.ndarray, scaled: np.ndarray, group: np.ndarray) -> tuple[float, float]:
+def cross_validated(
+    covariance: np.ndarray, scaled: np.ndarray, group: np.ndarray, alike: float
+) -> tuple[float, float]:
     """The slope and correlation of results on their predictions, each substrate left out in turn.
 
     Only differences within a substrate count. The predictions have a closed form (Rasmussen and
-    Williams 2006, equation 5.12, by blocks).
+    Williams 2006, equation 5.12, by blocks). With few wells, both stay near what is usual for
+    substrates so `alike`.
     """
     inverse, pairs = np.linalg.inv(covariance), [np.zeros((2, 0))]
     pull = inverse @ scaled
@@ -67,14 +71,13 @@ def foresight(covariance: np.ndarray, scaled: np.ndarray, group: np.ndarray) -> 
             pair = np.array([scaled[wells] - miss, scaled[wells]])
             pairs.append(pair - pair.mean(axis=1, keepdims=True))
     predicted, results = np.hstack(pairs)
+    usual = USUAL_SLOPE, float(np.interp(alike, (0, 1), USUAL_SKILLS))
     if min(predicted @ predicted, results @ results) < 1e-12:
-        return USUAL_SLOPE, USUAL_SKILL
+        return usual
     slope = predicted @ results / (predicted @ predicted)
     skill = slope * np.sqrt(predicted @ predicted / (results @ results))
     tested = len(results) / (len(results) + USUAL_WELLS)
-    found = tested * np.clip([slope, skill], 0, 1) + (1 - tested) * np.array(
-        [USUAL_SLOPE, USUAL_SKILL]
-    )
+    found = tested * np.clip([slope, skill], 0, 1) + (1 - tested) * np.array(usual)
     return float(found[0]), float(found[1])
 
 

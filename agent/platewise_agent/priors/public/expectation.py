@@ -22,6 +22,9 @@ from platewise_agent.priors.public.recognition import (
 from platewise_agent.space import EMPTY, Factor, Space
 from platewise_agent.spec import Spec
 
+# The first weight and the skill. What is known of Suzuki couplings carries less well between labs.
+AMINATION, SUZUKI = (1.0, 0.2), (0.8, 0.0)
+
 
 def public(spec: Spec, history: History, space: Space) -> list["Published"]:
     found = applicable(spec)
@@ -58,7 +61,7 @@ class Published(Expectation):
     """A well whose substrates make no coupling is taken for the campaign's usual one."""
 
     kind = PUBLIC
-    weight_sd = 1.0
+    weight_sd = 0.8
 
     def __init__(self, found: Recognised, knowledge: Knowledge, space: Space) -> None:
         assert found.usual is not None
@@ -69,6 +72,7 @@ class Published(Expectation):
             found.usual,
         )
         self.name = f"Pd {'Suzuki' if self._usual.nucleophile == BORON else 'C-N'} couplings"
+        self.weight, self.skill = SUZUKI if self._usual.nucleophile == BORON else AMINATION
         self.wells = knowledge.wells(self._usual)
         numbers = {factor.name: f for f, factor in enumerate(space.factors)}
         self._roles = {role: numbers[name] for role, name in found.roles.items()}

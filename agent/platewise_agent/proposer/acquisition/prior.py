@@ -9,7 +9,6 @@ from platewise_agent.annealer import Qubos
 from platewise_agent.priors.informed import PriorMean
 from platewise_agent.proposer.acquisition.batch import Scores
 from platewise_agent.proposer.acquisition.objective import Objective
-from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.process import Process
 from platewise_agent.surrogates.scale import Scale
 
@@ -28,7 +27,7 @@ class PriorOnly(Objective):
 
     @cached_property
     def _residual(self) -> Process:
-        family, layout = KernelFamily(self.now.space), self.now.space.layout
+        family, layout = self.prior.family(), self.now.space.layout
         kernel = replace(family.kernel(family.prior), variance=RESIDUAL_SD**2)
         # Given one result of infinite noise, a process is its prior.
         row = np.zeros((1, sum(layout.widths)), dtype=int)

@@ -15,7 +15,7 @@ PLATE = 12
 
 
 def public(name: str, seed: int, prior: str, plates: int) -> list[list[float]]:
-    """After each plate: how many of a screen's top tenth were run, their share, and the regret.
+    """After each plate: how many of a screen's top tenth were run, and the regret.
 
     A replay is never told of the lab whose substrates it has. A well with no product is no hit.
     """
@@ -26,8 +26,7 @@ def public(name: str, seed: int, prior: str, plates: int) -> list[list[float]]:
     bar = max(np.sort(screen.yields)[-round(len(screen.yields) / 10)], 1e-9)
     found = np.cumsum([(plate.true >= bar).sum() for plate in run.plates])
     best = np.maximum.accumulate([plate.true.max() for plate in run.plates])
-    shares = found / (screen.yields >= bar).sum()
-    return np.column_stack([found, shares, screen.yields.max() - best]).tolist()
+    return np.column_stack([found, screen.yields.max() - best]).tolist()
 
 
 def opinion(table: str, seed: int, stance: str, plates: int) -> list[float]:
