@@ -15,7 +15,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 SHARED = Path(__file__).parents[2] / "shared"
 if (SHARED / "data").is_dir():
-    os.environ.setdefault("PLATEWISE_DATA", str(SHARED / "data"))
+    os.environ.setdefault("PLATEWISE_DATA", f"{SHARED / 'data'}{os.pathsep}{SHARED / 'more-data'}")
 
 settings.register_profile(
     "seeded",

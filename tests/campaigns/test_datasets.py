@@ -49,8 +49,12 @@ def test_the_held_out_screens_are_those_that_the_size_rule_gives(file):
 
 
 def test_the_pins_are_those_of_the_manifest(shared_file):
-    with shared_file("data/manifest.csv").open(encoding="utf-8") as file:
-        assert {row["file"]: row for row in csv.DictReader(file)} == files.sources()
+    def rows(folder):
+        lines = shared_file(f"{folder}/manifest.csv").read_text("utf-8").splitlines()
+        return {row["file"]: row for row in csv.DictReader(lines)}
+
+    assert rows("data").items() <= files.sources().items()
+    assert files.sources().items() <= (rows("data") | rows("more-data")).items()
 
 
 def test_an_unknown_name_gets_the_nearest():

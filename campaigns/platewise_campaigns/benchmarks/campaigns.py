@@ -20,18 +20,18 @@ from platewise_campaigns.benchmarks.report import Measurements, machine
 from platewise_campaigns.benchmarks.runs import ReplayJob, ReplayRun
 from platewise_campaigns.benchmarks.summary import SweepSummary, checkpoints
 from platewise_campaigns.benchmarks.sweep import Dask, Seeds, Workers, parse_seeds, sweep
-from platewise_campaigns.datasets import BENCHMARK_TABLES, HELD_OUT_TABLES
+from platewise_campaigns.datasets import BENCHMARK_TABLES, HELD_OUT_TABLES, RESERVED_TABLES
 from platewise_campaigns.replay import open_screen
 from platewise_campaigns.scores import Yardstick
 
-SUITES = {"benchmarks": BENCHMARK_TABLES, "hitea": HELD_OUT_TABLES}
+SUITES = {"benchmarks": BENCHMARK_TABLES, "hitea": HELD_OUT_TABLES, "reserved": RESERVED_TABLES}
 DEFAULT_PLATE_SIZE = 50
 
 
 def campaigns(
     table: Annotated[
         list[str] | None,
-        typer.Option(help="A dataset, a file, `hitea` or (the default) `benchmarks`. Repeatable."),
+        typer.Option(help="A dataset, a file, `reserved`, `hitea` or `benchmarks`. Repeatable."),
     ] = None,
     method: Annotated[
         list[str] | None,

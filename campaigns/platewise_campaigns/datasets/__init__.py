@@ -5,6 +5,7 @@ from platewise_campaigns.datasets.catalogue import (
     DATASETS,
     DENSE_TABLES,
     HELD_OUT_TABLES,
+    RESERVED_TABLES,
     Dataset,
     load,
 )
@@ -15,6 +16,7 @@ __all__ = [
     "DATASETS",
     "DENSE_TABLES",
     "HELD_OUT_TABLES",
+    "RESERVED_TABLES",
     "Dataset",
     "DatasetUnavailableError",
     "fetch",

@@ -29,6 +29,7 @@ class Dataset:
 
 _AHNEMAN = "Ahneman et al., Science 2018"
 _PERERA = "Perera et al., Science 2018"
+_KING_SMITH = "King-Smith et al., Nat. Chem. 2024"
 _WANG = "Wang et al., Nature 2024"
 
 DATASETS = {
@@ -77,13 +78,24 @@ DENSE_TABLES = tuple(DATASETS)
 BENCHMARK_TABLES = DENSE_TABLES[:6]
 
 DATASETS |= {
-    f"hitea-{file}-{number}": Dataset(
-        f"hitea/{file}.csv", "King-Smith et al., Nat. Chem. 2024", "MIT", hitea.large_screen
-    )
+    f"hitea-{file}-{number}": Dataset(f"hitea/{file}.csv", _KING_SMITH, "MIT", hitea.large_screen)
     for file, numbers in hitea.SCREENS.items()
     for number in numbers
 }
 HELD_OUT_TABLES = tuple(DATASETS)[len(DENSE_TABLES) :]
+
+_RESERVED = {
+    f"hitea-hydrogenation-{number}": Dataset(
+        "reserved/hydrogenation.csv", _KING_SMITH, "MIT", hitea.hydrogenation
+    )
+    for number in hitea.HYDROGENATIONS
+}
+_RESERVED["iridium-borylation"] = Dataset(
+    "reserved/iridium_ch.csv", "Nippa et al., Nat. Chem. 2024", "MIT", dense.iridium_borylation
+)
+DATASETS |= _RESERVED
+RESERVED_TABLES = (*(name for name in HELD_OUT_TABLES if "ullmann" in name), *_RESERVED)
+"""For final figures only: nothing is tuned on them, and no prior has seen them."""
 
 
 @cache

@@ -85,3 +85,13 @@ def _arylation_list(role: str) -> dict[str, str]:
 
 def _settings(concentration: pd.Series, temperature: pd.Series) -> dict[str, Column]:
     return {"concentration": numbers(concentration, "M"), "temperature": numbers(temperature, "°C")}
+
+
+def iridium_borylation(name: str, rows: pd.DataFrame) -> Screen:
+    """The yield is that of the mono- and diborylated products together."""
+    factors = {
+        "substrate": substances(rows["educt"]),
+        "ligand": substances(rows["ligand"]),
+        "solvent": substances(rows["solvent"]),
+    }
+    return screen(name, factors, 100 * rows[["mono_bo", "di_bo"]].astype(float).sum(axis=1))

@@ -33,9 +33,10 @@ def url_of(name: str) -> str:
 
 
 def local_copy(name: str) -> Path | None:
-    """The file under `PLATEWISE_DATA`, or else an earlier download. Never uses the network."""
+    """The file in a folder of `PLATEWISE_DATA`, or an earlier download. Never uses the network."""
     expected = _source(name)["sha256"]
-    if (folder := os.environ.get(DATA_VARIABLE)) and (path := Path(folder) / name).is_file():
+    folders = filter(None, os.environ.get(DATA_VARIABLE, "").split(os.pathsep))
+    for path in filter(Path.is_file, (Path(folder) / name for folder in folders)):
         if _sha256(path) != expected:
             raise PlatewiseError(
                 f"{path} differs from the published file, so figures from it would not compare; "

@@ -1,6 +1,6 @@
-"""Single screens from a pharmaceutical company's notebooks, held out from all tuning.
+"""Single screens from a pharmaceutical company's notebooks.
 
-They are chosen by size: every screen with at least `SMALLEST` different conditions, of which at
+They are chosen by size: every screen with at least 150 different conditions, of which at
 least 20 gave product. With fewer, a zero would tie for 20th best and every well would be a hit.
 """
 
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
     from platewise_agent.domain.screen import Screen
 
-SMALLEST = 150
 SCREENS = {"buchwald": (9, 98, 109, 114, 137, 140, 145), "ullmann": (73, 132, 166)}
 """The numbers of the screens that are large enough, by file."""
+
+HYDROGENATIONS = (54, 79, 149)
 
 
 def large_screen(name: str, rows: pd.DataFrame) -> Screen:
@@ -34,6 +35,19 @@ def large_screen(name: str, rows: pd.DataFrame) -> Screen:
         "solvent": labels(rows["Solvent_1_Name"]),
     }
     varied = {role: column for role, column in factors.items() if len(set(column[1])) > 1}
+    return screen(name, varied, rows["Product_Yield_PCT_Area_UV"])
+
+
+def hydrogenation(name: str, rows: pd.DataFrame) -> Screen:
+    """The same for a homogeneous hydrogenation, whose metal and ligand are varied apart."""
+    rows = rows[rows["SCREEN_ID"] == "SCRN_" + name.rsplit("-", 1)[1]].replace("", "None")
+    columns = {
+        "metal": "Catalyst_1_Short_Hand",
+        "ligand": "Catalyst_2_Short_Hand",
+        "solvent": "Solvent_1_Name",
+        "additive": "Reagent_1_Short_Hand",
+    }
+    varied = {role: labels(rows[c]) for role, c in columns.items() if rows[c].nunique() > 1}
     return screen(name, varied, rows["Product_Yield_PCT_Area_UV"])
 
 
