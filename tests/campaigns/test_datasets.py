@@ -42,9 +42,9 @@ def test_none_is_a_level_and_there_are_four_solvents(dataset):
 def test_the_held_out_screens_are_those_that_the_size_rule_gives(file):
     rows = read(f"hitea/{file}.csv")
     counts = rows["SCREEN_ID"].value_counts()
-    numbers = [int(name.removeprefix("SCRN_")) for name in counts.index[counts >= hitea.SMALLEST]]
+    numbers = [int(name.removeprefix("SCRN_")) for name in counts.index[counts >= 150]]
     yields = {n: hitea.large_screen(f"screen-{n}", rows).yields for n in numbers}
-    large = [n for n, y in yields.items() if len(y) >= hitea.SMALLEST and (y > 0).sum() >= 20]
+    large = [n for n, y in yields.items() if len(y) >= 150 and (y > 0).sum() >= 20]
     assert tuple(sorted(large)) == hitea.SCREENS[file]
 
 
