@@ -45,7 +45,7 @@ def robustness(seeds: Seeds = "1000-1099") -> Measurements:
     header = ["Stated", "Studies", "Mean stated", "Mean true", "Error, points", "Within 10"]
     note = (
         f"Seeds {chosen[0]} to {chosen[-1]}, each with its own hit, amounts and threshold. A study"
-        f" has {found.wells.min()} to {found.wells.max()} wells. The lab is simulated."
+        f" has {found.wells.max()} wells. The lab is simulated."
     )
     table = Figures("The chance of meeting a threshold", [*header, "In its 90% interval"], rows)
     return Measurements([table], [note], {"studies": found.to_dict("records")})

@@ -1,6 +1,7 @@
 """`platewise benchmark continuous`."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import Annotated
@@ -16,6 +17,7 @@ from platewise_campaigns.benchmarks.report import Figures, Measurements, machine
 from platewise_campaigns.benchmarks.sweep import Seeds, Workers, on_cores, parse_seeds
 
 FLOOR = 0.5
+AVERAGES: dict[str, Callable[[list[float]], float]] = {"of runs": geometric_mean, "of means": fmean}
 
 
 def continuous(
@@ -52,7 +54,10 @@ def continuous(
     held = [cell for cell in cells if PROBLEMS[cell[0]].held_out]
     groups = {"Tuned on": [c for c in cells if c not in held], "Held out": held, "All": cells}
     overall = {
-        group: {who: geometric_mean(fmean(regrets[who, *c]) for c in some) for who in chosen}
+        f"{group}, {of}": {
+            who: geometric_mean(average(regrets[who, *c]) for c in some) for who in chosen
+        }
+        for of, average in AVERAGES.items()
         for group, some in groups.items()
         if some
     }
