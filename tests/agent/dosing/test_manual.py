@@ -12,8 +12,9 @@ from tests.dosed import SMALL, plan_of, tables
 DOCS = Path(__file__).parents[3] / "docs"
 
 
-def example(page):
+def example(page, heading=""):
     text = (DOCS / page).read_text("utf-8")
+    text = text[text.index(f"# {heading}") :]
     return tomllib.loads(re.search(r"```toml\n(.*?)```", text, re.S)[1]), text
 
 
@@ -25,9 +26,9 @@ def test_the_worked_well():
     assert [round(dose.volume or dose.mass, 2) for dose in doses] == shown
 
 
-@pytest.mark.parametrize("page", ["tecan", "echo", "csv-worklists"])
-def test_a_robots_example(page):
-    dosing = example(f"integrations/{page}.md")[0]["dosing"]
+@pytest.mark.parametrize("robot", ["Tecan", "Echo", "CSV"])
+def test_a_robots_example(robot):
+    dosing = example("integrations/worklists.md", robot)[0]["dosing"]
     factors = {"base": SMALL["factors"]["base"]} if "steps" in dosing else SMALL["factors"]
     spec = parse_spec(tables(dosing, factors=factors), DOCS)
     plan = plan_of(spec, {"ligand": "XPhos", "base": "DBU"})
