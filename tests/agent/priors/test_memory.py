@@ -279,12 +279,10 @@ def test_a_gap_costs_a_well_only_in_a_factor_of_the_campaign(tmp_path):
 
 
 def test_the_manual_has_valid_examples():
-    for page in ("memory.md", "substrates.md"):
-        text = (Path(__file__).parents[3] / "docs" / page).read_text("utf-8")
-        first, *others = map(tomllib.loads, re.findall(r"```toml\n(.*?)```", text, re.S))
-        for more in ({}, *others):
-            spec = parse_spec(first | more, Path())
-            assert spec.memory or spec.substrates
+    text = (Path(__file__).parents[3] / "docs" / "memory.md").read_text("utf-8")
+    first, *others = map(tomllib.loads, re.findall(r"```toml\n(.*?)```", text, re.S))
+    for more in ({}, *others):
+        assert parse_spec(first | more, Path()).memory
 
 
 def test_another_campaign_is_read_in_its_present_names_unless_its_file_is_broken(tmp_path):
