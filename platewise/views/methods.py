@@ -12,6 +12,7 @@ from platewise_agent.loop import LogEntry
 from platewise_agent.loop.development.robustness import STUDY
 from platewise_agent.loop.given import OWN_CHOICE
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.proposer.reasons import BY_PRIOR
 from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.store import Action
 
@@ -75,6 +76,8 @@ def _plates(state: Snapshot) -> Iterator[str]:
     for plate in plates:
         modelled = any(well.estimates for well in plate.wells)
         how = _method(ledger.versions[plate.version].spec) if modelled else "as a balanced design"
+        if any(BY_PRIOR in well.reason for well in plate.wells):
+            how += ", weighted towards what was expected beforehand"
         if all(well.reason.startswith(STUDY) for well in plate.wells):
             how = "as a face-centred composite design with centre points, to test robustness"
         elif 2 * sum(well.reason == OWN_CHOICE for well in plate.wells) > len(plate.wells):

@@ -35,7 +35,11 @@ class Standing:
         if self.trust >= SURE:
             verdict = "the results bear it out"
         elif self.trust <= 1 - SURE:
-            verdict = "the results contradict it" if self.weight < -0.2 else "it does not help"
+            verdict = (
+                "the results contradict it"
+                if self.weight < -0.2 or self.kind == OPINION
+                else "it does not help"
+            )
         wells = f" ({self.wells:,} wells)" * bool(self.wells)
         return f"{self.source}{wells}: trust {self.trust:.0%}; {verdict}"
 

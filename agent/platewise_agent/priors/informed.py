@@ -16,7 +16,7 @@ from platewise_agent.annealer import Qubos
 from platewise_agent.domain.gauge import Shape
 from platewise_agent.domain.precedent import Standing
 from platewise_agent.priors.protocol import Expectation
-from platewise_agent.priors.weights import posterior, trust_in_each
+from platewise_agent.priors.weights import posterior
 from platewise_agent.space import Space
 from platewise_agent.surrogates import Belief, Model, Prediction, Surrogate, Training
 from platewise_agent.surrogates.blend import BY_RANK, forgiving, normal_scores
@@ -153,9 +153,12 @@ def informed(
     weights, _ = posterior(sources, kernel, rows[some], known, scaled[some])
     kernel = family.kernel(family.fit(rows[some], scaled[some] - known @ weights))
     weights, trust = posterior(sources, kernel, rows[some], known, scaled[some])
-    if len(sources) > 1:
+    if len(sources) > 1:  # each is judged by itself, since another may say the same
         whole = family.kernel(family.fit(rows[some], scaled[some]))
-        trust = trust_in_each(sources, whole, rows[some], known, scaled[some])
+        for n, source in enumerate(sources):
+            trust[n] = posterior([source], whole, rows[some], known[:, [n]], scaled[some])[1][0]
+    for n, source in enumerate(sources):
+        trust[n] = source.trust(cold, trust[n])
     shares = weights / [source.weight for source in sources]
     standings = [
         Standing(source.name, source.wells, round(chance, 3), round(share, 3), source.kind)

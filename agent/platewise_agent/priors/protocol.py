@@ -11,6 +11,7 @@ from platewise_agent.core import plugins
 from platewise_agent.domain.history import History
 from platewise_agent.space import Space
 from platewise_agent.spec import Spec
+from platewise_agent.surrogates import Model
 
 ALWAYS = ("memory", "opinion")
 """The priors that their own keys in the campaign file turn on, whatever `[method] prior` says."""
@@ -56,6 +57,10 @@ class Expectation(ABC):
     def evidence(self, rows: np.ndarray, sign: int) -> tuple[list[str], np.ndarray]:
         """Any sentence in favour of each row, and how many of the row's levels that speaks of."""
         return [f"Favoured by {self.name}."] * len(rows), np.zeros(len(rows))
+
+    def trust(self, model: Model, by_weight: float) -> float:
+        """The chance that it points the right way. `model` knows the campaign's results alone."""
+        return by_weight
 
 
 class Prior(Protocol):

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit, log_ndtr, logsumexp, softmax
 
-from platewise_agent.domain.precedent import OPINION
 from platewise_agent.priors.protocol import Expectation
 from platewise_agent.surrogates.kernel import Kernel
 
@@ -45,25 +44,6 @@ def posterior(
     chances = np.log(counts) + (fit + np.linalg.slogdet(spread)[1]) / 2
     odds = _log_odds(mean, sd, chances) - _log_odds(first, first_sd, np.log(counts))
     return softmax(chances) @ mean, expit(odds)
-
-
-def trust_in_each(
-    sources: Sequence[Expectation],
-    kernel: Kernel,
-    rows: np.ndarray,
-    features: np.ndarray,
-    results: np.ndarray,
-) -> np.ndarray:
-    """The chance that each source points the right way, though others may say the same.
-
-    Opinions are judged together, since a well may hold the preferred level of several factors.
-    """
-    opinions = [n for n, source in enumerate(sources) if source.kind == OPINION]
-    trust = np.empty(len(sources))
-    for some in filter(None, [opinions, *([n] for n in range(len(sources)) if n not in opinions)]):
-        judged = [sources[n] for n in some]
-        trust[some] = posterior(judged, kernel, rows, features[:, some], results)[1]
-    return trust
 
 
 def _log_odds(mean: np.ndarray, sd: np.ndarray, log_chances: np.ndarray) -> np.ndarray:

@@ -13,8 +13,9 @@ from platewise_agent.spec import TargetSpec
 from platewise_agent.surrogates import Prediction, Training
 
 BALANCED = "Balanced design: with no results yet, the plate's levels share its wells evenly."
-PROMISING = "Promising by {}, with no results of this campaign's own yet."
-EXPLORING = "Explores beyond what is favoured by {}, with no results of this campaign's own yet."
+BY_PRIOR = ", with no results of this campaign's own yet."
+PROMISING = "Promising by {}" + BY_PRIOR
+EXPLORING = "Explores beyond what is favoured by {}" + BY_PRIOR
 SAMPLED = 300
 
 

@@ -1,5 +1,6 @@
 """`prefer` and `avoid` tilt a campaign, are called opinion, and are judged by its results."""
 
+import numpy as np
 import pytest
 
 from platewise import PlatewiseError
@@ -67,6 +68,22 @@ def test_status_and_the_report_judge_each_opinion(tmp_path):
         assert "s opinion" in text and "Memory" not in text
         right, wrong = (text.split(name)[1][:60] for name in ("prefers PCy3", "avoids B2"))
         assert "bear it out" in right and "contradict it" in wrong
+    assert "weighted towards what was expected beforehand" in text
+
+
+def test_an_opinion_on_what_makes_no_difference_gets_no_verdict(tmp_path):
+    for seed in range(4):
+        text = campaign_file("pyridyl", more="[factors.stirrer]\nlabels = ['a', 'b']\nprefer = 'a'")
+        campaign, rng = (
+            start(tmp_path / str(seed), text, f"seed = {seed}"),
+            np.random.default_rng(seed),
+        )
+        run(
+            campaign,
+            3,
+            lambda wells, rng=rng: (truth(wells) + rng.normal(0, 3, len(wells))).clip(0),
+        )
+        assert "do not tell" in campaign.status().outlook.memory[0].text
 
 
 def test_opinion_and_memory_are_each_named_as_what_they_are(tmp_path):

@@ -19,11 +19,10 @@ KRAKEN_LENGTHS = np.array(
 
 def form_of(role: str, smiles: str) -> str:
     """What a reagent is known by. Palladium with no ligand is the empty text, as is nothing."""
-    if role == "ligand" and (
-        (ligand := ligand_in(smiles)) or ("[Pd" in smiles and "n" not in smiles)
-    ):
-        return ligand
-    return skeleton(smiles)
+    if role != "ligand":
+        return skeleton(smiles)
+    bare = "[Pd" in smiles and "n" not in smiles  # an aromatic nitrogen would be a ligand's
+    return ligand_in(smiles) or ("" if bare else skeleton(smiles))
 
 
 def likeness(role: str, forms: Sequence[str]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The reagents that public knowledge would try first, with the evidence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from platewise_agent.spec.section import faults_of
 LENGTHS = {"ligand": 10, "base": 5, "solvent": 4}
 USUALLY_GOOD = 3  # the best so many of a role
 FEWEST_SCREENS = 3
-FAIR_SCORE = 5
+FAIR_SCORE, GOOD_SCORE = 5, 7
 CAUTION = 0.8  # taken from the effect of a reagent that one screen ran, and less for more screens
 
 
@@ -77,7 +77,7 @@ def notes_on(spec: Spec) -> list[str]:
             continue
         forms = {form_of(role, smiles) for smiles in structures.values()}
         best = _ranked(knowledge, role, found.usual)[:USUALLY_GOOD]
-        if lacking := [x for x in best if x.form not in forms and _proven(x.record(found.usual))]:
+        if lacking := [x for x in best if x.form not in forms and _proven(x, found.usual)]:
             one = _suggestion(role, lacking[0], found.usual)
             notes.append(f"{name} lacks {one.name}, which {one.evidence}.")
     return notes
@@ -92,7 +92,11 @@ def _ranked(knowledge: Knowledge, role: str, coupling: Coupling) -> list[Known]:
     return sorted(single, key=lambda x: CAUTION / len(x.record(kind)) ** 0.5 - x.effect(coupling))
 
 
-def _proven(record: Sequence[bool]) -> bool:
+def _proven(known: Known, coupling: Coupling) -> bool:
+    """Whether both the screens of its class and any rule of thumb speak for it."""
+    record = known.record(coupling)
+    if known.rule and known.score(coupling) < GOOD_SCORE:
+        return False
     return len(record) >= FEWEST_SCREENS and 2 * sum(record) > len(record)
 
 

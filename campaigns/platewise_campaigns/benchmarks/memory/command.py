@@ -53,8 +53,8 @@ def memory(
             tables.append(figures)
         elif one is Trial.MISLEADING:
             methods = ("cold", "shuffled", "inverted")
-            data[one] = found = _hits([*transfer.SUBSTRATES], methods, chosen, 8, out)
-            tables += [_compared(found, plates, chosen) for plates in (4, 8)]
+            data[one] = found = _hits([*transfer.SUBSTRATES], methods, chosen, 4, out)
+            tables.append(_compared(found, 4, chosen))
         else:
             check_method(BAYBE) if one is Trial.BAYBE else None
             names = [*transfer.SUBSTRATES][: 1 if one is Trial.PUBLIC else None]
