@@ -47,6 +47,7 @@ OPTIONS = {
     "correct": "Replace stored results",
     "overrule": "Overrule",
     "without": "Leave some reagents out",
+    "map": "Setup",
     "to-come": "Still to come",
 }
 """By option, what its field is called."""

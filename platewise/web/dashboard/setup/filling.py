@@ -9,7 +9,7 @@ from typing import Any
 from platewise.web.dashboard.setup.layout import GROUPS, WHOLE, Field, Group
 from platewise_agent.core.errors import PlatewiseError
 
-_FILES = ("substances", "kit")
+_FILES = ("substances", "kit", "map")
 
 
 @dataclass
@@ -102,7 +102,7 @@ def _texts(one: Field, table: dict[str, Any], folder: Path) -> dict[str, str]:
     if key in _FILES and value is not None:
         if isinstance(value, str):
             value = folder / value.replace("\\", "/")
-        elif key == "kit":
+        elif key != "substances":
             return {}
     text = "" if value is None else _tidy(one.keys[key][1].show(value))
     return {one.name: text} | ({f"{one.name}.key": key} if len(one.keys) > 1 else {})

@@ -187,8 +187,17 @@ GROUPS = (
         ),
     ),
     Group(
+        "results",
+        "The analysis",
+        (
+            _pick("quadrant", "Stamped with A1 at", _plain("A1", "A2", "B1", "B2"), "not stamped"),
+            _one("map", "Or a map, pasted from Excel", n.MAP, "vial\twell\n1\tA1"),
+        ),
+        "Optional: where the wells went, if they are analysed in other places.",
+    ),
+    Group(
         "results.compounds",
-        "Peaks in the instrument’s reports",
+        "",
         (
             _pick("kind", "It is", _plain(*_COMPOUNDS), "as its name says"),
             _one("time", "Retention time, min", n.NUMBER),
@@ -196,7 +205,7 @@ GROUPS = (
             _one("structure", "SMILES", rare=True),
             _one("mz", "m/z", n.NUMBER, rare=True),
         ),
-        "Optional. The product and the substrates are found by mass, which is enough for area %.",
+        "In an instrument’s report, the product and the substrates are found by mass.",
         "named",
         "compound",
     ),

@@ -29,7 +29,7 @@ def two_targets(campaign):
         ('Use `platewise accept "a b" --plate 2`.', "Use “Accept the results”."),
         ("Use `platewise answer a spoiled --plate 2`.", "Use “It is spoiled”."),
         ("It is approved. Send it with `platewise run a`.", "It is approved."),
-        ("is no well; give --map for numbered vials", "is no well"),
+        ("is no well; give --out for a copy", "is no well"),
         ("Late; give --wait 3. It goes on.", "Late. It goes on."),
         ("'--odd' is not a level; choose a--b", "'--odd' is not a level; choose a--b"),
     ],

@@ -10,7 +10,7 @@ from platewise import Campaign
 from platewise.web.dashboard.setup.layout import GROUPS
 from platewise_campaigns.examples import example_names, example_text
 from tests.bench import edit, run_plate
-from tests.platewise.web.dashboard.forms import HOME, press, said, soup, values
+from tests.platewise.web.dashboard.forms import HOME, press, said, save, soup, upload, values
 
 NEW = {
     "name": "amination",
@@ -275,3 +275,10 @@ def test_whatever_is_typed_gets_an_answer_beside_the_form(client, campaign):
     for _ in range(40):
         typed = {name: rng.choice(odd) for name in rng.sample(names, 3)}
         assert client.post(f"{HOME}/setup", data=sent | typed).status_code in (200, 422), typed
+
+
+def test_a_pasted_map_leads_from_vials_to_wells(client, campaign):
+    campaign.propose()
+    said(change(client, {"results/0/map": "vial\twell\n1\tA4\n2\tA3\n3\tA2\n4\tA1"}))
+    save(client, upload(client, b"vial,yield\n1,10\n2,20\n3,30\n4,40\n", plate=1))
+    assert campaign.results()["yield"].tolist() == [40, 30, 20, 10]
