@@ -14,13 +14,14 @@ from pydantic import Field
 
 from platewise_agent.core.conditions import Condition
 from platewise_agent.core.errors import nearest
-from platewise_agent.spec.forbid import MAX_RULES, Clause, Rule
+from platewise_agent.spec.forbid import Clause, Rule
 from platewise_agent.spec.section import Section
 
 if TYPE_CHECKING:
     from platewise_agent.spec.factors import FactorSpec
 
 MAX_REQUIREMENTS = 20
+MAX_GROUPS = 2500  # enough for a sum of four ranges in twenty steps each
 EXAMPLE = 'write it like "base >= 2 * acid + 0.5"'
 
 _SPELLINGS = str.maketrans({"≥": ">=", "≤": "<=", "−": "-", "–": "-", "×": "*", "·": "*"})
@@ -57,8 +58,8 @@ class Requirement(Section):
             levels = [(name, [*map(float, factors[name].levels)]) for name in names]
             for rule in comparison.breaking(levels, comparison.constant):
                 rules.append(rule)
-                if len(rules) > MAX_RULES:
-                    cause = f"it rules out more than {MAX_RULES:,} groups of levels, the limit"
+                if len(rules) > MAX_GROUPS:
+                    cause = f"it rules out more than {MAX_GROUPS:,} groups of levels, the limit"
                     raise ValueError(f"{cause}; give its factors larger steps")
         return rules
 
