@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -128,15 +128,22 @@ class _Baybe:
     hard: HardLab
     proposer: BaybeProposer = field(default_factory=BaybeProposer)
     seen: list[Observation] = field(default_factory=list)
-    plates: list[tuple[Well, ...]] = field(default_factory=list)
+    plates: list[list[Well]] = field(default_factory=list)
 
     def propose(self) -> list[dict]:
-        taken = [well.condition for wells in self.plates for well in wells]
-        history = History(self.seen, taken, next_plate=len(self.plates) + 1)
-        self.plates.append(
-            wells := self.proposer(self.hard.spec, history, self.hard.conditions).wells
-        )
-        return [{"name": w.name, "condition": w.condition, "interval": []} for w in wells]
+        spec, (first, *_) = self.hard.spec, self.hard.conditions
+        varied = {name: f for name, f in spec.factors.items() if len(f.levels) > 1}  # as it demands
+
+        def part(condition: Condition) -> Condition:
+            return {name: condition[name] for name in varied}
+
+        seen = [replace(one, condition=part(one.condition)) for one in self.seen]
+        taken = [part(well.condition) for wells in self.plates for well in wells]
+        history = History(seen, taken, next_plate=len(self.plates) + 1)
+        spec, offered = spec.model_copy(update={"factors": varied}), map(part, self.hard.conditions)
+        wells = self.proposer(spec, history, list(offered)).wells
+        self.plates.append([Well(well.name, {**first, **well.condition}) for well in wells])
+        return [{"name": w.name, "condition": w.condition, "interval": []} for w in self.plates[-1]]
 
     def ingest(self, plate: int, columns: dict[str, list], dead: bool) -> dict:
         ((name, target),), limit = self.hard.spec.targets.items(), self.hard.lab.options.loq
