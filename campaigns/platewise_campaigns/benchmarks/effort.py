@@ -30,7 +30,7 @@ WAYS = ("Free", "Budget", "Grid", "Budget of the grid")
 
 
 def effort(
-    seeds: Annotated[int, typer.Option(min=1, help="Campaigns for each figure.")] = 5,
+    seeds: Annotated[int, typer.Option(min=1, help="Campaigns for each figure.")] = 10,
     first_seed: Annotated[int, typer.Option(min=0)] = 1000,
     plates: Annotated[int, typer.Option(min=2)] = 3,
     max_actions: Annotated[int, typer.Option(min=1)] = 120,
