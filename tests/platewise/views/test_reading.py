@@ -12,6 +12,7 @@ from bs4 import BeautifulSoup
 from platewise import Campaign
 from platewise.views.contents_map import contents_map
 from platewise.views.plate_map import plate_map
+from platewise.views.report import Report
 from platewise.views.svg import short_names
 from platewise.views.words import measures
 from platewise.views.workbook import campaign_workbook
@@ -103,3 +104,22 @@ def test_imported_rows_keep_their_own_numbers(tmp_path, drafted):
         start(tmp_path / "c").ingest(table)
     sheet = pd.read_excel(io.BytesIO(campaign_workbook(Campaign.open(tmp_path / "c").state())))
     assert sheet["experiment"].tolist() == [row[:6] for row in rows]
+
+
+def test_a_pair_that_only_with_rules_out_is_no_gap(tmp_path):
+    (tmp_path / "campaign.toml").write_text(
+        '[factors.metal]\nlabels = ["Pd", "Ni", "Cu"]\n[factors.ligand]\nlabels = ["L1", "L2"]\n'
+        'only_with = { metal = ["Pd", "Ni"] }\n[targets.yield]\n'
+    )
+    rows = [
+        ("Cu", "n/a", 10),
+        ("Pd", "L1", 90),
+        ("Pd", "L2", 12),
+        ("Ni", "L1", 85),
+        ("Ni", "L2", 9),
+    ]
+    campaign = Campaign.open(tmp_path)
+    campaign.ingest(pd.DataFrame(rows * 3, columns=["metal", "ligand", "yield"]))
+    found = Report(campaign).findings
+    assert found.anchor == ("ligand", "L1")
+    assert not any(factor.has_gaps for factor in found.explored)
