@@ -2,18 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from platewise_adapters.notebooks.dosed import as_dosed
 from platewise_agent.chemistry.names import reagent_named
 from platewise_agent.chemistry.structures import canonical
 from platewise_agent.core.conditions import Condition, level_text, snap
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.units import known_unit
 from platewise_agent.domain.history import Outcome
-from platewise_agent.dosing.doses import Dose, Doser, UndosableError
-from platewise_agent.dosing.procedure import procedure_of
+from platewise_agent.dosing.contents import Added
+from platewise_agent.dosing.doses import Doser
 from platewise_agent.intake.drafting import vocabulary
 from platewise_agent.loop import Campaign
 from platewise_agent.loop.experiments import Experiment
@@ -53,10 +53,8 @@ def export_surf(campaign: Campaign, out: Path | str, force: bool = False) -> int
     state = campaign.state()
     if not state.trusted:
         raise PlatewiseError(f"{state.spec.name} has no result to export; ingest some first")
-    versions = state.ledger.versions.items()
-    dosers = {row: Doser(procedure_of(v.spec)) for row, v in versions if v.spec.dosing}
     slots: dict[tuple[str, str, int], str] = {}
-    rows = [_row(state, one, dosers.get(one.well.version), slots) for one in state.trusted]
+    rows = [_row(state, *well, slots) for well in as_dosed(state)]
     seen = dict.fromkeys(heading for row in rows for heading in row if heading not in _CONSTANT)
     order = sorted(seen, key=lambda x: (*_ROLES, x.partition("_")[0]).index(x.partition("_")[0]))
     frame = pd.DataFrame(rows, columns=[*_CONSTANT, *order, *{"comment"} - seen.keys()])
@@ -65,19 +63,21 @@ def export_surf(campaign: Campaign, out: Path | str, force: bool = False) -> int
 
 
 def _row(
-    state: Snapshot, experiment: Experiment, doser: Doser | None, slots: dict[Any, str]
+    state: Snapshot,
+    experiment: Experiment,
+    doser: Doser | None,
+    added: list[Added],
+    slots: dict[Any, str],
 ) -> dict[str, Any]:
     spec, condition = state.spec, experiment.as_run
     row: dict[str, Any] = {"rxn_id": f"{spec.name} {experiment.place}".replace(" ", "_")}
     row |= {"source_id": spec.name, "rxn_name": spec.reaction.kind}
-    doses = _doses(doser, experiment)
-    if doser and doses:
-        scale = doser.procedure.dosing.scale
-        micromoles = float(str(experiment.well.condition.get(str(scale), scale)))
+    if doser and added:
+        micromoles = doser.scale(experiment.well.condition)
         row["scale_mol"] = snap(micromoles / 1e6)
         if volume := doser.volume(experiment.well.condition):
             row["concentration_mol_l"] = snap(micromoles / volume)
-        components = list(_dosed(state, condition, doses, micromoles))
+        components = list(_dosed(state, condition, added, micromoles))
     else:
         components = list(_named(state, condition))
     count: Counter[tuple[str, str]] = Counter()
@@ -94,41 +94,26 @@ def _row(
     return row | _results(spec, experiment)
 
 
-def _doses(doser: Doser | None, experiment: Experiment) -> dict[str, tuple[Dose, ...]]:
-    """By step, for a well that was set up as `[dosing]` then said."""
-    if doser and experiment.well.plate is not None and not experiment.actuals:
-        with suppress(UndosableError):
-            found: dict[str, tuple[Dose, ...]] = {}
-            stages = zip(
-                doser.procedure.stages, doser.doses(experiment.well.condition), strict=True
-            )
-            for stage, doses in stages:
-                found[stage.name] = found.get(stage.name, ()) + doses
-            return found
-    return {}
-
-
 def _dosed(
-    state: Snapshot, condition: Condition, steps: dict[str, tuple[Dose, ...]], scale: float
+    state: Snapshot, condition: Condition, added: list[Added], scale: float
 ) -> Iterator[_Component]:
     spec = state.spec
     own = {step.add: spec.smiles_of(step) for step in spec.dosing.steps} if spec.dosing else {}
     reacting = set(spec.reaction_in(condition).substrates.values())
     solvents: dict[str, float] = defaultdict(float)
-    for step, doses in steps.items():
-        for dose in doses:
-            name = dose.stock.substance
-            smiles = own.get(step) or _smiles(state, step, name)
-            if dose.stock.form == "solvent" or _role(step, name) == "solvent":
-                solvents[name] += dose.volume or 0
-                continue
-            role = "startingmat" if smiles and canonical(smiles) in reacting else _role(step, name)
-            amount = dose.micromoles and dose.micromoles / scale
-            yield _Component(step, role, name, smiles, amount)
-            if dose.stock.solvent:
-                solvents[dose.stock.solvent] += dose.volume or 0
-        if step == "evaporate":
-            solvents.clear()
+    for one in added:
+        step, dose, name = one.stage.name, one.dose, one.dose.stock.substance
+        is_solvent = dose.stock.form == "solvent" or _role(step, name) == "solvent"
+        if is_solvent and not (one.late and step in spec.factors):
+            if not (one.dried or one.late):
+                solvents[name] += dose.volume
+            continue
+        smiles = own.get(step) or _smiles(state, step, name)
+        role = "startingmat" if smiles and canonical(smiles) in reacting else _role(step, name)
+        amount = dose.micromoles and dose.micromoles / scale
+        yield _Component(step, "reagent" if is_solvent else role, name, smiles, amount)
+        if one.solvent:
+            solvents[one.solvent] += dose.volume
     for name, volume in sorted(solvents.items(), key=lambda pair: -pair[1]):
         share = round(volume / sum(solvents.values()), 4) if volume else None
         yield _Component("", "solvent", name, _smiles(state, "solvent", name), share)

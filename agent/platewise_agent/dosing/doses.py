@@ -95,8 +95,7 @@ class Doser:
         stages = self.procedure.stages
         found = [self._added(stage, condition) if stage.step.add else () for stage in stages]
         if (index := next((i for i, s in enumerate(stages) if s.step.do == "top up"), -1)) >= 0:
-            sealed = next((i for i, s in enumerate(stages) if s.step.do == "seal"), len(stages))
-            held = self._fill(found[:sealed])[-1]
+            held = self._fill(found[: self.procedure.sealed])[-1]
             found[index] = self._top_up(stages[index], condition, held)
         capacity = self.procedure.equipment.plate.capacity
         if (fullest := max(self._fill(found))) > capacity + 1e-6:
@@ -114,12 +113,16 @@ class Doser:
             for group in self.procedure.additions
         ]
 
+    def scale(self, condition: Condition) -> float:
+        """The µmol of the limiting reagent."""
+        return _value(self._dosing.scale, condition)
+
     def volume(self, condition: Condition) -> float | None:
         """The reaction's volume in µL, if `[dosing]` gives one."""
         if self._dosing.concentration is not None:
             if not (molarity := _value(self._dosing.concentration, condition)):
                 raise UndosableError("concentration", "the concentration is 0; give it a value")
-            return _value(self._dosing.scale, condition) / molarity
+            return self.scale(condition) / molarity
         return None if self._dosing.volume is None else _value(self._dosing.volume, condition)
 
     def rack(self, stock: Stock) -> Labware:
@@ -205,7 +208,7 @@ class Doser:
         if reagent.measure in ("equivalents", "mol_percent"):
             share = amount / 100 if reagent.measure == "mol_percent" else amount
             atoms = reagent.metals if stage.step.as_metal else 1
-            return _value(self._dosing.scale, condition) * share / atoms
+            return self.scale(condition) * share / atoms
         volume = self._stated_volume(reagent, condition)
         if reagent.stock is not None:
             return volume * reagent.stock

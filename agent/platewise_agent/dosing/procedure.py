@@ -52,6 +52,12 @@ class Procedure:
         numbered = groupby(enumerate(self.stages), lambda one: one[1].step.premix or one[0])
         return [[index for index, _ in group] for _, group in numbered]
 
+    @cached_property
+    def sealed(self) -> int:
+        """The index of the stage that starts the reaction: the seal, or else one past the last."""
+        seals = (n for n, stage in enumerate(self.stages) if stage.step.do == "seal")
+        return next(seals, len(self.stages))
+
     @property
     def settings(self) -> list[str]:
         """The factors that no step doses, such as the temperature."""

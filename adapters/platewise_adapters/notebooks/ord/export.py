@@ -2,9 +2,11 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from platewise_adapters.notebooks.dosed import as_dosed
 from platewise_adapters.notebooks.ord import terms
 from platewise_adapters.notebooks.ord.files import dataset_pb2, reaction_pb2, save
 from platewise_agent.chemistry.reagents import find_reagent
@@ -12,8 +14,8 @@ from platewise_agent.chemistry.structures import canonical
 from platewise_agent.core.conditions import Condition, level_text
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.domain.history import Outcome
-from platewise_agent.dosing.doses import Dose, Doser, UndosableError
-from platewise_agent.dosing.procedure import procedure_of
+from platewise_agent.dosing.contents import Added
+from platewise_agent.dosing.doses import Dose
 from platewise_agent.loop import Campaign
 from platewise_agent.loop.comparing import result_text
 from platewise_agent.loop.experiments import Experiment
@@ -49,20 +51,17 @@ def export_ord(
         smiles = canonical(product) if product else ""
     except ValueError as error:
         raise PlatewiseError(f"--product: {error}; correct it") from None
-    dosers = {
-        row: Doser(procedure_of(version.spec))
-        for row, version in state.ledger.versions.items()
-        if version.spec.dosing is not None
-    }
     name = spec.name + " (simulated)" * state.simulated
     dataset = dataset_pb2.Dataset(name=name, description=f"The platewise campaign {name}.")
     created = {"time": {"value": datetime.now(UTC).isoformat(timespec="seconds")}}
     created["person"] = {"name": author, "email": str(email)}
-    for experiment in state.trusted:
+    for experiment, doser, added in as_dosed(state):
         record = dataset.reactions.add(
             reaction_id=terms.reaction_id(key, experiment), provenance={"record_created": created}
         )
-        if not _dosed_inputs(record, dosers.get(experiment.well.version), experiment):
+        if doser and added:
+            _dosed_inputs(record, doser.procedure.spec, added)
+        else:
             _named_inputs(record, state, experiment.as_run)
         reaction = spec.reaction_in(experiment.as_run)
         _reactants(record, reaction.substrates)
@@ -72,31 +71,17 @@ def export_ord(
     return len(dataset.reactions)
 
 
-def _dosed_inputs(record: Any, doser: Doser | None, experiment: Experiment) -> bool:
-    """With amounts and in order, for a well that was set up as `[dosing]` then said."""
-    if doser is None or experiment.well.plate is None or experiment.actuals:
-        return False
-    try:
-        stages = zip(doser.procedure.stages, doser.doses(experiment.well.condition), strict=True)
-    except UndosableError:
-        return False
-    factors = doser.procedure.spec.factors.values()
+def _dosed_inputs(record: Any, spec: Spec, added: list[Added]) -> None:
+    """With amounts, and in order. `spec` is the one that the well was dosed by."""
+    factors = spec.factors.values()
     known = {n: one.smiles for factor in factors for n, one in (factor.substances or {}).items()}
-    actions = [stage.step.do for stage in doser.procedure.stages]
-    # What evaporates after the plate is sealed was the reaction's solvent.
-    setting_up = actions[: actions.index("seal")] if "seal" in actions else actions
-    order = 0
-    for index, (stage, doses) in enumerate(stages):
-        if smiles := doser.procedure.spec.smiles_of(stage.step):
+    for order, (stage, own) in enumerate(groupby(added, lambda one: one.stage), start=1):
+        if smiles := spec.smiles_of(stage.step):
             known[stage.name] = smiles
-        if doses:
-            order += 1
-            key = stage.name if stage.name not in record.inputs else f"{stage.name} ({order})"
-            record.inputs[key].addition_order = order
-            for dose in doses:
-                dried = dose.by == "pre-dosed" or "evaporate" in setting_up[index:]
-                _dose(record.inputs[key], dose, terms.role_of(stage.name), known, dried)
-    return bool(order)
+        key = stage.name if stage.name not in record.inputs else f"{stage.name} ({order})"
+        record.inputs[key].addition_order = order
+        for one in own:
+            _dose(record.inputs[key], one.dose, terms.role_of(stage.name), known, one.dried)
 
 
 def _dose(added: Any, dose: Dose, role: str, smiles: dict[str, str], dried: bool) -> None:

@@ -1,11 +1,11 @@
 """What a condition uses for each gram of product, from the recipe and a true yield."""
 
 from dataclasses import dataclass
-from itertools import takewhile
 
 from platewise_agent.chemistry.solvents import find_solvent
 from platewise_agent.core.conditions import Condition
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.dosing.contents import Added, added_to
 from platewise_agent.dosing.doses import Dose, Doser
 from platewise_agent.dosing.procedure import Stage, procedure_of
 from platewise_agent.spec import Spec
@@ -43,33 +43,19 @@ def economy(
         return Economy(lacking="[reaction] gives no product")
     if yields[0] < 1:
         return Economy(lacking="next to no product is expected")
-    scale = (
-        condition[spec.dosing.scale] if isinstance(spec.dosing.scale, str) else spec.dosing.scale
-    )
-    made = float(str(scale)) * MolWt(parse(product)) * min(yields[0], 100) / 1e5  # mg
+    doser = Doser(procedure_of(spec))
+    made = doser.scale(condition) * MolWt(parse(product)) * min(yields[0], 100) / 1e5  # mg
     per_gram = None if cost is None else 1000 * cost / made
     try:
-        return Economy(_milligrams(spec, condition) / made, per_gram)
+        return Economy(_milligrams(spec, added_to(doser, condition)) / made, per_gram)
     except PlatewiseError as error:
         return Economy(None, per_gram, str(error).partition(";")[0])
 
 
-def _milligrams(spec: Spec, condition: Condition) -> float:
-    procedure, dissolved, solvent = procedure_of(spec), 0.0, 0.0
-    every = zip(procedure.stages, Doser(procedure).doses(condition), strict=True)
-    carriers: list[Dose] = []
-    for stage, doses in takewhile(lambda one: one[0].step.do not in ("seal", "wait"), every):
-        if stage.step.do == "evaporate":
-            carriers.clear()
-        for dose in doses:
-            if dose.stock.form == "solvent":
-                carriers.append(dose)
-            else:
-                dissolved += _substance(stage, dose)
-                carriers += [dose] * bool(dose.stock.solvent and dose.by != "pre-dosed")
-    for dose in carriers:
-        solvent += dose.volume * _density(spec, dose.stock.solvent or dose.stock.substance)
-    return dissolved + solvent
+def _milligrams(spec: Spec, added: list[Added]) -> float:
+    reagents = (one for one in added if not one.late and one.dose.stock.form != "solvent")
+    dissolved = sum(_substance(one.stage, one.dose) for one in reagents)
+    return dissolved + sum(x.dose.volume * _density(spec, x.solvent) for x in added if x.solvent)
 
 
 def _substance(stage: Stage, dose: Dose) -> float:

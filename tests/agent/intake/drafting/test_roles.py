@@ -210,3 +210,17 @@ def test_an_export_in_surf_has_the_recipes_amounts(tmp_path):
         **{"scale_mol": "1e-05", "concentration_mol_l": "0.05", "product_1_yield": "0.1025"},
     }
     assert {key: row[key] for key in expected} == expected
+
+
+def test_an_export_in_surf_has_the_solvent_that_the_reaction_ran_in(tmp_path):
+    from tests.agent.loop.test_changes import RECIPE
+
+    quench = 'add = "acetic acid"\nequivalents = 2\nstock = 0.2\nsolvent = "water"'
+    work_up = ('do = "seal"', 'do = "evaporate"', quench)
+    text = RECIPE + "".join(f"\n[[dosing.steps]]\n{step}\n" for step in work_up)
+    run_plate(campaign := start(tmp_path, text))
+    export_surf(campaign, tmp_path / "out.surf")
+    table = read_table(tmp_path / "out.surf")
+    row = dict(zip(table.header, table.rows[0], strict=True))
+    assert (row["solvent_1_name"], row["solvent_1_fraction"]) == ("toluene", "1")
+    assert "solvent_2_name" not in row

@@ -116,7 +116,10 @@ steps = [
     {{ add = "ligand", mol_percent = 10, form = "solution", stock = 0.1, solvent = "THF" }},
     {{ do = "evaporate" }},
     {{ add = "base", equivalents = 2, form = "solid" }},
+    {{ do = "wait" }},
     {{ add = "halide", equivalents = 1, form = "solution", stock = 0.5 }},
+    {{ do = "seal" }},
+    {{ add = "water", volume = 100 }},
 ]
 [method]
 prior = "none"
