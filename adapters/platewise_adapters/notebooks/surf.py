@@ -10,7 +10,7 @@ from platewise_agent.chemistry.names import reagent_named
 from platewise_agent.chemistry.structures import canonical
 from platewise_agent.core.conditions import Condition, level_text, snap
 from platewise_agent.core.errors import PlatewiseError
-from platewise_agent.core.units import known_unit
+from platewise_agent.core.units import TEMPERATURES, TIMES, converted, known_unit
 from platewise_agent.domain.history import Outcome
 from platewise_agent.dosing.contents import Added
 from platewise_agent.dosing.doses import Doser
@@ -28,12 +28,12 @@ _CONSTANT = (
     "concentration_mol_l",
 )
 _ROLES = ("startingmat", "reagent", "catalyst", "ligand", "additive", "solvent", "product")
-_SETTINGS: dict[str, dict[str, tuple[float, float]]] = {
-    "temperature_deg_c": {"°C": (1, 0), "K": (1, -273.15), "°F": (5 / 9, -160 / 9)},
-    "time_h": {"d": (24, 0), "h": (1, 0), "min": (1 / 60, 0), "s": (1 / 3600, 0)},
-    "concentration_mol_l": {"M": (1, 0), "mM": (0.001, 0)},
+_SETTINGS = {
+    "temperature_deg_c": ("°C", TEMPERATURES),
+    "time_h": ("h", TIMES),
+    "concentration_mol_l": ("M", ("M", "mM")),
 }
-"""By heading and a factor's unit: what to multiply its levels by, and then add."""
+"""By heading: its unit, and those that a factor may have."""
 
 
 class _Component(NamedTuple):
@@ -152,12 +152,11 @@ def _smiles(state: Snapshot, factor: str, name: str) -> str:
 def _setting(spec: Spec, name: str, condition: Condition) -> dict[str, Any]:
     """Under the format's heading, if no other factor has such a unit, and else under its own."""
     level, unit = condition[name], known_unit(spec.factors[name].unit)
-    for heading, units in _SETTINGS.items():
+    for heading, (wanted, units) in _SETTINGS.items():
         alike = [x for x in spec.factors.values() if known_unit(x.unit) in units]
         of_one_reagent = heading.startswith("conc") and vocabulary.is_reagent(stem(name))
         if unit in units and len(alike) == 1 and not of_one_reagent:
-            times, plus = units[str(unit)]
-            return {heading: snap(float(str(level)) * times + plus)}
+            return {heading: converted(float(str(level)), str(unit), wanted)}
     own = spec.factors[name].unit
     return {f"{name} ({own})" if own else name: level_text(level)}
 

@@ -8,38 +8,39 @@ from functools import cache
 from platewise_agent.chemistry.names import reagent_named
 from platewise_agent.chemistry.reagents import reagents
 from platewise_agent.core.conditions import level_text
+from platewise_agent.core.units import TEMPERATURES, converted, known_unit
 from platewise_agent.spec import FactorSpec, Spec
 from platewise_agent.tables import heading_key, parse_number, split_unit
 
-_OFFSETS = {"°c": 0.0, "c": 0.0, "degc": 0.0, "celsius": 0.0, "k": -273.15}
 _MIXTURE = re.compile(r"\s*[/+:]\s*|\s+\(?\d+:\d+\)?$")
 
 
 def boiling_warnings(spec: Spec) -> list[str]:
     """A line for each solvent that no `forbid` rule keeps below its boiling point."""
     warnings = []
-    for heat, offset in _temperatures(spec):
+    for heat, unit in _temperatures(spec):
         for factor, solvent, boils in _solvents(spec):
+            limit = converted(boils, "°C", unit)
             too_hot = [
                 value
                 for value in map(float, spec.factors[heat].levels)
-                if value + offset > boils and not _forbidden(spec, {factor: solvent, heat: value})
+                if value > limit and not _forbidden(spec, {factor: solvent, heat: value})
             ]
             if too_hot:
                 warnings.append(
                     f"{solvent} has a boiling point of {boils:g} °C, and {heat} goes up to "
                     f"{level_text(max(too_hot))}; use sealed vials, or add a [[forbid]] with "
-                    f'{factor} = ["{solvent}"] and {heat} = {{ above = {boils - offset:g} }}'
+                    f'{factor} = ["{solvent}"] and {heat} = {{ above = {limit:g} }}'
                 )
     return warnings
 
 
-def _temperatures(spec: Spec) -> Iterator[tuple[str, float]]:
-    """Each factor that is a temperature, and what to add to its levels for °C."""
+def _temperatures(spec: Spec) -> Iterator[tuple[str, str]]:
+    """Each factor that is a temperature, and its unit."""
     for name, factor in spec.factors.items():
-        unit = heading_key(factor.unit).replace("º", "°").replace("oc", "°c")
-        if factor.numeric and (unit in _OFFSETS or (not unit and "temp" in name.casefold())):
-            yield name, _OFFSETS.get(unit, 0.0)
+        unit = known_unit(factor.unit or "°C" * ("temp" in name.casefold()))
+        if factor.numeric and unit in TEMPERATURES:
+            yield name, unit
 
 
 def _solvents(spec: Spec) -> Iterator[tuple[str, str, float]]:

@@ -122,3 +122,14 @@ def test_only_a_rule_that_covers_every_hot_well_lifts_the_warning(tmp_path):
     rule = {"solvent": ["THF"], "temperature": {"above": 66}}
     assert not boiling_warnings(spec_of(tmp_path, [rule], **factors))
     assert boiling_warnings(spec_of(tmp_path, [{**rule, "base": ["A"]}], **factors))
+
+
+@pytest.mark.parametrize(
+    ("unit", "cool", "hot"), [("°F", 140, 160), ("kelvin", 330, 345), ("degrees C", 60, 70)]
+)
+def test_a_solvent_boils_in_any_unit_of_temperature(tmp_path, unit, cool, hot):
+    def warned(top):
+        heat = {"values": [cool - 10, top], "unit": unit}
+        return boiling_warnings(spec_of(tmp_path, solvent={"labels": ["THF"]}, heat=heat))
+
+    assert warned(hot) and not warned(cool)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from platewise_adapters.notebooks.ord import terms
 from platewise_adapters.notebooks.ord.records import Compound, Record, read_records
-from platewise_agent.core.conditions import SET_JOINER, level_text, snap
+from platewise_agent.core.conditions import SET_JOINER, level_text
 from platewise_agent.core.errors import InputError
+from platewise_agent.core.units import converted
 from platewise_agent.core.wording import first_few
 from platewise_agent.intake import LevelReader
 from platewise_agent.loop import Campaign
@@ -68,12 +69,14 @@ class _Matcher:
         rest = {f"{name} {x}" for name, x in record.levels.items() if name not in cells}
         if record.celsius is not None and self._temperature:
             name, unit = self._temperature
-            cells.setdefault(name, level_text(snap(record.celsius + 273.15 * (unit == "KELVIN"))))
+            cells.setdefault(
+                name, level_text(converted(record.celsius, "°C", terms.TEMPERATURES[unit]))
+            )
         elif record.celsius is not None and not record.levels:
             rest.add(f"{record.celsius:g} °C")
         if record.hours is not None and self._time:
             name, unit = self._time
-            cells.setdefault(name, level_text(snap(record.hours / terms.HOURS[unit])))
+            cells.setdefault(name, level_text(converted(record.hours, "h", terms.TIMES[unit])))
         elif record.hours is not None and not record.levels:
             rest.add(f"{record.hours:g} h")
         self._found |= cells.keys()

@@ -11,6 +11,7 @@ import numpy as np
 from platewise_adapters.notebooks.ord import terms
 from platewise_adapters.notebooks.ord.files import load
 from platewise_agent.core.conditions import snap
+from platewise_agent.core.units import converted
 
 Setting = tuple[float | str, str]
 """A number and its unit, or a text and no unit."""
@@ -23,7 +24,6 @@ _UNITS = {
     **{"MICROMOLE": (1, "µmol"), "NANOMOLE": (1e-3, "µmol")},
     **{"LITER": (1e6, "µL"), "MILLILITER": (1e3, "µL")},
     **{"MICROLITER": (1, "µL"), "NANOLITER": (1e-3, "µL")},
-    **{unit: (hours, "h") for unit, hours in terms.HOURS.items()},
 }
 # What is read elsewhere, is logged during a reaction, or only says where it stood.
 _NO_SETTINGS = {
@@ -107,16 +107,9 @@ def _records(reaction: Any) -> Iterator[tuple[Record, list[_Measured]]]:
         for key in sorted(metadata)
         if key.startswith(terms.FACTOR)
     }
-    setpoint = reaction.conditions.temperature.setpoint
-    degrees = _number(setpoint.value)
-    celsius = {
-        "CELSIUS": degrees,
-        "KELVIN": snap(degrees - 273.15),
-        "FAHRENHEIT": snap((degrees - 32) / 1.8),
-    }.get(_word(setpoint, "units"))
+    celsius = _in_unit(reaction.conditions.temperature.setpoint, terms.TEMPERATURES, "°C")
     for outcome in reaction.outcomes:
-        per_unit = terms.HOURS.get(_word(outcome.reaction_time, "units"))
-        hours = per_unit and snap(_number(outcome.reaction_time.value) * per_unit)
+        hours = _in_unit(outcome.reaction_time, terms.TIMES, "h")
         simulated = terms.SIMULATED in metadata
         record = Record(
             reaction.reaction_id,
@@ -154,9 +147,17 @@ def _settings(message: Any, lead: str) -> Iterator[tuple[str, Setting]]:
 
 
 def _quantity(message: Any) -> tuple[float, str]:
+    if (hours := _in_unit(message, terms.TIMES, "h")) is not None:
+        return hours, "h"
     word = _word(message, "units")
     scale, unit = _UNITS.get(word, (1, word.lower().replace("_", " ")))
     return snap(_number(message.value) * scale), unit
+
+
+def _in_unit(message: Any, units: dict[str, str], to: str) -> float | None:
+    """None unless the quantity is in one of these `units` of the schema."""
+    unit = units.get(_word(message, "units"))
+    return None if unit is None else converted(_number(message.value), unit, to)
 
 
 def _compound(key: str, component: Any) -> Compound:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 
+from platewise_agent.core.units import known_unit
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.spec import Spec
 
@@ -11,15 +12,8 @@ FACTOR = "platewise factor "
 
 SIMULATED = "platewise simulated"
 
-HOURS = {"DAY": 24.0, "HOUR": 1.0, "MINUTE": 1 / 60, "SECOND": 1 / 3600}
-
-_TIME_UNITS = {
-    "DAY": ("d", "day", "days"),
-    "HOUR": ("h", "hr", "hrs", "hour", "hours"),
-    "MINUTE": ("min", "mins", "minute", "minutes"),
-    "SECOND": ("s", "sec", "seconds"),
-}
-_TEMPERATURE_UNITS = {"CELSIUS": ("°c", "c", "℃", "degc", "ºc"), "KELVIN": ("k",)}
+TIMES = {"DAY": "d", "HOUR": "h", "MINUTE": "min", "SECOND": "s"}
+TEMPERATURES = {"CELSIUS": "°C", "KELVIN": "K", "FAHRENHEIT": "°F"}
 _ROLES = {
     "SOLVENT": r"solvent",
     "CATALYST": r"catalyst|ligand|metal",
@@ -30,11 +24,11 @@ _ROLES = {
 
 def temperature_factor(spec: Spec) -> tuple[str, str] | None:
     """The factor that is the reaction's temperature, and the schema's name for its unit."""
-    return _only(spec, _TEMPERATURE_UNITS, r"(reaction[ _])?(t|temp\w*)")
+    return _only(spec, TEMPERATURES, r"(reaction[ _])?(t|temp\w*)")
 
 
 def time_factor(spec: Spec) -> tuple[str, str] | None:
-    return _only(spec, _TIME_UNITS, r"(reaction[ _])?(t|time\w*|duration|hours)")
+    return _only(spec, TIMES, r"(reaction[ _])?(t|time\w*|duration|hours)")
 
 
 def role_of(name: str) -> str:
@@ -47,11 +41,11 @@ def reaction_id(campaign_key: str | None, experiment: Experiment) -> str:
     return "ord-" + hashlib.sha256(f"{campaign_key} {experiment.place}".encode()).hexdigest()[:32]
 
 
-def _only(spec: Spec, units: dict[str, tuple[str, ...]], names: str) -> tuple[str, str] | None:
+def _only(spec: Spec, units: dict[str, str], names: str) -> tuple[str, str] | None:
     found = [
         (name, unit)
         for name, factor in spec.factors.items()
-        for unit, spellings in units.items()
-        if factor.numeric and factor.unit.lower() in spellings and re.fullmatch(names, name, re.I)
+        for unit, ours in units.items()
+        if factor.numeric and known_unit(factor.unit) == ours and re.fullmatch(names, name, re.I)
     ]
     return found[0] if len(found) == 1 else None

@@ -2,7 +2,7 @@
 
 import re
 
-from platewise_agent.core.units import TEMPERATURES, known_unit
+from platewise_agent.core.units import TEMPERATURES, TIMES, known_unit
 from platewise_agent.tables.headings import CODING, REAGENT, split_unit, stem, words
 
 _BOOKKEEPING = re.compile(
@@ -92,5 +92,5 @@ def dimension(heading: str) -> str:
     unit, text = known_unit(split_unit(heading)[1]), " ".join(words(heading))
     if unit in TEMPERATURES or re.search(r"\btemp", text):
         return "temperature"
-    timed = unit in ("d", "h", "min", "s") or re.search(r"\b(time|duration|res\w*|flow)\b", text)
+    timed = unit in TIMES or re.search(r"\b(time|duration|res\w*|flow)\b", text)
     return "time" if timed else "other"
