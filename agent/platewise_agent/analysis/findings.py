@@ -158,19 +158,10 @@ def _explored(state: Snapshot, anchor: tuple[str, Level] | None) -> Iterator[Exp
         counts, met = _counts(every, name), _counts(beside, name)
         untried, once = ([x for x in factor.levels if counts[x] == n] for n in (0, 1))
         others = factor.levels if anchor and name != anchor[0] else ()
-        apart = [
-            x for x in others if counts[x] and not met[x] and not _forbidden(state, anchor, name, x)
-        ]
+        held = dict([anchor]) if anchor else {}
+        unmet = (x for x in others if counts[x] and not met[x])
+        apart = [x for x in unmet if not state.spec.rules_against({**held, name: x})]
         yield Explored(name, len(factor.levels), untried, once, apart)
-
-
-def _forbidden(state: Snapshot, anchor: tuple[str, Level] | None, name: str, level: Level) -> bool:
-    """Whether the two levels alone break a rule."""
-    pair = dict([(name, level), *filter(None, [anchor])])
-    return any(
-        all(each in pair and clause.matches(pair[each]) for each, clause in rule.items())
-        for rule in state.spec.rules
-    )
 
 
 def _counts(conditions: Sequence[Condition], factor: str) -> Counter[Level]:

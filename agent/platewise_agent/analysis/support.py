@@ -22,10 +22,9 @@ class Support:
 def support(state: Snapshot, condition: Condition) -> Support:
     """For a campaign with at least one result."""
     spec, far, cautions, untried = state.spec, False, [], []
-    for rule in spec.rules:
-        if all(clause.matches(condition[name]) for name, clause in rule.items()):
-            levels = listed([condition_text({name: condition[name]}, spec) for name in rule])
-            cautions.append(f"The campaign file forbids {levels}. Do not run this condition.")
+    for rule in spec.rules_against(condition):
+        levels = listed([condition_text({name: condition[name]}, spec) for name in rule])
+        cautions.append(f"The campaign file forbids {levels}. Do not run this condition.")
     for text in (one.rule for one in spec.require if not one.met_by(condition)):
         cautions.append(f"The campaign file requires {text}. Do not run this condition.")
     for name, factor in spec.factors.items():

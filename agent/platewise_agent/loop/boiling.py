@@ -24,7 +24,7 @@ def boiling_warnings(spec: Spec) -> list[str]:
             too_hot = [
                 value
                 for value in map(float, spec.factors[heat].levels)
-                if value > limit and not _forbidden(spec, {factor: solvent, heat: value})
+                if value > limit and not spec.rules_against({factor: solvent, heat: value})
             ]
             if too_hot:
                 warnings.append(
@@ -73,10 +73,3 @@ def _by_structure() -> dict[str, float | None]:
     from platewise_agent.chemistry.structures import canonical
 
     return {canonical(r.smiles): r.boiling_point for r in reagents() if r.role == "solvent"}
-
-
-def _forbidden(spec: Spec, levels: dict[str, str | float]) -> bool:
-    return any(
-        all(name in levels and clause.matches(levels[name]) for name, clause in rule.items())
-        for rule in spec.rules
-    )

@@ -12,7 +12,7 @@ from platewise_agent.spec.database import DatabaseUrl
 from platewise_agent.spec.dosing import DosingSpec, StepSpec
 from platewise_agent.spec.edits import ChangeSpec
 from platewise_agent.spec.factors import FactorSpec, Per
-from platewise_agent.spec.forbid import MAX_RULES, Rule, implied_rules, spelt_out
+from platewise_agent.spec.forbid import MAX_RULES, Rule, breaks, implied_rules, spelt_out
 from platewise_agent.spec.memory import MemorySpec
 from platewise_agent.spec.notebook import NotebookSpec
 from platewise_agent.spec.plate import PlateSpec
@@ -92,10 +92,12 @@ class Spec(Section):
 
     def forbids(self, condition: Condition) -> bool:
         """Whether a condition breaks one of the `rules`, or of `require`."""
-        return not all(one.met_by(condition) for one in self.require) or any(
-            all(clause.matches(condition[name]) for name, clause in rule.items())
-            for rule in self.rules
-        )
+        met = all(one.met_by(condition) for one in self.require)
+        return not met or bool(self.rules_against(condition))
+
+    def rules_against(self, levels: Condition) -> list[Rule]:
+        """Those of the `rules` that these levels break, whatever the other factors are."""
+        return [rule for rule in self.rules if breaks(rule, levels)]
 
     @property
     def goals(self) -> dict[str, TargetSpec]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import field_validator, model_validator
 
 from platewise_agent.chemistry.solvents import Chem21, Ich
-from platewise_agent.core.conditions import Level, level_text
+from platewise_agent.core.conditions import Condition, Level, level_text
 from platewise_agent.core.errors import nearest
 from platewise_agent.core.wording import listed
 from platewise_agent.spec.section import Number, Section
@@ -74,6 +74,11 @@ class Clause(Section):
 
 
 Rule = dict[str, Clause]
+
+
+def breaks(rule: Rule, levels: Condition) -> bool:
+    """Whether a condition, or a part of one, meets every line of a rule that is `spelt_out`."""
+    return all(name in levels and clause.matches(levels[name]) for name, clause in rule.items())
 
 
 def rule_faults(rule: Rule, factors: Mapping[str, "FactorSpec | None"]) -> Iterator[str]:

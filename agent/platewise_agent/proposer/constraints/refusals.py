@@ -7,7 +7,7 @@ from platewise_agent.core.conditions import Condition, level_text
 from platewise_agent.dosing.doses import Doser, UndosableError
 from platewise_agent.dosing.procedure import procedure_of
 from platewise_agent.spec import Spec
-from platewise_agent.spec.forbid import Rule, implied_rules, spelt_out
+from platewise_agent.spec.forbid import breaks, implied_rules, spelt_out
 from platewise_agent.spec.plate_rules import level_fault, stated_levels
 
 
@@ -36,13 +36,13 @@ class Refusals:
                 yield f"has {name} {level_text(condition[name])}, which the file does not offer"
         for number, rule in enumerate(spec.forbid, start=1):
             exempt = len(rule) == 1 and self.is_control(condition)
-            if not exempt and _matches(spelt_out(rule, factors), condition):
+            if not exempt and breaks(spelt_out(rule, factors), condition):
                 yield f"is ruled out by forbid (item {number})"
         for number, requirement in enumerate(spec.require, start=1):
             if not (requirement.met_by(condition) or self.is_control(condition)):
                 yield f"is ruled out by require (item {number})"
         for name in factors:
-            if any(_matches(rule, condition) for rule in implied_rules(name, factors)):
+            if any(breaks(rule, condition) for rule in implied_rules(name, factors)):
                 yield f"is ruled out by the only_with of {name}"
         if (kits := spec.plate.kit) and not any(kit.vials_for(condition) for kit in kits):
             levels = ", ".join(level_text(condition[name]) for name in kits[0].factors)
@@ -52,7 +52,3 @@ class Refusals:
                 self._doser.doses(condition)
             except UndosableError as error:
                 yield f"cannot be dosed: {error}"
-
-
-def _matches(rule: Rule, condition: Condition) -> bool:
-    return all(clause.matches(condition[name]) for name, clause in rule.items())
