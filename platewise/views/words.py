@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from platewise_agent.core.conditions import Condition, Level, level_text
+from platewise_agent.core.conditions import Condition, Level
 from platewise_agent.domain.plates import Estimate
 from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.experiments import Experiment
@@ -105,8 +105,7 @@ def measures_of(state: Snapshot, simulated_lab: bool) -> dict[str, Measure]:
 
 
 def level_words(spec: Spec, factor: str, level: Level) -> str:
-    """`XPhos`, `80 °C` or `none`."""
-    return f"{level_text(level) or 'none'} {spec.factors[factor].unit}".strip()
+    return spec.factors[factor].text(level)
 
 
 def condition_lines(spec: Spec, condition: Condition) -> str:

@@ -6,7 +6,6 @@ from statistics import NormalDist, median
 
 import numpy as np
 
-from platewise_agent.core.conditions import level_text
 from platewise_agent.domain.peaks import AssignedPeak, Kind
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.peaks import analysis_of
@@ -150,8 +149,8 @@ def _splits(spec: Spec, wells: Sequence[Experiment]) -> Iterator[tuple[str, np.n
             for part in dict.fromkeys(part for found in parts for part in found):
                 yield f"{name} {part}", np.array([part in found for found in parts])
             continue
-        numbers, unit = np.array(levels), f" {factor.unit}".rstrip()
+        numbers = np.array(levels)
         for cut in np.unique(np.quantile(numbers, [0, 0.25, 0.5, 0.75, 1], method="nearest")):
-            amount = f"{name} {level_text(float(cut))}{unit}"
+            amount = f"{name} {factor.text(float(cut))}"
             yield f"{amount} or more", numbers >= cut
             yield f"{amount} or less", numbers <= cut

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from platewise_agent.core.conditions import Condition, level_text
+from platewise_agent.core.conditions import Condition
 from platewise_agent.spec import Spec
 
 
@@ -29,7 +29,7 @@ class Answer:
 def condition_text(condition: Condition, spec: Spec) -> str:
     """`ligand XPhos, temperature 80 °C`, for a condition or a part of one."""
     return ", ".join(
-        f"{name} {level_text(condition[name]) or 'none'} {factor.unit}".rstrip()
+        f"{name} {factor.text(condition[name])}"
         for name, factor in spec.factors.items()
         if name in condition
     )

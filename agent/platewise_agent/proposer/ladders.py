@@ -11,7 +11,6 @@ from itertools import zip_longest
 
 import numpy as np
 
-from platewise_agent.core.conditions import level_text
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.space import distinct
 
@@ -65,7 +64,7 @@ class Ladders:
             for f, rung in (step for steps in zip_longest(*ladders) for step in steps if step):
                 row, factor = leader.copy(), space.factors[f]
                 row[space.layout.slots[f].start] = rung
-                was = f"{level_text(factor.levels[self.unvaried[f]])} {factor.spec.unit}".strip()
+                was = factor.spec.text(factor.levels[self.unvaried[f]])
                 yield row, f"Ladder: a good condition at another {factor.name}, so far only {was}."
 
     @property

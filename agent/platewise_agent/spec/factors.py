@@ -139,6 +139,10 @@ class FactorSpec(OldFactor, Opinion):
             return solvent.chem21, solvent.ich
         return ("unranked", "unlisted") if self.adds(name) else ()
 
+    def text(self, level: Level) -> str:
+        """A level for a sentence: `XPhos`, `80 °C` or `none`."""
+        return f"{level_text(level) or 'none'} {self.unit}".strip()
+
     def parts(self, level: Level) -> dict[str, float]:
         """The names in a level, each with its fraction of a mixture or else 1."""
         if isinstance(level, str) and self.mix is not None and level != self.absent:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from platewise_agent.core.conditions import Condition, Level, level_text
+from platewise_agent.core.conditions import Condition, Level
 from platewise_agent.core.formats import well_position
 from platewise_agent.core.wording import listed
 from platewise_agent.loop.account.plates import NEARLY_ALL
@@ -76,25 +76,22 @@ def _clauses(spec: Spec, name: str, wells: Sequence[Condition], failures: int) -
             places[part].append(place)
     bits = {level: _bits(some, len(wells)) for level, some in places.items()}
 
-    def shown(level: Level) -> str:
-        return f"{level_text(level)} {factor.unit}".strip()
-
     if factor.numeric:
         for side, order in (("less", sorted(bits)), ("more", sorted(bits, reverse=True))):
             held = 0
             for level in order[:-1]:
                 held |= bits[level]
-                yield f"{name} {shown(level)} or {side}", held
+                yield f"{name} {factor.text(level)} or {side}", held
         return
     order = sorted(bits, key=lambda level: -_lift(bits[level], failures))
     held = 0
     for count, level in enumerate(order, start=1):
         if (bits[level] & failures).bit_count() < 2:
             continue
-        yield f"{name} {shown(level)}", bits[level]
+        yield f"{name} {factor.text(level)}", bits[level]
         if _lift(bits[level], failures) > 0.5:
             held |= bits[level]
-            names = sorted(shown(x) for x in order[:count] if bits[x] & ~held == 0)
+            names = sorted(factor.text(x) for x in order[:count] if bits[x] & ~held == 0)
             if len(names) > 1:
                 yield f"{name} {' or '.join(listed(names).rsplit(' and ', 1))}", held
 
