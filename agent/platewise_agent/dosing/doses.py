@@ -48,20 +48,19 @@ class Stock:
     @property
     def name(self) -> str:
         if self.parts:
-            held = " + ".join(
-                f"{x.substance} {x.molarity * share:.3g} M" if x.molarity else x.substance
-                for x, share in self.parts
-                if x.form != "solvent"
-            )
-            return (
-                held
-                + " slurry" * (self.form == "slurry")
-                + f" in {self.solvent}" * bool(self.solvent)
-            )
+            held = " + ".join(x._in_premix(share) for x, share in self.parts if x.form != "solvent")
+            slurry = " slurry" * (self.form == "slurry")
+            return held + slurry + f" in {self.solvent}" * bool(self.solvent)
         if self.molarity is None:
             return self.substance + " (neat)" * (self.form == "neat")
         slurry = " slurry" * (self.form == "slurry")
         return f"{self.substance} {self.molarity:.10g} M{slurry} in {self.solvent}"
+
+    def _in_premix(self, share: float) -> str:
+        """With its strength, since a bench sheet tells stocks apart by their names."""
+        if self.molarity is None:
+            return f"{self.substance} {100 * share:.3g} vol%"
+        return f"{self.substance} {self.molarity * share:.3g} M"
 
     def weight(self, micromoles: float) -> float | None:
         """The mg to weigh for so many µmol, if the molecular weight is known."""

@@ -128,6 +128,22 @@ def test_following_the_sheet_gives_every_well_its_amounts(seed):
     assert actions == plan.effort.actions
 
 
+def test_premixes_that_differ_in_a_neat_liquid_have_different_names():
+    steps = [
+        {"add": "halide", "equivalents": 1, "stock": 0.5, "mw": 200, "premix": "all"},
+        {"add": "DBU", "volume": "DBU volume", "premix": "all"},
+        {"do": "top up", "premix": "all"},
+    ]
+    dosing = {"robot": None, "plate": {"capacity": 300}, "volume": 100, "solvent": "THF"}
+    factors = {"DBU volume": {"values": [5, 10], "unit": "µL"}}
+    spec = spec_of(dosing | {"steps": steps}, factors=factors, plate={"size": 2})
+    wells = (Well("A1", {"DBU volume": 5.0}), Well("A2", {"DBU volume": 10.0}))
+    plate = Plate(1, "test-P001", PlateState.PROPOSED, spec, 0, wells)
+    text = BeautifulSoup(page(plan_plate(spec, plate), plate), "html.parser").text
+    assert "halide 0.1 M + DBU 5 vol% in THF: 100\xa0µL into A1" in text
+    assert "halide 0.1 M + DBU 10 vol% in THF: 100\xa0µL into A2" in text
+
+
 def test_a_pattern_in_every_other_column_comes_from_a_source_plate():
     dosing = {"robot": None, "plate": {"capacity": 300}, "channels": 8, "volume": None}
     spec = spec_of(dosing, plate={"format": 96})
