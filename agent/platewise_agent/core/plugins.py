@@ -6,10 +6,12 @@ from typing import Any
 
 from platewise_agent.core.errors import PlatewiseError, nearest
 
+_every = cache(entry_points)  # one look at the installed packages serves all kinds
+
 
 @cache
 def _installed(kind: str) -> EntryPoints:
-    return entry_points(group=f"platewise.{kind}s")
+    return _every().select(group=f"platewise.{kind}s")
 
 
 def names(kind: str) -> list[str]:

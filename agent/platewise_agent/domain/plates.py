@@ -76,6 +76,10 @@ class Plate:
         """A row per filled well: its levels, each target's estimate, and the reason."""
         import pandas as pd
 
+        return pd.DataFrame(self.columns())
+
+    def columns(self) -> dict[str, list]:
+        """The same as lists, for a caller that can do without loading pandas."""
         columns: dict[str, list] = {"well": [well.name for well in self.wells]}
         for name in self.spec.factors:
             levels = (well.condition[name] for well in self.wells)
@@ -88,4 +92,4 @@ class Plate:
             prices = Prices(self.spec)
             columns[COST] = [prices.of(well.condition) for well in self.wells]
         columns["reason"] = [well.reason for well in self.wells]
-        return pd.DataFrame(columns)
+        return columns

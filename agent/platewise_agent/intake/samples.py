@@ -1,16 +1,10 @@
 """Sample names, by which results find their plate and well again."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from platewise_agent.core.formats import ROW_NAMES, well_position
 from platewise_agent.domain.plates import Plate
 from platewise_agent.intake.wells import parse_well
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _NAME = re.compile(
     r"(?<![a-z])([b-df-hj-np-tv-z]{6})[-_ ]p(\d{3,6})(?!\d)(?:[-_ ]([a-z]{1,2}\d{1,2})(?!\d))?",
@@ -24,19 +18,15 @@ def sample_name(plate: Plate, well: str) -> str:
     return f"{plate.id}-{ROW_NAMES[row]}{column + 1:02d}"
 
 
-def sample_list(plate: Plate) -> pd.DataFrame:
+def sample_list(plate: Plate) -> dict[str, list]:
     """What to load into the UPLC: each sample's name and its position on the analysis plate."""
-    import pandas as pd
-
     from platewise_agent.intake.analysis import position_of
 
     wells = [well.name for well in plate.wells]
-    return pd.DataFrame(
-        {
-            "sample_name": [sample_name(plate, well) for well in wells],
-            "position": [position_of(well, plate.spec.results) for well in wells],
-        }
-    )
+    return {
+        "sample_name": [sample_name(plate, well) for well in wells],
+        "position": [position_of(well, plate.spec.results) for well in wells],
+    }
 
 
 def find_name(text: str) -> tuple[str, str | None] | None:

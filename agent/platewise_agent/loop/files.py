@@ -10,8 +10,9 @@ from platewise_agent.domain.labs import Withdrawing
 from platewise_agent.domain.plates import Plate, PlateState
 from platewise_agent.intake import sample_list
 from platewise_agent.store import Ledger
-from platewise_agent.tables import table_bytes, write_atomically
+from platewise_agent.tables import write_atomically
 from platewise_agent.tables.outputs import file_digest
+from platewise_agent.tables.write import csv_bytes
 
 if TYPE_CHECKING:
     from platewise_agent.loop.workspace import Workspace
@@ -28,7 +29,7 @@ def samples_file(folder: Path, number: int) -> Path:
     return folder / "samples" / f"samples-{number:03}.csv"
 
 
-_VIEWS = {plate_file: Plate.to_frame, samples_file: sample_list}
+_VIEWS = {plate_file: Plate.columns, samples_file: sample_list}
 
 
 def make_room(folder: Path, plate: Plate) -> None:
@@ -41,7 +42,7 @@ def write_files(folder: Path, plate: Plate) -> None:
     """Write those of a plate's files that are missing."""
     for path, view in _VIEWS.items():
         if not (file := path(folder, plate.number)).exists():
-            write_atomically(file, table_bytes(view(plate)))
+            write_atomically(file, csv_bytes(view(plate)))
 
 
 def note_written(work: "Workspace", plate: int, file: Path) -> None:

@@ -21,8 +21,9 @@ from platewise_agent.space import Space
 from platewise_agent.surrogates import Belief, Model, Prediction, Surrogate, Training
 from platewise_agent.surrogates.blend import BY_RANK, forgiving, normal_scores
 from platewise_agent.surrogates.draws import expansion
+from platewise_agent.surrogates.explained import CHUNK
 from platewise_agent.surrogates.hyperparameters import KernelFamily
-from platewise_agent.surrogates.process import CHUNK, Process
+from platewise_agent.surrogates.process import Process
 from platewise_agent.surrogates.scale import Scale
 
 FOR_WEIGHTS = 400

@@ -6,7 +6,8 @@ since a well can fail by accident but cannot succeed by one.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 
 import numpy as np
 from scipy.special import ndtri
@@ -50,7 +51,7 @@ class Blend:
         return Belief(
             mean=np.sum([weight * part.mean for weight, part in parts], axis=0),
             sd=np.sqrt(np.sum([weight * part.sd**2 for weight, part in parts], axis=0)),
-            covariance=lambda at: np.sum([w * part.covariance(at) for w, part in parts], axis=0),
+            covariance=lambda at: reduce(iadd, (w * part.covariance(at) for w, part in parts)),
         )
 
     @cached_property

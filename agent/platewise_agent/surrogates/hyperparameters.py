@@ -1,15 +1,14 @@
 """The kernel's hyperparameters: the posterior's mode (MAP) by exact gradients, and its spread."""
 
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from platewise_agent.space import EMPTY, Space
-from platewise_agent.surrogates.gaussian import likelihood_slope
-from platewise_agent.surrogates.kernel import Kernel, Term, term_factors
+from platewise_agent.surrogates.kernel import STRIP, Kernel, Term, term_factors
 from platewise_agent.surrogates.terms import Smooth, form_of
 
 MIN_NOISE = 1e-4
@@ -85,56 +84,66 @@ class KernelFamily:
 
 
 class _Posterior:
-    """That of the weights. Terms keep only the tried levels, since each costs its square."""
+    """That of the weights. A term is worked out for each different choice of levels in the results.
+
+    `members` say which of the tried levels each choice holds, and `choices` which one each result
+    made. `made` has the latter as 0 and 1, for all terms side by side.
+    """
 
     def __init__(self, family: KernelFamily, rows: np.ndarray, scaled: np.ndarray) -> None:
-        self.family, self.scaled, self.forms, self.members = family, scaled, [], []
+        self.family, self.scaled = family, scaled
+        self.forms, self.members, self.choices = [], [], []
         for factor, form in zip(family.factors, family.forms, strict=True):
             part = rows[:, family.layout.slots[factor]]
+            different, choice = np.unique(part, axis=0, return_inverse=True)
             tried = np.unique(part[part != EMPTY])
             self.forms.append(form.among(tried))
-            self.members.append((part[:, :, None] == tried).sum(axis=1, dtype=float))
+            self.members.append((different[:, :, None] == tried).sum(axis=1, dtype=float))
+            self.choices.append(choice.ravel())
+        counts = [len(held) for held in self.members]
+        self.made = np.hstack([np.eye(n)[c] for n, c in zip(counts, self.choices, strict=True)])
+        self.columns = [slice(*ends) for ends in pairwise(np.cumsum([0, *counts]))]
         # Made once: asking the system for fresh matrices took as long as the arithmetic.
-        *self.parts, self.gram, self.slope, self.scratch = np.empty(
-            (len(self.forms) + 3, len(rows), len(rows))
-        )
+        self.gram, self.scratch = np.empty((2, len(rows), len(rows)))
 
-    def _fill(self, weights: np.ndarray) -> list[tuple[float, np.ndarray, np.ndarray]]:
-        """Set `parts` and `gram`. Returns each term's `w`, `K` and the derivatives of `K`."""
-        self.gram.fill(np.exp(weights[0]))
+    def _fill(self, weights: np.ndarray) -> list[tuple]:
+        """Set `gram`. Returns each term's `w`, `K`, the derivatives of `K`, and value by choice."""
         terms = []
-        for form, held, part, place in self._each():
+        for form, held, place in zip(self.forms, self.members, self.family.places, strict=True):
             matters, (matrix, slopes) = expit(weights[place][0]), form.slopes(weights[place][1:])
-            np.matmul(held @ (matters * matrix), held.T, out=part)
-            part += 1 - matters
-            self.gram *= part
-            terms.append((matters, matrix, slopes))
+            values = held @ (matters * matrix) @ held.T + (1 - matters)
+            terms.append((matters, matrix, slopes, values))
+        spread = [(t[-1].take(c, axis=1), c) for t, c in zip(terms, self.choices, strict=True)]
+        for start in range(0, len(self.gram), STRIP):
+            strip = self.gram[start : start + STRIP]
+            strip.fill(np.exp(weights[0]))
+            for values, choice in spread:
+                strip *= values[choice[start : start + STRIP]]
         return terms
-
-    def _each(self) -> Iterator[tuple]:
-        return zip(self.forms, self.members, self.parts, self.family.places, strict=True)
 
     def loss(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The negative log density, and its gradient."""
-        terms, slope, noise = self._fill(weights), self.slope, np.exp(weights[1])
-        value = _evidence(self.gram, noise + MIN_NOISE, self.scaled, slope, self.scratch)
+        terms, noise = self._fill(weights), np.exp(weights[1])
+        value, half = _evidence(self.gram, noise + MIN_NOISE, self.scaled, self.scratch)
         gradient = self.family.precision @ (weights - self.family.prior)
         value += 0.5 * gradient @ (weights - self.family.prior)
-        gradient[1] += np.trace(slope) * noise
-        slope *= self.gram
-        gradient[0] += slope.sum()
-        for (_, held, part, place), (w, matrix, slopes) in zip(self._each(), terms, strict=True):
-            by_term = np.divide(slope, part, out=part)
-            by_levels = held.T @ by_term @ held
-            gradient[place.start] += w * (1 - w) * (np.vdot(matrix, by_levels) - by_term.sum())
+        gradient[1] += 2 * np.trace(half) * noise
+        half *= self.gram
+        summed = self.made.T @ half
+        gradient[0] += 2 * summed[self.columns[0]].sum()
+        each = zip(terms, self.members, self.columns, self.family.places, strict=True)
+        for (w, matrix, slopes, values), held, columns, place in each:
+            by_choices = 2 * (summed[columns] @ self.made[:, columns]) / values
+            by_levels = held.T @ by_choices @ held
+            gradient[place.start] += w * (1 - w) * (np.vdot(matrix, by_levels) - by_choices.sum())
             gradient[place][1:] += w * (slopes * by_levels).sum(axis=(1, 2))
         return value, gradient
 
     def information(self, weights: np.ndarray) -> np.ndarray:
         """Of the terms' weights: the prior's precision, plus Fisher's information."""
-        terms, changes = self._fill(weights), []
-        for (_, held, part, _), (w, matrix, slopes) in zip(self._each(), terms, strict=True):
-            rest = w * self.gram / part
+        each, changes = zip(self._fill(weights), self.members, self.choices, strict=True), []
+        for (w, matrix, slopes, values), members, choice in each:
+            rest, held = w * self.gram / values[np.ix_(choice, choice)], members[choice]
             changes += [rest * (1 - w) * (held @ matrix @ held.T - 1)]
             changes += [*rest * (held @ slopes @ held.T)]
         noise = (np.exp(weights[1]) + MIN_NOISE) * np.eye(len(self.gram))
@@ -143,15 +152,18 @@ class _Posterior:
 
 
 def _evidence(
-    gram: np.ndarray, noise: float, scaled: np.ndarray, slope: np.ndarray, scratch: np.ndarray
-) -> float:
-    """The negative log likelihood. `slope` gets its gradient with respect to the covariance."""
-    covariance = scratch.T
-    covariance[:] = gram
-    covariance[np.diag_indices(len(gram))] += noise
-    factor, _ = lapack.dpotrf(covariance, lower=True, overwrite_a=True)
-    log_root = np.log(np.diag(factor)).sum()
-    half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    np.add(half, half.T, out=slope)
-    np.fill_diagonal(slope, np.diag(half))
-    return 0.5 * scaled @ likelihood_slope(slope, scaled) + log_root
+    gram: np.ndarray, noise: float, scaled: np.ndarray, scratch: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The negative log likelihood, and half of its gradient with respect to the covariance.
+
+    That half is a triangle, which added to its transpose gives `likelihood_slope`.
+    """
+    diagonal = np.diag_indices(len(gram))
+    np.multiply(gram, 2, out=scratch)  # so that its inverse is halved
+    scratch[diagonal] += 2 * noise
+    factor, _ = lapack.dpotrf(scratch.T, overwrite_a=True)
+    log_root = np.log(factor[diagonal] / np.sqrt(2)).sum()
+    solved = 2 * lapack.dpotrs(factor, scaled)[0]
+    half = blas.dsyr(-0.5, solved, a=lapack.dpotri(factor, overwrite_c=True)[0], overwrite_a=True)
+    half[diagonal] /= 2
+    return 0.5 * scaled @ solved + log_root, half.T

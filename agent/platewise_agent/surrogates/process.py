@@ -8,6 +8,7 @@ import numpy as np
 from platewise_agent.annealer import Qubos
 from platewise_agent.space import Layout
 from platewise_agent.surrogates.draws import qubo_draws
+from platewise_agent.surrogates.explained import Explained, ExplainedByMany
 from platewise_agent.surrogates.gaussian import Cholesky
 from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.kernel import Kernel
@@ -17,7 +18,6 @@ from platewise_agent.surrogates.state import State
 
 MAX_FOR_WEIGHTS = 700
 MAX_RESULTS = 6000
-CHUNK = 1024
 MANY_RESULTS = 1500  # past this, solving against the results is most of any question's time
 
 
@@ -51,7 +51,6 @@ class Process:
     scaled: np.ndarray
     doubt: np.ndarray | float = 0.0
     learnt: State = field(default_factory=State)
-    _last: dict[bytes, np.ndarray] = field(default_factory=dict, init=False)
 
     @cached_property
     def root(self) -> Cholesky:
@@ -69,37 +68,18 @@ class Process:
         return self.learnt
 
     @cached_property
-    def _results(self) -> np.ndarray:
-        return self.root.whiten(self.scaled)
-
-    def _keeps(self, rows: np.ndarray) -> bool:
-        """A report asks for the prediction, belief and covariances of the same rows in turn."""
-        return len(self.rows) > MANY_RESULTS and len(rows) <= CHUNK
-
-    def _explained(self, rows: np.ndarray) -> np.ndarray:
-        key = rows.astype(np.int64).tobytes()
-        if (found := self._last.get(key)) is None:
-            self._last.clear()
-            found = self.root.whiten(self.kernel.between(rows, self.rows).T)
-            if self._keeps(rows):
-                self._last[key] = found
-        return found
+    def _explained(self) -> Explained:
+        kind = ExplainedByMany if len(self.rows) > MANY_RESULTS else Explained
+        return kind(self.kernel, self.rows, self.scaled, self.root)
 
     def belief(self, rows: np.ndarray) -> Belief:
-        mean, variance = np.empty(len(rows)), self.kernel.diagonal(rows)
-        for start in range(0, len(rows), CHUNK):
-            part = slice(start, start + CHUNK)
-            explained = self._explained(rows[part])
-            mean[part] = self._results @ explained
-            variance[part] -= np.einsum("ij,ij->j", explained, explained)
+        mean, explained = self._explained.moments(rows)
 
         def covariance(indices: np.ndarray) -> np.ndarray:
-            kept = self._keeps(rows)
-            explained = (
-                self._explained(rows)[:, indices] if kept else self._explained(rows[indices])
-            )
-            return self.kernel.between(rows[indices], rows[indices]) - explained.T @ explained
+            some = rows[indices]
+            return self.kernel.between(some, some) - self._explained.covariance(some)
 
+        variance = self.kernel.diagonal(rows) - explained
         return Belief(mean, np.sqrt(variance.clip(1e-12)), covariance)
 
     def predict(self, rows: np.ndarray) -> Prediction:

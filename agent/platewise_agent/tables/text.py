@@ -27,12 +27,15 @@ _AS_TEXT = re.compile(r'="([^"]*)"')
 
 def decode(data: bytes) -> str:
     """By its byte-order mark, else as UTF-8, else as Excel on Windows saves it."""
-    from bs4.dammit import UnicodeDammit
+    try:
+        text: str | None = data.decode() or " "
+    except UnicodeDecodeError:
+        from bs4.dammit import UnicodeDammit
 
-    # Detectors that go by statistics take a short UTF-8 table for something else.
-    found = UnicodeDammit(data or b" ", user_encodings=["utf-8", "windows-1252"])
-    text = found.unicode_markup
-    if text is None or found.contains_replacement_characters or "\0" in text:
+        # Detectors that go by statistics take a short table for something else.
+        found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text = None if found.contains_replacement_characters else found.unicode_markup
+    if text is None or "\0" in text:
         raise Unreadable("has bytes that are not text; save it as CSV UTF-8 or as .xlsx")
     return unicodedata.normalize("NFC", text).lstrip("\ufeff").rstrip("\x1a")
 

@@ -53,10 +53,20 @@ def table_bytes(frame: pd.DataFrame, suffix: str = ".csv") -> bytes:
         names = [cell_text(name) for name in frame.columns]
         records = [dict(zip(names, row, strict=True)) for row in _typed_rows(frame)]
         return json.dumps(records, indent=1).encode() + b"\n"
+    delimiter = {".csv": ",", ".tsv": "\t"}[suffix]
+    return _delimited(map(cell_text, frame.columns), frame_cells(frame), delimiter)
+
+
+def csv_bytes(columns: Mapping[str, Iterable[object]]) -> bytes:
+    """As `table_bytes`, for columns by heading."""
+    return _delimited(columns, [map(cell_text, cells) for cells in columns.values()], ",")
+
+
+def _delimited(names: Iterable[str], columns: Iterable[Iterable[str]], delimiter: str) -> bytes:
     out = io.StringIO()
-    writer = csv.writer(out, delimiter={".csv": ",", ".tsv": "\t"}[suffix])
-    writer.writerow(guard_text(cell_text(name)) for name in frame.columns)
-    writer.writerows(zip(*(map(guard_text, column) for column in frame_cells(frame)), strict=True))
+    writer = csv.writer(out, delimiter=delimiter)
+    writer.writerow(map(guard_text, names))
+    writer.writerows(zip(*(map(guard_text, column) for column in columns), strict=True))
     # Excel shows ° and µ rightly only after a byte-order mark, which plain readers trip over.
     text = out.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace")

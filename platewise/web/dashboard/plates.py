@@ -34,7 +34,7 @@ from platewise_agent.intake import sample_list
 from platewise_agent.loop import Reply, files
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.status import summary
-from platewise_agent.tables import table_bytes
+from platewise_agent.tables.write import csv_bytes
 
 MOST_REAGENTS_DRAWN = 60
 _FACTOR, _PREDICTED, _PEAKS = "by.", "predicted", "peaks"
@@ -141,10 +141,10 @@ def plate_file(served: NamedCampaign, number: int, kind: str) -> Response:
     state.wells(number)
     found = state.plate_today(number)
     if kind == "table":
-        return download(table_bytes(found.to_frame()), files.plate_file(served.folder, number).name)
+        return download(csv_bytes(found.columns()), files.plate_file(served.folder, number).name)
     if kind == "samples":
         name = files.samples_file(served.folder, number).name
-        return download(table_bytes(sample_list(found)), name)
+        return download(csv_bytes(sample_list(found)), name)
     if kind == "sheet":  # shown, so that it can be printed at once
         return html(worklists.bench_sheet(served.campaign, number).data.decode())
     return download(*worklists.worklist(served.campaign, number, kind))

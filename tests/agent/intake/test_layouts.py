@@ -150,7 +150,7 @@ def test_a_quadrant_of_a_larger_analysis_plate(make_bench):
     bench = make_bench(results={"quadrant": "B2"})
     text = "Location,yield\n1:A,99\n2:B,10\n24:B,20\n2:D,30\n"
     assert bench.values(text) == {"A1": 10, "A12": 20, "B1": 30}
-    assert list(sample_list(bench.plates[0])["position"][[0, 11, 12]]) == ["B2", "B24", "D2"]
+    assert [sample_list(bench.plates[0])["position"][n] for n in (0, 11, 12)] == ["B2", "B24", "D2"]
     assert "not of quadrant B2" in bench.refusal("well,yield\nB1,4\nB2,5\n")
 
 

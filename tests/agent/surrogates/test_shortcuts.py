@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,17 +38,22 @@ def test_the_fitted_weights_are_the_mode_of_the_whole_kernel(sets_are_empty):
     assert min(loss(mode + step) for step in (*steps, *-steps)) > loss(mode) - 0.05
 
 
-def test_a_process_that_keeps_its_last_solve_believes_the_same(monkeypatch):
+@pytest.mark.parametrize("noise", [0, 10])
+def test_a_process_of_many_results_believes_the_same(monkeypatch, noise):
+    """It remembers rows, and whitens in single precision, which no noise at all tries hardest."""
     spec = parse_spec({"factors": LONG, "targets": {"yield": {}}}, Path())
     space, rng = Space.of(spec), np.random.default_rng(0)
-    rows, one, other = np.split(space.layout.sample(60, rng), 3)
-    model = fit(Training(space, spec.targets["yield"], rows, rows[:, 0] / 3), rng)
+    rows, one, other = np.split(space.layout.sample(240, rng), [200, 220])
+    other = np.vstack([other, one[:5], rows[:5], other[:2]])
+    values = rows[:, 0] / 3 + rng.normal(0, noise, len(rows))
+    model = fit(Training(space, spec.targets["yield"], rows, values), rng)
 
-    def answers():
+    def answers(model):
         first, second, some = model.belief(one), model.belief(other), np.array([7, 2])
         spreads = first.covariance(some).ravel(), second.covariance(some).ravel()
-        return np.concatenate([first.mean, second.sd, *spreads, model.predict(other).low])
+        return np.concatenate([first.mean, second.mean, second.sd**2, *spreads])
 
-    solved_each_time = answers()
+    exact = answers(model)
     monkeypatch.setattr("platewise_agent.surrogates.process.MANY_RESULTS", 0)
-    assert answers() == pytest.approx(solved_each_time)
+    monkeypatch.setattr("platewise_agent.surrogates.explained.COLUMNS_KEPT", 15)
+    assert 0 < np.abs(answers(replace(model)) - exact).max() < 1e-4

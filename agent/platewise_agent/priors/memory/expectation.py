@@ -13,8 +13,8 @@ from platewise_agent.priors.protocol import Expectation
 from platewise_agent.space import EMPTY, Space
 from platewise_agent.spec import Spec
 from platewise_agent.surrogates.draws import expansion
+from platewise_agent.surrogates.explained import CHUNK
 from platewise_agent.surrogates.kernel import Kernel, Term
-from platewise_agent.surrogates.process import CHUNK
 
 LEAST_SLOPE = 0.2
 CLOSENESS = (

@@ -16,9 +16,10 @@ from platewise_agent.priors.memory.source import APART, Source, Varied
 from platewise_agent.space import Factor, Layout, Space
 from platewise_agent.spec import FactorSpec, Spec, Substance
 from platewise_agent.surrogates.blend import forgiving
+from platewise_agent.surrogates.explained import CHUNK
 from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.kernel import Kernel
-from platewise_agent.surrogates.process import CHUNK, Process, subset
+from platewise_agent.surrogates.process import Process, subset
 from platewise_agent.surrogates.scale import Scale
 
 FOR_WEIGHTS = 320
