@@ -29,7 +29,7 @@ from platewise_adapters.labs.opentrons_api import (
 )
 from platewise_adapters.labs.opentrons_offsets import run_offsets
 from platewise_adapters.labs.opentrons_runs import ENDED, played, progress_of, slot_of
-from platewise_adapters.labs.opentrons_survey import Survey, take_survey
+from platewise_adapters.labs.opentrons_survey import RobotSurvey, take_survey
 from platewise_adapters.labs.robot import RobotLab, held
 from platewise_adapters.worklists.opentrons import protocol
 from platewise_agent.core.errors import InputError
@@ -228,7 +228,7 @@ class OpentronsLab(RobotLab):
             self.note_disturbance(f"the run of plate {plan.number} {now['status']} at its very end")
         return run
 
-    def _hindrance(self, survey: Survey, plan: Plan, run: Run, ours: set[str]) -> str:
+    def _hindrance(self, survey: RobotSurvey, plan: Plan, run: Run, ours: set[str]) -> str:
         """Why the robot may not start. An idle run of one of `ours` protocols is no reason."""
         baseline = self.logbook.baseline()
         if why := ". ".join(surveys.differences(survey, plan.equipment, plan)):
@@ -263,6 +263,6 @@ def _open(run: Json) -> bool:
     return run["current"] and run["status"] not in ENDED
 
 
-def _baseline(survey: Survey) -> Baseline:
+def _baseline(survey: RobotSurvey) -> Baseline:
     runs = tuple(run["id"] for run in survey.runs if played(run))
     return Baseline(survey.boot, survey.calibration, runs)

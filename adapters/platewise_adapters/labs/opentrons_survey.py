@@ -38,7 +38,7 @@ _SLOTS = (
 
 
 @dataclass(frozen=True)
-class Survey:
+class RobotSurvey:
     """`deck` names what fills each slot that can hold no labware. An OT-2 does not say.
 
     `stop` is why the robot must be left alone. `calibration` changes with any offset or pipette.
@@ -68,9 +68,9 @@ class Survey:
         return Fixtures(self.trashes[0], self.deck) if self.deck and self.trashes else None
 
 
-def take_survey(api: Api) -> Survey:
+def take_survey(api: Api) -> RobotSurvey:
     if api.access_control():  # the rest may need a login
-        return Survey(access_control=True)
+        return RobotSurvey(access_control=True)
     flex = (model := api.model()) == _MODELS["flex"]
     mounted, runs, deck = api.pipettes(flex), api.runs(), None
     if flex:
@@ -87,7 +87,7 @@ def take_survey(api: Api) -> Survey:
             for mount, one in mounted.items()
         },
     ]
-    return Survey(
+    return RobotSurvey(
         model=model,
         pipettes={
             mount: one.get("instrumentName", one.get("name")) for mount, one in mounted.items()
@@ -116,7 +116,7 @@ def estop_text(state: str) -> str:
     return f"the robot's emergency stop {_ESTOPS.get(state, f'is {line(state)}')}"
 
 
-def differences(survey: Survey, equipment: Equipment, plan: Plan | None) -> Iterator[str]:
+def differences(survey: RobotSurvey, equipment: Equipment, plan: Plan | None) -> Iterator[str]:
     """What keeps the robot from dosing a plate, or without a `plan` any plate."""
     if survey.access_control:
         yield (
@@ -144,7 +144,7 @@ def differences(survey: Survey, equipment: Equipment, plan: Plan | None) -> Iter
             yield f"the robot's offset for {line(other)} does not apply to {uri}; {_CHECK}"
 
 
-def cautions(survey: Survey, equipment: Equipment, plan: Plan | None) -> Iterator[str]:
+def cautions(survey: RobotSurvey, equipment: Equipment, plan: Plan | None) -> Iterator[str]:
     """What a person should know on approving."""
     if survey.stop:
         yield f"No plate starts without a further answer, because {survey.stop}."

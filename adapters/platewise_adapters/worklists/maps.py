@@ -27,7 +27,7 @@ class Strip(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PlateMap:
+class PrintedMap:
     """`key` spells out the labels that are too long for a box."""
 
     strips: list[Strip]
@@ -42,13 +42,13 @@ class Mapper:
         self._rows, self._columns = (range(min(axis), max(axis) + 1) for axis in positions)
         self._colours: dict[str, int] = {}
 
-    def map(self, labels: Mapping[str, str]) -> PlateMap:
+    def map(self, labels: Mapping[str, str]) -> PrintedMap:
         long = [label for label in dict.fromkeys(labels.values()) if len(label) > LONGEST_LABEL]
         short = {label: f"#{number}" for number, label in enumerate(long, start=1)}
         shown = {well: short.get(label, label) for well, label in labels.items()}
         parts = (self._columns[i : i + WIDEST] for i in range(0, len(self._columns), WIDEST))
         strips = [self._strip(shown, columns) for columns in parts]
-        return PlateMap(strips, {number: label for label, number in short.items()})
+        return PrintedMap(strips, {number: label for label, number in short.items()})
 
     def _strip(self, labels: Mapping[str, str], columns: range) -> Strip:
         left = {(r, c): labels.get(well_name(r, c), "") for r in self._rows for c in columns}

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
 
 from platewise_adapters.worklists.directions import Direction, amount, directions, labels
-from platewise_adapters.worklists.maps import Mapper, PlateMap
+from platewise_adapters.worklists.maps import Mapper, PrintedMap
 from platewise_agent.core.conditions import level_text
 from platewise_agent.domain.plates import Plate, Role
 from platewise_agent.dosing.equipment import TIPS_IN_A_RACK
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 LEVELS_LISTED = 6
 
 
-class Section(NamedTuple):
+class PrintedStep(NamedTuple):
     """A step with its map, unless its wells are all alike or an earlier step has the `same`."""
 
     step: DosingStep
     lines: list[Direction]
-    map: PlateMap | None
+    map: PrintedMap | None
     same: int | None
 
 
@@ -57,7 +57,7 @@ def _template() -> "Template":
     return environment.from_string(files(__package__).joinpath("sheet.html").read_text("utf-8"))
 
 
-def _settings(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[tuple[str, PlateMap | None]]:
+def _settings(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[tuple[str, PrintedMap | None]]:
     """What no step doses, and so a person must set, with a map if it differs by well."""
     for name in plan.settings:
         levels = {w.name: w.condition[name] for w in plate.wells if name in w.condition}
@@ -70,7 +70,7 @@ def _settings(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[tuple[str, P
             yield shown, mapper.map(texts) if len(every) > 1 else None
 
 
-def _sections(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[Section]:
+def _sections(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[PrintedStep]:
     drawn: dict[frozenset, int] = {}
     for step in plan.steps:
         lines, held = (
@@ -79,13 +79,13 @@ def _sections(plan: Plan, plate: Plate, mapper: Mapper) -> Iterator[Section]:
         )
         same = drawn.setdefault(frozenset(held.items()), step.number)
         if not held or (len(held) == len(plate.wells) and len(set(held.values())) == 1):
-            yield Section(step, lines, None, None)
+            yield PrintedStep(step, lines, None, None)
         elif same != step.number:
-            yield Section(step, lines, None, same)
+            yield PrintedStep(step, lines, None, same)
         else:
             if step.by == "pre-dosed" and len(amounts := {amount(x) for _, x in step.doses}) == 1:
                 lines = [Direction("In each vial", amounts.pop(), "placed as on the map")]
-            yield Section(step, lines, mapper.map(held), None)
+            yield PrintedStep(step, lines, mapper.map(held), None)
 
 
 def _deck(plan: Plan) -> Iterator[tuple[str, str, str]]:

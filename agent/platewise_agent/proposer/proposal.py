@@ -12,7 +12,7 @@ from platewise_agent.domain.outlook import Outlook
 from platewise_agent.domain.plates import Estimate, Role, Well
 from platewise_agent.proposer.acquisition.compose import objective_of
 from platewise_agent.proposer.acquisition.objective import Objective
-from platewise_agent.proposer.bench.budget import Bench
+from platewise_agent.proposer.bench.budget import BenchPlanner
 from platewise_agent.proposer.constraints.arrangement import arranged
 from platewise_agent.proposer.constraints.confounding import confounded
 from platewise_agent.proposer.constraints.draft import ChosenWell
@@ -49,7 +49,7 @@ def propose(spec: Spec, history: History, offered: Sequence[Condition] | None = 
         now = objective.now
         layout = free = arranged(now.rules, filled.entries)
         if spec.dosing:
-            layout = Bench(objective, free).planned()
+            layout = BenchPlanner(objective, free).planned()
         wells = _wells(objective, layout)
         lined = layout is not free or len(now.rules.zoned) > len(now.rules.wide)
         tangled = confounded(now, np.array([e.row for e in layout.values()])) if lined else []

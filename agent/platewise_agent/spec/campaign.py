@@ -16,7 +16,7 @@ from platewise_agent.spec.forbid import MAX_RULES, Rule, breaks, implied_rules, 
 from platewise_agent.spec.memory import MemorySpec
 from platewise_agent.spec.notebook import NotebookSpec
 from platewise_agent.spec.plate import PlateSpec
-from platewise_agent.spec.reaction import Reaction, ReactionSpec, reaction_in, substrate_factors
+from platewise_agent.spec.reaction import ReactionSpec, WellReaction, reaction_in, substrate_factors
 from platewise_agent.spec.reactivity import ReactivitySpec
 from platewise_agent.spec.require import MAX_REQUIREMENTS, Requirement
 from platewise_agent.spec.results import ResultsSpec
@@ -120,7 +120,7 @@ class Spec(Section):
         """The factors whose levels are substrates: those of a scope, or that decide the product."""
         return substrate_factors(self)
 
-    def reaction_in(self, condition: Condition) -> Reaction:
+    def reaction_in(self, condition: Condition) -> WellReaction:
         """A well's substrates and product. An empty condition gives what all wells share."""
         return reaction_in(self, condition)
 

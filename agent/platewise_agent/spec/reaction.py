@@ -30,7 +30,7 @@ Structure = Annotated[str, AfterValidator(_structure)]
 """A SMILES or a built-in reagent's name, kept as a canonical SMILES."""
 
 
-class Reaction(NamedTuple):
+class WellReaction(NamedTuple):
     """One well's substrates by role, and its product, as canonical SMILES."""
 
     substrates: dict[str, str]
@@ -123,11 +123,11 @@ def substrate_factors(spec: "Spec") -> tuple[str, ...]:
     )
 
 
-def reaction_in(spec: "Spec", condition: Condition) -> Reaction:
+def reaction_in(spec: "Spec", condition: Condition) -> WellReaction:
     substrates, product = dict(spec.reaction.substrates), spec.reaction.listed_product(condition)
     for name in spec.substrate_factors:
         substance = (spec.factors[name].substances or {}).get(str(condition.get(name)))
         if substance and substance.smiles:
             substrates[name] = _structure(substance.smiles)
             product = product or _product_in(substance.columns)
-    return Reaction(substrates, product or spec.reaction.product)
+    return WellReaction(substrates, product or spec.reaction.product)

@@ -40,7 +40,7 @@ Sum = dict[str, float]
 class Requirement(Section):
     rule: str = Field(min_length=1, max_length=300)
 
-    def comparisons(self, factors: Iterable[str]) -> "tuple[Comparison, ...]":
+    def comparisons(self, factors: Iterable[str]) -> "tuple[LinearConstraint, ...]":
         """Several for a chain such as `1 <= a + b <= 3`. A ValueError says what is wrong."""
         return _parsed(self.rule, tuple(factors))
 
@@ -65,7 +65,7 @@ class Requirement(Section):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class LinearConstraint:
     """Of a weighted sum of levels, plus a `constant`, with zero."""
 
     weights: Mapping[str, float]
@@ -110,7 +110,7 @@ def requirement_faults(
 
 
 @lru_cache(maxsize=4 * MAX_REQUIREMENTS)
-def _parsed(text: str, factors: tuple[str, ...]) -> tuple[Comparison, ...]:
+def _parsed(text: str, factors: tuple[str, ...]) -> tuple[LinearConstraint, ...]:
     # A factor's name may hold spaces and signs, so each is swapped for an identifier first.
     stand_ins = {name: f"_{number}_" for number, name in enumerate(factors)}
     names = "|".join(map(re.escape, sorted(factors, key=len, reverse=True)))
@@ -128,7 +128,7 @@ def _parsed(text: str, factors: tuple[str, ...]) -> tuple[Comparison, ...]:
         total = _added(left, right, -1)
         if not (weights := {name: x for name, x in total.items() if name and x}):
             raise ValueError(f"it depends on no factor; {EXAMPLE}")
-        found.append(Comparison(weights, total.get("", 0.0), _HOLDS[type(op)]))
+        found.append(LinearConstraint(weights, total.get("", 0.0), _HOLDS[type(op)]))
     return tuple(found)
 
 

@@ -53,7 +53,7 @@ class Injection:
     targeted: bool = False
 
 
-class Report(NamedTuple):
+class InstrumentReport(NamedTuple):
     """The injections in the order in which they were run. `format` names it in messages."""
 
     format: str

@@ -17,7 +17,7 @@ from platewise_agent.tables.injections import (
     MAX_PEAKS,
     Injection,
     Instrument,
-    Report,
+    InstrumentReport,
 )
 from platewise_agent.tables.sheet import MAX_UNPACKED_BYTES, Sheet, Unreadable
 from platewise_agent.tables.text import decode
@@ -108,7 +108,7 @@ def _texts(sizes: dict[str, int]) -> list[str]:
 
 def _of_files(names: Sequence[str], files: Iterable[tuple[str, bytes]]) -> Sheet:
     """Other files are passed over, unless they are named as the reports are."""
-    reports: dict[str, Report] = {}
+    reports: dict[str, InstrumentReport] = {}
     others = []
     for name, data in files:
         try:
@@ -134,13 +134,13 @@ def _of_files(names: Sequence[str], files: Iterable[tuple[str, bytes]]) -> Sheet
     return sheet_of(reports)
 
 
-def _within(name: str, report: Report) -> Iterator[Injection]:
+def _within(name: str, report: InstrumentReport) -> Iterator[Injection]:
     for injection in report.injections:
         place = f"{name}, {injection.place}" if name else injection.place
         yield replace(injection, place=place, data_file=f"{injection.data_file} {name}".strip())
 
 
-def _report(text: str) -> Report | None:
+def _report(text: str) -> InstrumentReport | None:
     start = _unix(text[:_START])
     for instrument in _instruments():
         if instrument.recognises(start):
@@ -151,7 +151,7 @@ def _report(text: str) -> Report | None:
             except Unreadable as error:
                 remedy = f"again export {instrument.EXPORT}"
                 raise Unreadable(f"{instrument.FORMAT}: {error}; {remedy}") from None
-            return Report(instrument.FORMAT, injections)
+            return InstrumentReport(instrument.FORMAT, injections)
     return None
 
 
@@ -159,7 +159,7 @@ def _unix(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def sheet_of(reports: Mapping[str, Report]) -> Sheet:
+def sheet_of(reports: Mapping[str, InstrumentReport]) -> Sheet:
     """The injections of all, whose places then start with the name of their file, if any."""
     if len(formats := sorted({report.format for report in reports.values()})) > 1:
         raise Unreadable(f"mixes the formats {' and '.join(formats)}; keep one")
@@ -173,4 +173,4 @@ def sheet_of(reports: Mapping[str, Report]) -> Sheet:
     if all(injection.acquired for injection in injections):
         injections.sort(key=lambda injection: injection.acquired or 0)
     rows = ((found.sample, found.position, found.data_file) for found in injections)
-    return Sheet((HEADER, *rows), report=Report(formats[0], tuple(injections)))
+    return Sheet((HEADER, *rows), report=InstrumentReport(formats[0], tuple(injections)))

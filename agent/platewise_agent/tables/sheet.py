@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, islice
 from numbers import Integral, Real
 
-from platewise_agent.tables.injections import Report
+from platewise_agent.tables.injections import InstrumentReport
 from platewise_agent.tables.numbers import decimal_marks
 
 MAX_BYTES = 100 * 2**20
@@ -36,7 +36,7 @@ class Sheet:
     cells: tuple[Row, ...] = field(repr=False)
     name: str = ""
     separator: str = ""
-    report: Report | None = field(default=None, repr=False)
+    report: InstrumentReport | None = field(default=None, repr=False)
 
     @cached_property
     def marks(self) -> frozenset[str]:

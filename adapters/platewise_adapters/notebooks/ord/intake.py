@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from platewise_adapters.notebooks.ord import terms
-from platewise_adapters.notebooks.ord.records import Compound, Record, read_records
+from platewise_adapters.notebooks.ord.records import Ingredient, Record, read_records
 from platewise_agent.core.conditions import SET_JOINER, level_text
 from platewise_agent.core.errors import InputError
 from platewise_agent.core.units import converted
@@ -59,10 +59,10 @@ class _Matcher:
             for name in self._readers
         }
         self._temperature, self._time = terms.temperature_factor(spec), terms.time_factor(spec)
-        self._levels: dict[tuple[str, Compound], str | None] = {}
+        self._levels: dict[tuple[str, Ingredient], str | None] = {}
         self._found: set[str] = set()
         self._rests: set[frozenset[str]] = set()
-        self._amounts: dict[tuple[Compound, str, frozenset], list[float]] = defaultdict(list)
+        self._amounts: dict[tuple[Ingredient, str, frozenset], list[float]] = defaultdict(list)
 
     def row(self, record: Record) -> dict[str, str]:
         cells = {name: x for name, x in record.levels.items() if name in self._spec.factors}
@@ -80,7 +80,7 @@ class _Matcher:
         elif record.hours is not None and not record.levels:
             rest.add(f"{record.hours:g} h")
         self._found |= cells.keys()
-        explained: set[Compound] = set()
+        explained: set[Ingredient] = set()
         for name in self._readers.keys() - cells.keys():
             cells[name] = self._cell(name, record.compounds, explained)
         if not record.levels:
@@ -110,7 +110,7 @@ class _Matcher:
         }:
             yield f"records of one condition differ in their amounts of {min(uneven)}"
 
-    def _cell(self, name: str, compounds: Sequence[Compound], explained: set[Compound]) -> str:
+    def _cell(self, name: str, compounds: Sequence[Ingredient], explained: set[Ingredient]) -> str:
         if self._inputs[name]:
             added = [one for one in compounds if one.input in self._inputs[name]]
             chosen = [one for one in added if not one.solvent] or added
@@ -123,7 +123,7 @@ class _Matcher:
             self._found.add(name)
         return SET_JOINER.join(sorted(levels))
 
-    def _level(self, name: str, compound: Compound) -> str | None:
+    def _level(self, name: str, compound: Ingredient) -> str | None:
         """By structure where both sides have one, since a name may be used loosely."""
         if (name, compound) not in self._levels:
             reader = self._readers[name]

@@ -32,7 +32,7 @@ _NO_SETTINGS = {
 }
 
 
-class Compound(NamedTuple):
+class Ingredient(NamedTuple):
     """`input` is the key of the addition that it is part of."""
 
     input: str
@@ -51,13 +51,13 @@ class Record:
     """
 
     id: str
-    compounds: tuple[Compound, ...]
+    compounds: tuple[Ingredient, ...]
     celsius: float | None
     hours: float | None
     levels: dict[str, str]
     results: dict[str, str]
     simulated: bool
-    amounts: dict[Compound, tuple[float, str]]
+    amounts: dict[Ingredient, tuple[float, str]]
     conditions: dict[str, Setting]
     handling: dict[str, Setting]
 
@@ -89,7 +89,7 @@ def read_records(path: Path) -> list[Record]:
 
 
 def _records(reaction: Any) -> Iterator[tuple[Record, list[_Measured]]]:
-    compounds, amounts = [], dict[Compound, tuple[float, str]]()
+    compounds, amounts = [], dict[Ingredient, tuple[float, str]]()
     handling = dict(_settings(reaction.setup, ""))
     for key in sorted(reaction.inputs):
         handling |= _settings(reaction.inputs[key], key)
@@ -160,11 +160,11 @@ def _in_unit(message: Any, units: dict[str, str], to: str) -> float | None:
     return None if unit is None else converted(_number(message.value), unit, to)
 
 
-def _compound(key: str, component: Any) -> Compound:
+def _compound(key: str, component: Any) -> Ingredient:
     known = {_word(one, "type"): one.value.strip() for one in reversed(component.identifiers)}
     smiles = known.get("SMILES") or known.get("CXSMILES", "").partition(" ")[0]
     name = known.get("NAME") or smiles or next(iter(known.values()), "")
-    return Compound(key, name, smiles, _word(component, "reaction_role") == "SOLVENT")
+    return Ingredient(key, name, smiles, _word(component, "reaction_role") == "SOLVENT")
 
 
 def _results(outcome: Any, ours: bool) -> list[_Measured]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from platewise_adapters.notebooks.ord.records import Compound, Record, Setting, read_records
+from platewise_adapters.notebooks.ord.records import Ingredient, Record, Setting, read_records
 from platewise_agent.core.conditions import SET_JOINER, level_text
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def _inputs(records: Sequence[Record]) -> Iterator[Column]:
             spellings.setdefault(one.input.strip().casefold(), one.input.strip())
     keys = {one: spellings[one.input.strip().casefold()] for r in records for one in r.compounds}
     solutions = {key for one, key in keys.items() if not one.solvent}
-    added: dict[str, list[list[Compound]]] = defaultdict(lambda: [[] for _ in records])
+    added: dict[str, list[list[Ingredient]]] = defaultdict(lambda: [[] for _ in records])
     for row, record in enumerate(records):
         for one in sorted(set(record.compounds), key=_label):
             added[keys[one] + " solvent" * (one.solvent and keys[one] in solutions)][row].append(
@@ -72,7 +72,7 @@ def _inputs(records: Sequence[Record]) -> Iterator[Column]:
 
 
 def _amounts(
-    heading: str, rows: Sequence[Sequence[Compound]], records: Sequence[Record]
+    heading: str, rows: Sequence[Sequence[Ingredient]], records: Sequence[Record]
 ) -> Iterator[dict[str, Setting]]:
     """In a mixture, what is always there has a column of its own. The rest go in their order."""
     labels = [set(map(_label, row)) for row in rows if row]
@@ -97,5 +97,5 @@ def _columns(rows: Sequence[Mapping[str, Setting]]) -> Iterator[Column]:
             yield name + f" ({min(units)})" * bool(min(units)), [x and x[0] for x in cells]
 
 
-def _label(compound: Compound) -> str:
+def _label(compound: Ingredient) -> str:
     return compound.smiles or compound.name

@@ -18,7 +18,7 @@ from platewise_agent.intake.peaks.consensus import (
     tracks,
 )
 from platewise_agent.intake.peaks.drift import Drift
-from platewise_agent.intake.peaks.masses import Match, match, strongest_ion
+from platewise_agent.intake.peaks.masses import MassMatch, match, strongest_ion
 from platewise_agent.intake.peaks.workup import Workup
 from platewise_agent.spec.peaks import PRODUCT
 from platewise_agent.tables import heading_key
@@ -32,7 +32,7 @@ _BY_NAME, _AT_ITS_TIME, _ELSEWHERE = 3, 2, 1
 
 
 @dataclass(eq=False)
-class Search:
+class CompoundSearch:
     """One compound, in the wells that may hold it. Peaks are keyed by workup and index.
 
     `named` peaks bear its label. `matches` have its mass, and `minor` ones another's far more.
@@ -41,15 +41,15 @@ class Search:
     compound: Compound
     workups: list[Workup] = field(default_factory=list)
     named: set[tuple[Workup, int]] = field(default_factory=set)
-    matches: dict[tuple[Workup, int], Match] = field(default_factory=dict)
-    minor: dict[tuple[Workup, int], Match] = field(default_factory=dict)
+    matches: dict[tuple[Workup, int], MassMatch] = field(default_factory=dict)
+    minor: dict[tuple[Workup, int], MassMatch] = field(default_factory=dict)
     consensus: Consensus | None = None
 
     @cached_property
     def usual_score(self) -> float:
         """How strongly its own peaks show its mass. 0 if they do not."""
         seen = self.consensus.track.sightings if self.consensus and self.consensus.track else ()
-        scores = [self.matches.get((one.workup, one.peak), Match()).score for one in seen]
+        scores = [self.matches.get((one.workup, one.peak), MassMatch()).score for one in seen]
         return median(scores) if scores else 0.0
 
     def would_show_in(self, peak: Peak) -> bool:
@@ -64,7 +64,9 @@ class Search:
 
     def has_its_mass(self, one: Workup, index: int) -> bool:
         """Whether a peak shows it too clearly for chance, and about as its own peaks do."""
-        return self.matches.get((one, index), Match()).score >= max(self.usual_score / 2, _CLEAR)
+        return self.matches.get((one, index), MassMatch()).score >= max(
+            self.usual_score / 2, _CLEAR
+        )
 
     @property
     def keeps_its_time(self) -> bool:
@@ -75,7 +77,7 @@ class Search:
         return there >= max(3, 0.7 * len(self.named))
 
 
-def assign(workups: Sequence[Workup], drift: Drift) -> dict[Compound, Search]:
+def assign(workups: Sequence[Workup], drift: Drift) -> dict[Compound, CompoundSearch]:
     """Set each workup's `owners`, with the doubts that choosing them leaves."""
     searches = _gather(workups)
     found = {search: _tracks(search, drift.window) for search in searches.values()}
@@ -99,10 +101,12 @@ def assign(workups: Sequence[Workup], drift: Drift) -> dict[Compound, Search]:
     return searches
 
 
-def _gather(workups: Sequence[Workup]) -> dict[Compound, Search]:
-    searches: dict[Compound, Search] = {}
+def _gather(workups: Sequence[Workup]) -> dict[Compound, CompoundSearch]:
+    searches: dict[Compound, CompoundSearch] = {}
     for one in workups:
-        ours = [searches.setdefault(compound, Search(compound)) for compound in one.compounds]
+        ours = [
+            searches.setdefault(compound, CompoundSearch(compound)) for compound in one.compounds
+        ]
         for search in ours:
             search.workups.append(one)
         for index, peak in enumerate(one.peaks):
@@ -118,7 +122,7 @@ def _gather(workups: Sequence[Workup]) -> dict[Compound, Search]:
     return searches
 
 
-def _tracks(search: Search, window: float) -> list[Track]:
+def _tracks(search: CompoundSearch, window: float) -> list[Track]:
     """The times at which it may elute, on the best evidence that there is."""
 
     def sightings(scores: dict[tuple[Workup, int], float]) -> list[Sighting]:
@@ -146,7 +150,7 @@ def _is_named(one: Workup, index: int) -> bool:
     return any(key in compound.labels for compound in one.compounds)
 
 
-def _drop_spare_products(searches: dict[Compound, Search]) -> None:
+def _drop_spare_products(searches: dict[Compound, CompoundSearch]) -> None:
     """Where the product is found under another name, its isomers are not `product` too."""
     renamed: dict[str | None, bool] = defaultdict(bool)
     for compound, search in searches.items():
@@ -157,11 +161,13 @@ def _drop_spare_products(searches: dict[Compound, Search]) -> None:
             search.consensus, search.matches, search.minor = None, {}, {}
 
 
-def _claims(one: Workup, search: Search) -> Iterator[tuple[tuple[int, float], int, str, str]]:
+def _claims(
+    one: Workup, search: CompoundSearch
+) -> Iterator[tuple[tuple[int, float], int, str, str]]:
     """Each peak that could be the compound: the claim's rank, its index, the basis, any doubt."""
     name, found = search.compound.name, search.consensus
     for index, (peak, time) in enumerate(zip(one.peaks, one.aligned, strict=True)):
-        mass = search.matches.get((one, index), Match())
+        mass = search.matches.get((one, index), MassMatch())
         gap = abs(time - found.time) / found.window if found and time else None
         if not (mass.score or (gap is not None and gap <= 1) or (one, index) in search.named):
             continue
@@ -204,7 +210,7 @@ def _is_isomer(one: Workup, index: int, found: Consensus) -> bool:
     return len(one.peaks) > 1 and _on_other_track(one, index, found) is not None
 
 
-def _note_unowned(one: Workup, search: Search) -> None:
+def _note_unowned(one: Workup, search: CompoundSearch) -> None:
     """Account for the peaks that speak for a compound and were not taken for it."""
     compound, found = search.compound, search.consensus
     name, own = compound.name, one.find(compound.name)
@@ -220,7 +226,7 @@ def _note_unowned(one: Workup, search: Search) -> None:
                 one.doubt(each, doubt)
 
 
-def _doubt_about(one: Workup, index: int, search: Search, own: list[int]) -> str:
+def _doubt_about(one: Workup, index: int, search: CompoundSearch, own: list[int]) -> str:
     """Why a peak may be the compound after all, or hide it. Its `own` peak may be none."""
     name, found, time = search.compound.name, search.consensus, one.aligned[index]
     key, owner = (one, index), one.owners.get(index)

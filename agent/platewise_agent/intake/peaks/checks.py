@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from platewise_agent.domain.peaks import Kind
-from platewise_agent.intake.peaks.assignment import MATERIAL, Search
+from platewise_agent.intake.peaks.assignment import MATERIAL, CompoundSearch
 from platewise_agent.intake.peaks.compounds import Compound
 from platewise_agent.intake.peaks.masses import strongest_ion
 from platewise_agent.intake.peaks.workup import WHOLE, Workup
@@ -31,7 +31,9 @@ def usual_standard(workups: Iterable[Workup], name: str | Kind = Kind.STANDARD) 
     return median(areas) if areas else 0.0
 
 
-def check(workups: Sequence[Workup], searches: Mapping[Compound, Search], window: float) -> None:
+def check(
+    workups: Sequence[Workup], searches: Mapping[Compound, CompoundSearch], window: float
+) -> None:
     """Add to each workup's `doubts`. Wells are compared with those of the same reaction."""
     wells = [one for one in workups if one.injection.kind == "sample" and one.peaks]
     standard = usual_standard(wells)
@@ -68,7 +70,7 @@ def _check_overlap(one: Workup, window: float) -> None:
                 one.doubt(name, f"{name}, {one.describe(own)}, overlaps {one.describe(other)}")
 
 
-def _check_purity(search: Search) -> None:
+def _check_purity(search: CompoundSearch) -> None:
     """A large peak whose spectrum is far less the compound's than usual holds something else."""
     name = search.compound.name
     own = [(one, index) for one in search.workups for index in one.find(name)]

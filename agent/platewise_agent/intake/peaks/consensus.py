@@ -19,7 +19,7 @@ _FEW = 4
 
 
 class Sighting(NamedTuple):
-    """A peak that may be a compound. `score` is 1 for a name, and else as a `Match`'s."""
+    """A peak that may be a compound. `score` is 1 for a name, and else as a `MassMatch`'s."""
 
     workup: Workup
     peak: int

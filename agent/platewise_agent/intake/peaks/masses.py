@@ -17,20 +17,20 @@ _NOTICED = 0.15  # of the tallest ion
 _CLEAN = 0.25  # the tallest ion's share of a spectrum that is more than noise
 
 
-class Match(NamedTuple):
+class MassMatch(NamedTuple):
     """`score` is at most about 1, and `ion` names the ion that gives most of it."""
 
     score: float = 0.0
     ion: str = ""
 
 
-def match(peak: Peak, compound: Compound) -> Match:
+def match(peak: Peak, compound: Compound) -> MassMatch:
     """The share of a spectrum that the compound's ions explain, in the better polarity.
 
     The weaker polarity is mostly background, so it counts less, as does an ion that lacks the
     isotopes of its halogens.
     """
-    best = Match()
+    best = MassMatch()
     if not compound.has_mass:
         return best
     expected = _by_mass(compound.structure, compound.mz)
@@ -44,8 +44,8 @@ def match(peak: Peak, compound: Compound) -> Match:
                     found[ion.name] += share * ion.weight * (1 if _whole(spectrum, ion) else 0.2)
                     break
         if found and (score := sum(found.values()) * _strength(spectrum, peak)) > best.score:
-            best = Match(score, max(found, key=found.__getitem__))
-    return best if best.score >= MATCH else Match()
+            best = MassMatch(score, max(found, key=found.__getitem__))
+    return best if best.score >= MATCH else MassMatch()
 
 
 def strongest_ion(peak: Peak) -> float | None:

@@ -17,13 +17,15 @@ from platewise_agent.intake.wells import parse_position, parse_well
 from platewise_agent.spec import Spec
 from platewise_agent.spec.peaks import PeakSpec
 from platewise_agent.tables import Table, heading_key
-from platewise_agent.tables.injections import Injection, Report
+from platewise_agent.tables.injections import Injection, InstrumentReport
 from platewise_agent.tables.numbers import is_number
 
 _CHECKS = re.compile(r"(SM|starting material|unknown ?\d*)([ _]area)?", re.I)
 
 
-def read_report(table: Table, report: Report, options: ReadingOptions, matcher: Matcher) -> Block:
+def read_report(
+    table: Table, report: InstrumentReport, options: ReadingOptions, matcher: Matcher
+) -> Block:
     """An entry for each injection of a reaction, with every target that its peaks give."""
     wanted = quantities(matcher.spec, options)
     if not wanted or options.earlier:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platewise_agent.proposer.bench.energy import Energy, Pipetting, Problem
+from platewise_agent.proposer.bench.energy import Energy, LayoutProblem, Pipetting
 
 TRIAL_SWEEPS = 6
 SWEEPS = 40
@@ -22,7 +22,7 @@ PENALTY = 1.2  # of a fault, in prices of an action, at the start
 class Chain:
     """`best` is the faultless state seen so far that is least over budget, and then worth most."""
 
-    problem: Problem
+    problem: LayoutProblem
     budget: int
     state: np.ndarray
     price: float = 1.0
@@ -159,7 +159,7 @@ class Chain:
 
 
 def anneal(
-    problem: Problem, starts: Sequence[np.ndarray], budget: int, rng: np.random.Generator
+    problem: LayoutProblem, starts: Sequence[np.ndarray], budget: int, rng: np.random.Generator
 ) -> tuple[Energy, np.ndarray] | None:
     """The best faultless state found. Each start gets a short trial, and the best one goes on."""
     chains = [Chain(problem, budget, start) for start in starts]

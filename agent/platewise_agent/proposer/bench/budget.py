@@ -18,7 +18,7 @@ from platewise_agent.dosing.procedure import procedure_of
 from platewise_agent.dosing.strokes import lines_of
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.bench.annealing import anneal
-from platewise_agent.proposer.bench.energy import Pipetting, Problem
+from platewise_agent.proposer.bench.energy import LayoutProblem, Pipetting
 from platewise_agent.proposer.bench.menu import Menu, Work
 from platewise_agent.proposer.constraints.draft import ChosenWell
 from platewise_agent.proposer.selector import selector_of
@@ -36,7 +36,7 @@ Layout = dict[str, ChosenWell]
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
+class BenchPlanner:
     """`free` is a plate that keeps every other rule. Its wells, zones and fixed wells are kept."""
 
     objective: Objective
@@ -124,7 +124,7 @@ class Bench:
         return [n for n, entry in enumerate(self._placed.values()) if id(entry) not in held]
 
     @cached_property
-    def _problem(self) -> Problem:
+    def _problem(self) -> LayoutProblem:
         now, entries = self.objective.now, list(self._placed.values())
         rows, movable = np.array([entry.row for entry in entries]), np.zeros(len(entries) + 1, bool)
         movable[self._chosen] = True
@@ -144,7 +144,7 @@ class Bench:
             )
             for way in lines_of(now.spec.plate.format)
         ]
-        return Problem(
+        return LayoutProblem(
             menu=menu,
             work=Work.of(now, menu, self.doser),
             channels=self.doser.procedure.dosing.channels or 1,

@@ -25,7 +25,7 @@ class Energy(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class LayoutProblem:
     """A state gives each well its entry in the menu, and ends with that of no well.
 
     `lines` hold the wells down the columns and along the rows, shape (lines, length) each.
@@ -69,7 +69,7 @@ class Problem:
 class Pipetting:
     """The energy when each addition is pipetted in its direction: 0 down columns, 1 along rows."""
 
-    def __init__(self, problem: Problem, directions: np.ndarray) -> None:
+    def __init__(self, problem: LayoutProblem, directions: np.ndarray) -> None:
         self.problem, self.directions = problem, directions
         offsets = len(problem.leader) * np.arange(len(directions))
         self._before = problem.neighbours[directions, 0] + offsets[:, None]
@@ -81,7 +81,7 @@ class Pipetting:
         self._middles = rows[:, rows.shape[1] // 2] + offsets[directions == 1, None]
 
     @classmethod
-    def best_for(cls, problem: Problem, state: np.ndarray) -> "Pipetting":
+    def best_for(cls, problem: LayoutProblem, state: np.ndarray) -> "Pipetting":
         additions = len(problem.work.liquids)
         down, along = (cls(problem, np.full(additions, way)).strokes(state) for way in (0, 1))
         return cls(problem, (along < down).astype(int))

@@ -20,7 +20,7 @@ from platewise_agent.space import row_keys
 CONDITIONS = 12_000
 CONDITIONS_PER_WELL = 24
 
-Option = tuple[int, ...]
+Slots = tuple[int, ...]
 """The slots of one factor."""
 
 
@@ -83,7 +83,7 @@ class Menu:
         return np.column_stack(codes) + starts[:-1], int(starts[len(varied)])
 
 
-def _numbered(rows: np.ndarray, options: list[list[Option]], slots: Sequence[slice]) -> np.ndarray:
+def _numbered(rows: np.ndarray, options: list[list[Slots]], slots: Sequence[slice]) -> np.ndarray:
     numbers = [{option: n for n, option in enumerate(levels)} for levels in options]
     found = [
         [own.get(tuple(row[part]), len(own)) for own, part in zip(numbers, slots, strict=True)]
@@ -92,7 +92,7 @@ def _numbered(rows: np.ndarray, options: list[list[Option]], slots: Sequence[sli
     return np.array(found, dtype=int).reshape(len(rows), len(options))
 
 
-def _options(now: Situation, selector: Selector, ideal: np.ndarray) -> list[list[Option]]:
+def _options(now: Situation, selector: Selector, ideal: np.ndarray) -> list[list[Slots]]:
     """The ideal plate's levels, the commonest first, and then others by their best candidate."""
     pool = Candidates.of(now.feasible, selector, now.rng).rows
     options, shares = [], []

@@ -7,7 +7,7 @@ from platewise_agent.core.conditions import Condition
 from platewise_agent.core.wording import listed
 from platewise_agent.domain.history import History
 from platewise_agent.proposer.acquisition.objective import Objective
-from platewise_agent.proposer.bench.budget import Bench
+from platewise_agent.proposer.bench.budget import BenchPlanner
 from platewise_agent.proposer.constraints.arrangement import arranged
 from platewise_agent.proposer.constraints.filling import fill_plate
 from platewise_agent.proposer.constraints.fixed import PINNED
@@ -46,7 +46,7 @@ def _faults(now: Situation) -> tuple[list[str], list[str]]:
     short = f"a plate can fill only {len(filled.entries)} of its {spec.plate.size} wells under"
     warnings = [f"{short} {filled.culprits}; loosen one, or lower size"] if filled.binding else []
     if spec.dosing and (most := spec.dosing.max_actions) and filled.worth_running:
-        bench = Bench(Objective(now, Fit({}, {})), arranged(now.rules, filled.entries))
+        bench = BenchPlanner(Objective(now, Fit({}, {})), arranged(now.rules, filled.entries))
         if (least := min(bench.grid_actions, bench.effort(bench.free).actions)) > most:
             warnings.append(
                 f"a full plate takes about {least} actions, and max_actions is {most}, so plates"
