@@ -34,7 +34,6 @@ from platewise_agent.loop.status import BEST_SHOWN, Status, status
 from platewise_agent.loop.unattended import alerts, turns
 from platewise_agent.loop.unattended.alerts import Alert
 from platewise_agent.loop.unattended.turns import Activity, Turn
-from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.workspace import Proposer, Workspace
 from platewise_agent.store import Store, Verdict
 from platewise_agent.store.logbook import Logbook, Run, StandingDeck
@@ -167,26 +166,18 @@ class Campaign:
         With a `number` the call can be repeated: it proposes only if that plate is the next.
         A `table` gives your own wells. An unrun plate that you `replace` is cancelled.
         """
-        work = self._workspace()
-        if preview:
-            return given.next_plate(work, work.read(), table, replace, max_actions, preview)
-        with work.locked() as state:
-            if number not in (None, state.next_plate):
-                return state.ledger.plate(number)
-            return given.next_plate(work, state, table, replace, max_actions, preview)
+        return given.next_plate(self._workspace(), number, table, replace, max_actions, preview)
 
     def propose_wells(self, wells: Sequence[Well], note: str = "", preview: bool = False) -> Plate:
         """Store these wells as the next plate, with predictions. A name may be left empty."""
-        work = self._workspace()
-        with work.locked() as state:
+        with self._locked() as (work, state):
             return given.store_given(work, state, wells, note, preview)
 
     def swap(
         self, plate: int, well: str | Sequence[str], condition: Mapping[str, Any] | None = None
     ) -> Plate:
         """Replace an unrun plate with one whose wells have these levels, or the next best."""
-        work = self._workspace()
-        with work.locked() as state:
+        with self._locked() as (work, state):
             return given.swap(work, state, plate, well, condition)
 
     def redo(self, plate: int, max_actions: int | None = None) -> Plate:
@@ -201,8 +192,7 @@ class Campaign:
         self, wells: str | Sequence[str], plate: int | None = None, times: int = 1, note: str = ""
     ) -> int:
         """Put these wells' conditions on the next plate, 0 or more times. Returns their number."""
-        work = self._workspace()
-        with work.locked() as state:
+        with self._locked() as (work, state):
             return reruns.rerun(work, state, wells, plate, times, note)
 
     def ingest(
@@ -254,8 +244,7 @@ class Campaign:
 
     def approve(self, plate: int | None = None) -> Plate:
         """Allow a plate to go to a lab that drives hardware."""
-        work = self._workspace()
-        with work.locked() as state:
+        with self._locked() as (work, state):
             number = decisions.approve(work, state, plate)
         return work.read().ledger.plate(number)
 
@@ -272,8 +261,7 @@ class Campaign:
 
     def draft_deck(self, plates: int = 1) -> pd.DataFrame:
         """The rows of a deck file with every stock, laid out for the robot as it is now."""
-        work = self._workspace()
-        with work.locked():
+        with self._locked() as (work, _):
             return robots.draft(work, plates)
 
     def cautions(self) -> tuple[str, ...]:
@@ -352,9 +340,8 @@ class Campaign:
         note: str = "",
     ) -> int:
         """Withdraw the results of some wells, or those read from a file. Returns their number."""
-        names = [wells] if isinstance(wells, str) else wells
         with self._changing() as (work, state):
-            return decisions.retract(work, state, names, plate, target, file, note)
+            return decisions.retract(work, state, wells, plate, target, file, note)
 
     def files(self) -> list[undoing.SavedFile]:
         """Each time that a file of results was saved, oldest first."""
@@ -383,12 +370,7 @@ class Campaign:
 
     def peaks(self, wells: Sequence[str] = (), plate: int | None = None) -> pd.DataFrame:
         """A row per peak behind the results of some wells, a plate, or the whole campaign."""
-        state = self.state()
-        if wells:
-            return peak_table(
-                find_wells(state, plate, [wells] if isinstance(wells, str) else wells)
-            )
-        return peak_table(state.experiments if plate is None else state.wells(plate))
+        return peak_table(self.state(), wells, plate)
 
     def predict(self, conditions: TableSource) -> pd.DataFrame:
         """The table, with `<target>_predicted`, `_low` and `_high` (a 90% interval)."""
@@ -423,10 +405,7 @@ class Campaign:
         """Store the plates that vary some settings by ± so much around a well, or "recommended"."""
         from platewise_agent.loop.development.robustness import store_study
 
-        if well.casefold() == "recommended":
-            well = next(iter(self.recommend().recommended.wells), well)
-        work = self._workspace()
-        with work.locked() as state:
+        with self._locked() as (work, state):
             return store_study(work, state, well, plate, vary)
 
     def studies(self) -> list[Study]:
@@ -490,9 +469,15 @@ class Campaign:
         return self.state().history
 
     @contextmanager
-    def _changing(self) -> Iterator[tuple[Workspace, Snapshot]]:
+    def _locked(self) -> Iterator[tuple[Workspace, Snapshot]]:
         work = self._workspace()
-        with work.locked() as before:
+        with work.locked() as state:
+            yield work, state
+
+    @contextmanager
+    def _changing(self) -> Iterator[tuple[Workspace, Snapshot]]:
+        """As `_locked`, for a change that may end a plate."""
+        with self._locked() as (work, before):
             yield work, before
             attending.give_up_measured(work)
         if self.refits and len(work.read().trusted) <= advice.JUDGED_AT_ONCE:

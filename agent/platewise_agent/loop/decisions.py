@@ -159,7 +159,7 @@ def retract(
     note: str,
 ) -> int:
     """Withdraw the results of some wells or from a file, for one target or all. Returns a count."""
-    names = _targets(work, target)
+    names, wells = _targets(work, target), [wells] if isinstance(wells, str) else wells
     if bool(wells) == (file is not None):
         raise PlatewiseError("name the wells to retract, or else the --file that they came from")
     source = Path(file).name if file else None

@@ -37,13 +37,32 @@ OWN_CHOICE = "The chemist's own choice."
 
 def next_plate(
     work: Workspace,
+    number: int | None,
+    table: TableSource | None,
+    replaced: int | None,
+    max_actions: int | None,
+    preview: bool,
+) -> Plate:
+    """The plate in a table, or else the optimizer's. It may take the place of an unrun one.
+
+    It takes the lock itself. If the plate with this `number` is stored already, that is returned.
+    """
+    if preview:
+        return _chosen(work, work.read(), table, replaced, max_actions, preview)
+    with work.locked() as state:
+        if number not in (None, state.next_plate):
+            return state.ledger.plate(number)
+        return _chosen(work, state, table, replaced, max_actions, preview)
+
+
+def _chosen(
+    work: Workspace,
     state: Snapshot,
     table: TableSource | None,
     replaced: int | None,
     max_actions: int | None,
     preview: bool,
 ) -> Plate:
-    """The plate in a table, or else the optimizer's. It may take the place of an unrun one."""
     work.check_lab(state)
     if table is not None:
         if max_actions is not None:

@@ -13,6 +13,7 @@ from platewise_agent.intake import Reading
 from platewise_agent.intake.peaks.compounds import scope_of
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.loop.wells import find_wells
 from platewise_agent.spec import Spec
 from platewise_agent.store import Result
 from platewise_agent.tables import Table
@@ -74,10 +75,14 @@ def analysis_of(experiment: Experiment, spec: Spec) -> Result | None:
     return next((last for name in names if (last := experiment.results[name][-1]).peaks), None)
 
 
-def peak_table(experiments: Sequence[Experiment]) -> pd.DataFrame:
-    """A row for each peak behind the wells' current results."""
+def peak_table(state: Snapshot, wells: Sequence[str], plate: int | None) -> pd.DataFrame:
+    """A row for each peak behind the current results of some wells, a plate, or everything."""
     import pandas as pd
 
+    if wells:
+        experiments = find_wells(state, plate, wells)
+    else:
+        experiments = state.experiments if plate is None else state.wells(plate)
     rows = []
     for experiment in experiments:
         current = {past[-1].source: past[-1] for past in experiment.results.values()}

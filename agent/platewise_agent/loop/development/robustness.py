@@ -42,6 +42,10 @@ def store_study(
     """All of its plates, or none. The caller holds the lock."""
     from platewise_agent.proposer.packing import packed
 
+    if name.casefold() == "recommended":
+        from platewise_agent.loop.development.recommendation import recommend
+
+        name = next(iter(recommend(state, work.lab.offered(), (), None).recommended.wells), name)
     placed = (experiment for experiment in state.experiments if experiment.place == name)
     spec, around = work.spec, next(placed, None) or find_well(state, plate, name)
     centre, amounts = around.nominal, _amounts(spec, around.nominal, vary)
