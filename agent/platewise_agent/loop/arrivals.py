@@ -105,12 +105,11 @@ def record_unseen(
 
 def _against_a_ruling(state: Snapshot, readings: Sequence[Reading]) -> list[str]:
     """The wells whose new measurement would be left out, with nobody there to be told."""
-    wells = {(e.well.plate, e.well.name): e for e in state.experiments if e.results}
     return [
-        wells[r.plate, r.well].place
+        well.place
         for r in readings
-        if r.value is not None and r.well and (r.plate, r.well) in wells
-        if compare(r, past := wells[r.plate, r.well].results.get(r.target, [])) is News.RULED
+        if r.value is not None and r.well and (well := state.by_well.get((r.plate, r.well)))
+        if well.results and compare(r, past := well.results.get(r.target, [])) is News.RULED
         if all(result.value != r.value for result in past)
     ]
 

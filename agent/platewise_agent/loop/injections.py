@@ -11,13 +11,12 @@ from platewise_agent.tables import Table
 
 def with_stored(state: Snapshot, table: Table, readings: Sequence[Reading]) -> Iterator[Reading]:
     """Each reading, averaged with what another file gave its well. One file counts only once."""
-    wells = {(e.well.plate, e.well.name): e for e in state.experiments}
     largest = {
         name: max((abs(r.value or 0) for r in readings if r.target == name), default=0)
         for name in state.spec.targets
     }
     for new in readings:
-        past = wells[new.plate, new.well].results.get(new.target) if new.well else None
+        past = state.by_well[new.plate, new.well].results.get(new.target) if new.well else None
         if not past or past[-1].value is None or not past[-1].source.sha256:
             yield new
         elif new.value is not None and all(r.source.sha256 != table.sha256 for r in past):

@@ -13,8 +13,12 @@ from platewise_agent.spec.load import read_file, validate_spec
 
 def load_spec(folder: Path) -> Spec:
     """The spec of the campaign in a folder, named after the folder unless it says otherwise."""
-    name = folder.resolve().name.strip() or "campaign"
-    return parse_spec({"name": name, **read_file(folder)}, folder)
+    return spec_in(folder, read_file(folder))
+
+
+def spec_in(folder: Path, raw: Mapping[str, Any]) -> Spec:
+    """The same, if its campaign file had these tables."""
+    return parse_spec({"name": folder.resolve().name.strip() or "campaign", **raw}, folder)
 
 
 def parse_spec(raw: Mapping[str, Any], folder: Path) -> Spec:

@@ -235,8 +235,7 @@ def _locate(
     state: Snapshot, readings: Sequence[Reading], correct: bool, replicates: bool
 ) -> tuple[list[tuple[Experiment, Reading]], list[Row]]:
     """The readings of stored experiments, and the rows that are new experiments."""
-    wells = {(e.well.plate, e.well.name): e for e in state.experiments}
-    pairs = [(wells[r.plate, r.well], r) for r in readings if r.well is not None]
+    pairs = [(state.by_well[r.plate, r.well], r) for r in readings if r.well is not None]
     by_row: dict[int, list[Reading]] = defaultdict(list)
     for reading in readings:
         if reading.well is None:

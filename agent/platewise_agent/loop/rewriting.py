@@ -11,7 +11,7 @@ from platewise_agent.loop import decisions, given
 from platewise_agent.loop.changes import Change
 from platewise_agent.loop.checking import Checked, check
 from platewise_agent.loop.edits import edit_faults, undeclared
-from platewise_agent.loop.loading import parse_spec
+from platewise_agent.loop.loading import spec_in
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.spec.campaign import FILE_NAME
@@ -37,8 +37,7 @@ class _Supposed(Workspace):
 
     @classmethod
     def under(cls, folder: Path, text: str, redone: Sequence[int]) -> "_Supposed":
-        raw = {"name": folder.resolve().name.strip(), **parse_text(text, folder / FILE_NAME)}
-        work = cls.with_spec(folder, parse_spec(raw, folder))
+        work = cls.with_spec(folder, spec_in(folder, parse_text(text, folder / FILE_NAME)))
         work.redone = redone
         return work
 

@@ -79,6 +79,11 @@ class Snapshot:
         return [*self.imported, *(e for wells in self.on_plate.values() for e in wells)]
 
     @cached_property
+    def by_well(self) -> dict[tuple[int | None, str | None], Experiment]:
+        """By plate and name, as a reading gives them."""
+        return {(e.well.plate, e.well.name): e for e in self.experiments}
+
+    @cached_property
     def changes(self) -> list[Change]:
         """The changes of reaction, recipe, unit or calibration that had experiments before them."""
         if not self._changes:
