@@ -7,16 +7,10 @@ from platewise_agent.core.wording import listed
 from platewise_agent.loop import LogEntry
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import Spec
-from platewise_agent.spec.dosing import StepSpec
+from platewise_agent.spec.dosing import AMOUNTS, StepSpec
 from platewise_agent.store import Action, Verdict
 
-_UNITS = {
-    "equivalents": "equiv",
-    "mol_percent": "mol%",
-    "ratio": "equiv to the metal",
-    "volume": "µL",
-    "volume_percent": "vol%",
-}
+_UNITS = {**AMOUNTS, "ratio": "equiv to the metal"}
 _DONE = {"evaporate": "evaporation", "seal": "sealing", "top up": "solvent to volume"}
 MOST_REASONS = 12
 

@@ -8,19 +8,11 @@ from collections.abc import Callable, Iterator
 from platewise_agent.core.conditions import level_text
 from platewise_agent.loop.translation import Translation
 from platewise_agent.spec import Spec
-from platewise_agent.spec.dosing import StepSpec
+from platewise_agent.spec.dosing import AMOUNTS, StepSpec
 
 NOTHING = "none"
 
-_UNITS = {
-    "scale": "µmol",
-    "concentration": "M",
-    "equivalents": "equiv",
-    "mol_percent": "mol%",
-    "ratio": "per metal",
-    "volume": "µL",
-    "volume_percent": "vol%",
-}
+_UNITS = {**AMOUNTS, "concentration": "M"}
 
 Wording = Callable[[float | str], str]
 """Gives an amount or a name as both versions would write it."""

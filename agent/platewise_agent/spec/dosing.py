@@ -14,7 +14,14 @@ MAX_STEPS = 50
 MAX_SLOTS = 100
 MAX_DEFINITION_BYTES = 2_000_000
 
-AMOUNTS = ("equivalents", "mol_percent", "ratio", "volume", "volume_percent")
+AMOUNTS = {
+    "equivalents": "equiv",
+    "mol_percent": "mol%",
+    "ratio": "per metal",
+    "volume": "µL",
+    "volume_percent": "vol%",
+}
+"""The keys that give a step's amount, with their units as a stored `[[changed]]` has them."""
 
 CSV_FIELDS = {
     "transfers": (
