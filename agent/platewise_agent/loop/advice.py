@@ -14,7 +14,7 @@ from platewise_agent.domain.doubts import WHOLE_PLATE, Doubt, DoubtKind
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.domain.precedent import Standing
-from platewise_agent.loop import robots
+from platewise_agent.loop import robot_news
 from platewise_agent.loop.arrivals import inbox_of
 from platewise_agent.loop.files import plate_file
 from platewise_agent.loop.state import Snapshot
@@ -129,8 +129,8 @@ def awaited(work: Workspace, state: Snapshot) -> Iterator[str]:
             f"Plate {number} is kept out of training, because {why}. If the plate went wrong, use"
             f" {reject}, and its conditions can be run again. If it is sound, use {accept}."
         )
-    yield from (question for _, question in robots.unanswered(work, state))
-    yield from filter(None, [robots.disturbance(work, state)])
+    yield from (question for _, question in robot_news.unanswered(work, state))
+    yield from filter(None, [robot_news.disturbance(work, state)])
     for plate in state.open_plates:
         yield _open_plate(work, state, plate)
 
@@ -151,7 +151,7 @@ def next_move(work: Workspace, state: Snapshot, outlook: Outlook | None) -> str:
 def _open_plate(work: Workspace, state: Snapshot, plate: StoredPlate) -> str:
     number, lab, run = plate.number, work.lab, work.command("run")
     ingest = work.command("ingest", f"FILE --plate {number}")
-    if news := robots.waiting(work, number):
+    if news := robot_news.waiting(work, number):
         return news
     if plate.state is not PlateState.SUBMITTED and lab.needs_approval:
         if plate.state is PlateState.APPROVED:

@@ -22,6 +22,7 @@ from platewise_agent.loop import (
     frames,
     given,
     reruns,
+    robot_news,
     robots,
     stepping,
     undoing,
@@ -274,15 +275,15 @@ class Campaign:
 
     def robot_news(self, plate: int) -> str:
         """What the robot is doing with a plate, or waits for."""
-        return robots.waiting(self._workspace(), plate)
+        return robot_news.waiting(self._workspace(), plate)
 
     def question(self, plate: int) -> str:
         """What the robot needs a person to `answer` about a plate, if anything."""
-        return robots.question(self._workspace(), plate)
+        return robot_news.question(self._workspace(), plate)
 
     def replies(self, plate: int) -> tuple[Reply, ...]:
         """The answers that the robot's question about a plate offers."""
-        return robots.replies(self._workspace(), plate)
+        return robot_news.replies(self._workspace(), plate)
 
     def answer(self, plate: int, said: Reply) -> Run:
         """Say what was found at a robot that stopped to ask."""

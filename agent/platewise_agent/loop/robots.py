@@ -1,9 +1,8 @@
-"""Letting plates go to a robot that doses them, and what it needs from a person.
+"""Letting plates go to a robot that doses them, and taking a person's answers to it.
 
 Whatever changes something here is called with the lock held.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from platewise_agent.domain.plates import PlateState
 from platewise_agent.dosing.deck import Deck, DeckError
 from platewise_agent.dosing.equipment import equipment_of
 from platewise_agent.dosing.plan import Plan, plan_plate
-from platewise_agent.dosing.remainder import remainder, untouched
+from platewise_agent.dosing.remainder import remainder
 from platewise_agent.dosing.robot import Robot
 from platewise_agent.loop.attending import fail_unfinished
 from platewise_agent.loop.inspecting import fitted, inspect, refit_deck
@@ -38,13 +37,13 @@ def plan_of(work: Workspace, number: int) -> Plan:
     state.wells(number)
     if state.ledger.plates[number].open and book.run(number).progress is Progress.HELD:
         with suppress(DeckError, InputError):
-            return _plan(work, state, number, (book.booking(number) or Booking()).before)
+            return planned(work, state, number, (book.booking(number) or Booking()).before)
     if state.ledger.plates[number].state is not PlateState.PROPOSED:
-        return book.plan(number) or _plan(work, state, number)
+        return book.plan(number) or planned(work, state, number)
     if (standing := book.standing()) and standing.plates_left:
         with suppress(DeckError):
-            return _plan(work, state, number, standing.deck)
-    return _plan(work, state, number)
+            return planned(work, state, number, standing.deck)
+    return planned(work, state, number)
 
 
 def book_alone(work: Workspace, state: Snapshot, number: int) -> None:
@@ -61,7 +60,7 @@ def book_alone(work: Workspace, state: Snapshot, number: int) -> None:
         # Its bench sheet shows it on the declared deck, so that is where it goes.
         with suppress(DeckError):
             return _book_on_deck(work, state, number, standing)
-    book.keep(number, _plan(work, state, number))
+    book.keep(number, planned(work, state, number))
     book.keep(number, Booking(standing.declared.serial if standing else 0))
     book.keep(number, Run())
 
@@ -70,7 +69,7 @@ def approve_by_deck(work: Workspace, number: int) -> bool:
     """Approve a plate if a declared deck covers it. If the deck is spent, note why."""
     state, book = work.read(), Logbook(work.store)
     standing = book.standing() if doses(work) else None
-    if standing is None or standing.void or _on_robot(work, state, number):
+    if standing is None or standing.void or on_robot(work, state, number):
         return False
     if not standing.plates_left and number not in standing.booked:
         return False
@@ -169,7 +168,7 @@ def answer(work: Workspace, state: Snapshot, number: int, said: Reply) -> Run:
     else:
         _require_as_printed(work, number)
         booking = book.booking(number) or Booking()
-        plan = _plan(work, state, number, booking.before)
+        plan = planned(work, state, number, booking.before)
         inspect(work, plan.equipment, plan)
         book.keep(number, plan)
         book.keep(number, replace(booking, left=plan.left))
@@ -181,128 +180,7 @@ def answer(work: Workspace, state: Snapshot, number: int, said: Reply) -> Run:
     return run
 
 
-def waiting(work: Workspace, number: int) -> str:
-    """Why a plate waits for the robot or its deck, and what to do. Empty if it does not."""
-    if not doses(work):
-        return ""
-    book, state = Logbook(work.store), work.read()
-    run, stored = book.run(number), state.ledger.plates[number]
-    if stored.state is PlateState.PROPOSED:
-        return _deck_news(work, book, number, run)
-    if run.ended:
-        return _outcome(work, book, number, run)
-    if not run.note:
-        return ""
-    ready, dispensed, spoiled = (
-        work.command("answer", f"{said} --plate {number}")
-        for said in ("ready", "dispensed", "spoiled")
-    )
-    advice = {
-        Progress.HELD: "Nothing was dispensed. When all is as on the bench sheet, tips included,"
-        f" use {ready}.",
-        Progress.PAUSED: f"When that is done, use {ready}.",
-        Progress.STOPPED: f"{_way_on(book, number, run)}, then use {ready}. If you finish it by"
-        f" hand, use {dispensed}. To fail the unfinished wells, use {spoiled}.",
-        Progress.UNKNOWN: f"Look at the plate. If it is complete, use {dispensed}. If it is partly"
-        f" filled, use {spoiled}." + f" If it is empty, use {ready}." * (not run.done),
-    }.get(run.progress, f"{work.command('run')} looks again.")
-    return f"Plate {number}: {run.note.rstrip('.')}. {advice}"
-
-
-def replies(work: Workspace, number: int) -> tuple[Reply, ...]:
-    """The answers that `waiting` offers. There are none to what is done at the robot itself."""
-    run = Logbook(work.store).run(number) if doses(work) else Run()
-    if run.progress in (Progress.HELD, Progress.PAUSED):
-        return ("ready",)
-    if run.progress is Progress.STOPPED or (run.progress is Progress.UNKNOWN and not run.done):
-        return ("ready", "dispensed", "spoiled")
-    return ("dispensed", "spoiled") if run.progress is Progress.UNKNOWN else ()
-
-
-def disturbance(work: Workspace, state: Snapshot) -> str:
-    """What has happened to the robot between two plates of a declared deck."""
-    book = Logbook(work.store)
-    standing = book.standing() if doses(work) else None
-    if not (standing and standing.plates_left) or _on_robot(work, state, None):
-        return ""
-    if not (why := book.baseline().disturbed):
-        return ""
-    approve = work.command("approve", f"--plates {standing.plates_left}")
-    return f"No further plate starts, because {why}. Check the deck, then use {approve}."
-
-
-def question(work: Workspace, number: int) -> str:
-    """As `waiting`, but only if a person is needed."""
-    if not doses(work):
-        return ""
-    book = Logbook(work.store)
-    run = book.run(number)
-    needed = run.person or run.progress is Progress.ABORTED or (run.ended and _rest(book, number))
-    return waiting(work, number) if needed else ""
-
-
-def unanswered(work: Workspace, state: Snapshot) -> Iterator[tuple[int, str]]:
-    """The questions about closed plates, whose results may be from half-filled wells."""
-    for number in state.on_plate if doses(work) else ():
-        closed = not state.ledger.plates[number].open
-        if closed and Logbook(work.store).run(number).progress is Progress.UNKNOWN:
-            yield number, waiting(work, number)
-
-
-def _way_on(book: Logbook, number: int, run: Run) -> str:
-    if run.progress is not Progress.STOPPED or (plan := book.plan(number)) is None:
-        return ""
-    tip, empty = remainder(plan, run.done).transfers[0].tip, untouched(plan, run.done)
-    return (
-        f"Transfers made: {run.done} of {len(plan.transfers)}. Wells still empty: {len(empty)}."
-        + f" Spoilt: {', '.join(run.failed)}." * bool(run.failed)
-        + " To go on from there, leave the plate in place, take any tip off the pipettes"
-        + f", put a clean tip in {tip}" * bool(tip)
-    )
-
-
-def _outcome(work: Workspace, book: Logbook, number: int, run: Run) -> str:
-    """How a run ended, and what is left to do, until the plate's results begin to come."""
-    if any(experiment.values for experiment in work.read().on_plate[number]):
-        return ""
-    lead = f"Plate {number} is dosed."
-    if run.failed:
-        lead = f"Plate {number}: {run.note}. Wells left unfinished, and failed: {len(run.failed)}."
-    rest = "".join(f" {instruction}" for instruction in _rest(book, number))
-    ingest = work.command("ingest", f"FILE --plate {number}")
-    return f"{lead}{' Still to do:' * bool(rest)}{rest} Record its results with {ingest}."
-
-
-def _rest(book: Logbook, number: int) -> list[str]:
-    """The steps by hand that follow the robot's last."""
-    steps = plan.steps if (plan := book.plan(number)) else ()
-    return [step.instruction for step in steps if step.by == "hand" and not step.waits]
-
-
-def _deck_news(work: Workspace, book: Logbook, number: int, run: Run) -> str:
-    if run.note:
-        return (
-            f"Plate {number} waits, because {run.note}. Set the deck anew and use"
-            f" {work.command('approve', '--plates N --reloaded')}, or set it for this plate alone"
-            f" and use {work.command('approve', f'--plate {number}')}. For a plate that keeps to"
-            f" what is left, use {work.command('cancel', f'--plate {number}')}."
-        )
-    if (standing := book.standing()) and standing.plates_left:
-        try:
-            _plan(work, work.read(), number, standing.deck)
-        except (DeckError, InputError) as error:
-            return _deck_news(work, book, number, Run(note=str(error)))
-        return (
-            f"Plate {number} is covered by the declared deck. Send it with {work.command('run')}."
-        )
-    sheet, approve = (work.command(name, f"--plate {number}") for name in ("worklist", "approve"))
-    return (
-        f"Plate {number} waits for your approval. Print its bench sheet with {sheet}, set the deck"
-        f" as that says, with an empty plate, then use {approve}."
-    )
-
-
-def _plan(work: Workspace, state: Snapshot, number: int, deck: Deck | None = None) -> Plan:
+def planned(work: Workspace, state: Snapshot, number: int, deck: Deck | None = None) -> Plan:
     """By today's campaign file, unless the plate is over and had `[dosing]` of its own."""
     plate = state.ledger.plate(number)
     if state.ledger.plates[number].open or plate.spec.dosing is None:
@@ -343,14 +221,14 @@ def _book_on_deck(work: Workspace, state: Snapshot, number: int, standing: Stand
                 run.progress is Progress.DONE or (run.progress is Progress.STARTED and measured)
             ):
                 raise DeckError(f"the deck is in doubt: plate {earlier} did not run to its end")
-        plan = _plan(work, state, number, standing.deck)
+        plan = planned(work, state, number, standing.deck)
         follows = standing.booked[-1] if standing.booked else None
         book.keep(number, plan)
         book.keep(number, Booking(standing.declared.serial, standing.deck, plan.left, follows))
     book.keep(number, Run())
 
 
-def _on_robot(work: Workspace, state: Snapshot, besides: int | None) -> list[int]:
+def on_robot(work: Workspace, state: Snapshot, besides: int | None) -> list[int]:
     """The plates that have the deck: approved, and neither run to an end nor measured."""
     book = Logbook(work.store)
     return [
@@ -365,7 +243,7 @@ def _on_robot(work: Workspace, state: Snapshot, besides: int | None) -> list[int
 
 
 def _require_free(work: Workspace, state: Snapshot, besides: int | None) -> None:
-    for number in _on_robot(work, state, besides):
+    for number in on_robot(work, state, besides):
         raise PlatewiseError(
             f"plate {number} has the deck; see it to its end with {work.command('run')}, or cancel"
             " it, then set the deck and approve again"

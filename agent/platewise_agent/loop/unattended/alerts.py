@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from platewise_agent.core.wording import counted
 from platewise_agent.domain.doubts import DoubtKind
 from platewise_agent.domain.plates import PlateState
-from platewise_agent.loop import robots
+from platewise_agent.loop import robot_news
 from platewise_agent.loop.advice import overruling
 from platewise_agent.loop.arrivals import UNFINISHED, inbox_of
 from platewise_agent.loop.closing import ABORTED, moved_at
@@ -72,10 +72,10 @@ def _doubted(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]
 
 
 def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
-    yield from (_robot(question, number) for number, question in robots.unanswered(work, state))
+    yield from (_robot(question, number) for number, question in robot_news.unanswered(work, state))
     for stored in state.open_plates:
         number = stored.number
-        if question := robots.question(work, number):
+        if question := robot_news.question(work, number):
             # The same question is news again if an answer did not settle it.
             answers = sum(e.kind == "answered" and e.plate == number for e in work.store.events())
             yield _robot(question, number, answers)
@@ -90,7 +90,7 @@ def _to_run(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
 
 
 def _disturbed(work: Workspace, state: Snapshot, now: datetime) -> Iterator[Alert]:
-    if text := robots.disturbance(work, state):
+    if text := robot_news.disturbance(work, state):
         yield _robot(text)
 
 
