@@ -73,13 +73,13 @@ def exact(experiments: Iterable[Experiment], target: str) -> list[tuple[Experime
     ]
 
 
-def nearest(result: Result, estimate: Estimate) -> float:
+def nearest_possible(result: Result, estimate: Estimate) -> float:
     """A result's number. For a bound, the value nearest the estimate that it leaves possible."""
     within = {Outcome.BELOW: min, Outcome.ABOVE: max}.get(result.outcome)
     return within(result.value or 0.0, estimate.predicted) if within else result.value or 0.0
 
 
-def standing(state: Snapshot) -> list[Experiment]:
+def scored_wells(state: Snapshot) -> list[Experiment]:
     """The wells that are learnt from, and those whose doubt is still open."""
     account = state.account
     return [
@@ -93,8 +93,8 @@ def standing(state: Snapshot) -> list[Experiment]:
 def forecasts(state: Snapshot, target: str) -> list[Forecast]:
     """Of the wells that were run as planned. A miss counts even while the well is doubted."""
     return [
-        Forecast(experiment, estimate, nearest(experiment.values[target], estimate))
-        for experiment in standing(state)
+        Forecast(experiment, estimate, nearest_possible(experiment.values[target], estimate))
+        for experiment in scored_wells(state)
         if target in experiment.values
         and (estimate := state.estimate(experiment, target))
         and experiment.nominal == experiment.condition
@@ -105,7 +105,7 @@ def naive_guesses(state: Snapshot, target: str) -> dict[int | None, float]:
     """For each plate with results, the mean of those before it, or its own if there are none."""
     guesses: dict[int | None, float] = {}
     total, count = 0.0, 0
-    measured = (experiment for experiment in standing(state) if target in experiment.values)
+    measured = (experiment for experiment in scored_wells(state) if target in experiment.values)
     for plate, group in groupby(measured, lambda experiment: experiment.well.plate):
         values = numbers(group, target)
         guesses[plate] = total / count if count else fmean(values)

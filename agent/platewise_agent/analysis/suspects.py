@@ -6,7 +6,7 @@ from statistics import NormalDist, median
 
 import numpy as np
 
-from platewise_agent.analysis.checks import exact, nearest
+from platewise_agent.analysis.checks import exact, nearest_possible
 from platewise_agent.analysis.shifts import divides, shifted
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_position
 from platewise_agent.domain.plates import Estimate
@@ -61,12 +61,12 @@ def odd_wells(state: Snapshot, target: str, today: Mapping[int, Estimate]) -> li
     for wells in state.on_plate.values():
         known = [e for e in wells if target in e.values and not state.account.set_aside(e)]
         then = [
-            OddWell(e, nearest(e.values[target], estimate), estimate, True)
+            OddWell(e, nearest_possible(e.values[target], estimate), estimate, True)
             for e in known
             if (estimate := state.estimate(e, target)) and e.nominal == e.condition
         ]
         now = [
-            OddWell(e, nearest(e.values[target], estimate), estimate, False)
+            OddWell(e, nearest_possible(e.values[target], estimate), estimate, False)
             for e in known
             if (estimate := today.get(e.well.row))
         ]

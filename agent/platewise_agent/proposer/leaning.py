@@ -13,7 +13,7 @@ import numpy as np
 from platewise_agent.annealer import Selection
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.design import LEVELS_BEFORE_PAIRS, spread_out
-from platewise_agent.proposer.pool import Pool, best_first
+from platewise_agent.proposer.pool import Pool, pool_of
 from platewise_agent.space import EMPTY, distinct
 from platewise_agent.space.feasible import FeasibleSet
 
@@ -41,7 +41,7 @@ class Leaning:
 
     def scored(self, rows: np.ndarray) -> Pool:
         pool = self.blind.scored(rows)
-        return best_first(pool.rows, pool.score + self._expected(pool.rows))
+        return pool_of(pool.rows, pool.score + self._expected(pool.rows))
 
     def pool(self, feasible: FeasibleSet, size: int | None = None) -> Pool:
         favoured = self.objective.pool(feasible, size).rows[: max(FAVOURED, size or 0)]

@@ -63,10 +63,10 @@ def _with(pool: Pool, rows: np.ndarray, objective: "Objective") -> Pool:
     if not len(rows):
         return pool
     score = np.append(pool.score, objective.scores(rows).value)
-    return best_first(np.vstack([pool.rows, rows]), score)
+    return pool_of(np.vstack([pool.rows, rows]), score)
 
 
-def best_first(rows: np.ndarray, score: np.ndarray) -> Pool:
+def pool_of(rows: np.ndarray, score: np.ndarray) -> Pool:
     order = np.argsort(-score, kind="stable")
     return Pool(rows[order], score[order])
 

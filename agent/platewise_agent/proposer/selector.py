@@ -11,7 +11,7 @@ from platewise_agent.annealer import Selection
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.design import balanced, spread_out
 from platewise_agent.proposer.leaning import Leaning
-from platewise_agent.proposer.pool import Pool, best_first, scored
+from platewise_agent.proposer.pool import Pool, pool_of, scored
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.space import EMPTY, row_keys
 from platewise_agent.space.feasible import FeasibleSet
@@ -60,7 +60,7 @@ class ByAcquisition:
         keys = row_keys(rows)
         new = [n for n, key in enumerate(keys) if key not in self._scores]
         self._remember(scored(rows[new], self.objective))
-        return best_first(rows, np.array([self._scores[key] for key in keys]))
+        return pool_of(rows, np.array([self._scores[key] for key in keys]))
 
     def pool(self, feasible: FeasibleSet, size: int | None = None) -> Pool:
         if size is not None and size < self.objective.now.spec.plate.size:
@@ -95,7 +95,7 @@ class ByBalance:
         for f, merit in self._merits.items():
             slots = rows[:, self.now.space.layout.slots[f]]
             score += merit[slots].mean(axis=1)
-        return best_first(rows, score)
+        return pool_of(rows, score)
 
     def pool(self, feasible: FeasibleSet, size: int | None = None) -> Pool:
         count = max(SAMPLED, 3 * (size or self.now.spec.plate.size))

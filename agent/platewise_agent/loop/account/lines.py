@@ -56,7 +56,7 @@ def doubted_lines(
         left = [e for e in left if e.well.row in by_row]
 
 
-def lines_of(name: str) -> tuple[str, str]:
+def row_and_column(name: str) -> tuple[str, str]:
     """`row B` and `column 3`, for B3."""
     row, column = well_position(name)
     return f"row {ROW_NAMES[row]}", f"column {column + 1}"
@@ -70,7 +70,7 @@ def _least_likely(
         return None
     lines: dict[str, list[Experiment]] = defaultdict(list)
     for well in wells:
-        for name in lines_of(well.well.name):
+        for name in row_and_column(well.well.name):
             lines[name].append(well)
     bar = UNLIKELY / max(len(lines), 10)
     lines = {

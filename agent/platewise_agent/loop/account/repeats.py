@@ -8,7 +8,7 @@ from platewise_agent.core.conditions import condition_key
 from platewise_agent.domain.doubts import WHOLE_PLATE, DoubtKind
 from platewise_agent.domain.history import Repeat
 from platewise_agent.loop.account.evidence import Measurement, Suspicion
-from platewise_agent.loop.account.lines import lines_of
+from platewise_agent.loop.account.lines import row_and_column
 from platewise_agent.loop.account.singles import APART, Groups
 
 FOR_A_LINE, FOR_A_PLATE = 2, 3
@@ -102,7 +102,7 @@ def _repeats(suspicion: Suspicion, well: Measurement, groups: Groups) -> Sequenc
         if (other.experiment.well.plate or 0) >= (suspicion.plate or 0)
         and (
             other.experiment.well.plate is None
-            or suspicion.area not in lines_of(other.experiment.well.name)
+            or suspicion.area not in row_and_column(other.experiment.well.name)
             or _contradicts(suspicion, well, other)
         )
     ]

@@ -6,7 +6,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.progress import task, track
 from platewise_agent.models.qubo.form import Forms
-from platewise_agent.models.qubo.penalties import Prior, choose_prior
+from platewise_agent.models.qubo.penalties import Variances, choose_prior
 
 MEMBERS = 5
 COEFFICIENTS = 4_000_000  # in an ensemble; a larger form is fitted once, as the ensemble's mean
@@ -53,13 +53,13 @@ def regularized(
     return Forms(step.constant + (pull - linear) @ centre, linear - 2 * pull, quadratic)
 
 
-def _spanned(z: np.ndarray, amounts: np.ndarray, prior: Prior) -> Forms:
+def _spanned(z: np.ndarray, amounts: np.ndarray, prior: Variances) -> Forms:
     """The forms made of each row's gradient, in `amounts` of shape (members, rows)."""
     quadratic = np.stack([(z.T * (prior.pair * one)) @ z for one in amounts])
     return Forms(amounts.sum(axis=1), prior.linear * amounts @ z, quadratic)
 
 
-def _descend(z: np.ndarray, targets: np.ndarray, prior: Prior) -> np.ndarray:
+def _descend(z: np.ndarray, targets: np.ndarray, prior: Variances) -> np.ndarray:
     """Every step is a sum of the rows' gradients, so it is enough to track their amounts."""
     few = len(z) <= min(MAX_GRAM_ROWS, z.shape[1] ** 2)
     gram = prior.kernel(z @ z.T) + 1 if few else None

@@ -10,7 +10,7 @@ NOISES = np.geomspace(2e-3, 20, 25)
 
 
 @dataclass(frozen=True)
-class Prior:
+class Variances:
     """The variances of a linear coefficient, of an entry of Q, and of the noise.
 
     A coefficient's penalty is the noise over its variance.
@@ -25,14 +25,14 @@ class Prior:
         return products * (self.linear + self.pair * products)
 
 
-def choose_prior(z: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Prior:
+def choose_prior(z: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Variances:
     """The prior under which standardized results `y` at centred `z` are most probable."""
     some = np.sort(rng.permutation(len(y))[:ROWS])
     products, y = (z[some] @ z[some].T).astype(float), y[some]
     size = max(float(np.diag(products).mean()), 0.5)
     found = []
     for share in PAIR_SHARES:
-        shape = Prior((1 - share) / size, share / size**2, 0)
+        shape = Variances((1 - share) / size, share / size**2, 0)
         spectrum, vectors = np.linalg.eigh(shape.kernel(products) + 1)
         variances = spectrum.clip(0) + NOISES[:, None]
         # Two made-up results, and a mild taste for noise near a fifth, steady a tiny table.
@@ -40,5 +40,7 @@ def choose_prior(z: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Prio
         costs = (len(y) + 2) * np.log(scales) + np.log(variances).sum(axis=1)
         costs += 0.25 * np.log(NOISES / 0.2) ** 2
         scale, noise = float(scales[costs.argmin()]), float(NOISES[costs.argmin()])
-        found.append((costs.min(), Prior(scale * shape.linear, scale * shape.pair, scale * noise)))
+        found.append(
+            (costs.min(), Variances(scale * shape.linear, scale * shape.pair, scale * noise))
+        )
     return min(found, key=lambda one: one[0])[1]

@@ -32,7 +32,7 @@ FLOOR = 2.5  # a well is worth no less than this many spreads below the last tha
 INFORMED = 0.1, 0.005
 BLIND = 1.0, 0.25
 
-Layout = dict[str, ChosenWell]
+Arrangement = dict[str, ChosenWell]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class BenchPlanner:
     """`free` is a plate that keeps every other rule. Its wells, zones and fixed wells are kept."""
 
     objective: Objective
-    free: Layout
+    free: Arrangement
 
     @cached_property
     def doser(self) -> Doser:
@@ -61,14 +61,14 @@ class BenchPlanner:
         """Enough for a plate that is well clear of a strict grid."""
         return ceil(max(ACTIONS_PER_WELL * len(self.free), ABOVE_A_GRID * self.grid_actions))
 
-    def planned(self) -> Layout:
+    def planned(self) -> Arrangement:
         """The plate that the campaign file asks for. Only a stated limit leaves wells empty."""
         dosing = self.doser.procedure.dosing
         if dosing.max_actions is not None:
             return self.within(dosing.max_actions)
         return self._annealed(self.usual_budget) if (dosing.channels or 1) > 1 else self.free
 
-    def within(self, budget: int) -> Layout:
+    def within(self, budget: int) -> Arrangement:
         """The best plate found that takes no more actions, with fewer wells if it must."""
         layout = self._annealed(budget)
         order = sorted(layout, key=lambda w: (not layout[w].fixed, well_position(w)[::-1]))
@@ -83,7 +83,7 @@ class BenchPlanner:
             layout = {well: layout[well] for well in layout if well in order}
         return layout
 
-    def _annealed(self, budget: int) -> Layout:
+    def _annealed(self, budget: int) -> Arrangement:
         actions = self.effort(self.free).actions
         if actions <= budget or not self._chosen or not self._problem.free:
             return self.free
@@ -106,7 +106,7 @@ class BenchPlanner:
         return {w for w, e in self.free.items() if e.fixed or e.row.tobytes() in copied}
 
     @cached_property
-    def _placed(self) -> Layout:
+    def _placed(self) -> Arrangement:
         """The same with those wells last in their cells, where they break the fewest strokes."""
         cells = defaultdict(list)
         for well in sorted(self.free, key=lambda well: well_position(well)[::-1]):

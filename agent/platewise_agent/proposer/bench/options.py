@@ -12,7 +12,7 @@ from platewise_agent.domain.history import History
 from platewise_agent.dosing.effort import BEST, Option
 from platewise_agent.proposer.acquisition.objective import Objective
 from platewise_agent.proposer.acquisition.rule import EXPLORATION
-from platewise_agent.proposer.bench.budget import BenchPlanner, Layout
+from platewise_agent.proposer.bench.budget import Arrangement, BenchPlanner
 from platewise_agent.proposer.constraints.arrangement import arranged
 from platewise_agent.proposer.constraints.candidates import groups_of
 from platewise_agent.proposer.fitting import fit
@@ -33,7 +33,7 @@ def options(spec: Spec, history: History, offered: Sequence[Condition] | None) -
             raise SpaceExhaustedError("no condition is left for a plate; add levels to go on")
         bench = BenchPlanner(objective, arranged(objective.now.rules, filled.entries))
         most, stated = bench.effort(bench.free).actions, bench.doser.procedure.dosing.max_actions
-        plates: list[tuple[int | None, Layout]] = [(stated, bench.planned())]
+        plates: list[tuple[int | None, Arrangement]] = [(stated, bench.planned())]
         seen, usual = {bench.effort(plates[0][1]).actions}, bench.usual_budget
         limits = [5 * round(x / 5) for x in (1.1 * bench.grid_actions, usual, 1.5 * usual)]
         for limit in progress.track([*dict.fromkeys([*limits, most])], "Comparing budgets"):

@@ -20,7 +20,7 @@ _Hits = dict[str, dict[str, list[list[float]]]]
 """By table and method, each run's hits after each plate."""
 
 
-class Trial(StrEnum):
+class MemoryTrial(StrEnum):
     TRANSFER = "transfer"
     MISLEADING = "misleading"
     GENERAL = "general"
@@ -30,13 +30,15 @@ class Trial(StrEnum):
     BAYBE = "baybe"
 
 
-_SEEDS = {Trial.TRANSFER: "5", Trial.GENERAL: "50", Trial.PUBLIC: "3"}
-_USUAL = (Trial.TRANSFER, Trial.MISLEADING, Trial.GENERAL, Trial.SPEED)
+_SEEDS = {MemoryTrial.TRANSFER: "5", MemoryTrial.GENERAL: "50", MemoryTrial.PUBLIC: "3"}
+_USUAL = (MemoryTrial.TRANSFER, MemoryTrial.MISLEADING, MemoryTrial.GENERAL, MemoryTrial.SPEED)
 _BAYBE_EVERY = 4
 
 
 def memory(
-    part: Annotated[list[Trial] | None, typer.Option(help="By default, the first four.")] = None,
+    part: Annotated[
+        list[MemoryTrial] | None, typer.Option(help="By default, the first four.")
+    ] = None,
     seeds: Annotated[str | None, typer.Option(metavar="N|A-B", help="A count, or a range.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Keep runs here, and resume from them.")
@@ -46,22 +48,22 @@ def memory(
     tables, data = [], dict[str, Any]()
     for one in part or _USUAL:
         chosen = parse_seeds(seeds or _SEEDS.get(one, "1"))
-        if one is Trial.SPEED:
+        if one is MemoryTrial.SPEED:
             tables.append(speed())
-        elif one is Trial.GENERAL:
+        elif one is MemoryTrial.GENERAL:
             figures, data[one] = _general(chosen, out)
             tables.append(figures)
-        elif one is Trial.MISLEADING:
+        elif one is MemoryTrial.MISLEADING:
             methods = ("cold", "shuffled", "inverted")
             data[one] = found = _hits([*transfer.SUBSTRATES], methods, chosen, 4, out)
             tables.append(_compared(found, 4, chosen))
         else:
-            check_method(BAYBE) if one is Trial.BAYBE else None
-            names = [*transfer.SUBSTRATES][: 1 if one is Trial.PUBLIC else None]
-            others = {Trial.TRANSFER: ["memory"], Trial.PUBLIC: ["public"]}.get(
+            check_method(BAYBE) if one is MemoryTrial.BAYBE else None
+            names = [*transfer.SUBSTRATES][: 1 if one is MemoryTrial.PUBLIC else None]
+            others = {MemoryTrial.TRANSFER: ["memory"], MemoryTrial.PUBLIC: ["public"]}.get(
                 one, ["memory", one]
             )
-            every = _BAYBE_EVERY if one is Trial.BAYBE else 1
+            every = _BAYBE_EVERY if one is MemoryTrial.BAYBE else 1
             data[one] = found = _hits(names, ["cold", *others], chosen, 2, out, every)
             tables.append(_compared(found, 2, chosen))
     return Measurements(tables, ["± is a 95% interval over runs.", machine()], data)
