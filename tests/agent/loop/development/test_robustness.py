@@ -56,6 +56,13 @@ def test_each_temperature_gets_its_own_plate_and_the_centre_is_repeated(tmp_path
     assert np.abs(wells[list(VARY)].corr() - np.eye(3)).to_numpy().max() < 1e-9
 
 
+def test_a_study_can_be_of_the_recommended_condition(tmp_path):
+    campaign = with_a_hit(tmp_path)
+    campaign.ingest(pd.DataFrame([{**CENTRE, "loading": 1.0, "yield": 10}]))
+    first, *_ = campaign.robustness("recommended", None, VARY)
+    assert first.note.startswith("Robustness of earlier-1 ")
+
+
 def test_blocks_hold_the_temperatures_on_one_plate(tmp_path):
     blocks = 'format = 96\nblocks = ["A1:H4", "A5:H8", "A9:H12"]'
     campaign = with_a_hit(tmp_path, blocks, 'per = "block"')
