@@ -12,7 +12,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, get_args
 
-from platewise_agent.chemistry.reagents import find_reagent
+from platewise_agent.chemistry.names import reagent_named
 
 Chem21 = Literal["recommended", "problematic", "hazardous", "highly hazardous", "unranked"]
 Ich = Literal["class 3", "class 2", "class 1", "unlisted"]
@@ -44,7 +44,7 @@ def find_solvent(name: str, smiles: str | None = None) -> Solvent | None:
     from platewise_agent.chemistry.structures import canonical
 
     if smiles is None:
-        smiles = reagent.smiles if (reagent := find_reagent(name)) else ""
+        smiles = reagent.smiles if (reagent := reagent_named(name)) else ""
     with suppress(ValueError):  # a bad SMILES is reported where it was written
         return _by_structure().get(canonical(smiles))
     return None

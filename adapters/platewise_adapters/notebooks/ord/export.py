@@ -9,7 +9,7 @@ from typing import Any
 from platewise_adapters.notebooks.dosed import as_dosed
 from platewise_adapters.notebooks.ord import terms
 from platewise_adapters.notebooks.ord.files import dataset_pb2, reaction_pb2, save
-from platewise_agent.chemistry.reagents import find_reagent
+from platewise_agent.chemistry.names import reagent_named
 from platewise_agent.chemistry.structures import canonical
 from platewise_agent.core.conditions import Condition, level_text
 from platewise_agent.core.errors import PlatewiseError
@@ -100,7 +100,7 @@ def _dose(added: Any, dose: Dose, role: str, smiles: dict[str, str], dried: bool
 
 
 def _smiles(name: str, known: dict[str, str]) -> str | None:
-    return known.get(name) or (found.smiles if (found := find_reagent(name)) else None)
+    return known.get(name) or (found.smiles if (found := reagent_named(name)) else None)
 
 
 def _named_inputs(record: Any, state: Snapshot, condition: Condition) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from platewise_agent.chemistry.names import reagent_named
 from platewise_agent.chemistry.reagents import find_reagent
 from platewise_agent.chemistry.solvents import CHEM21, ICH
 from platewise_agent.core.conditions import Condition
@@ -52,7 +53,7 @@ class Exclusions:
             for substance in [(factor.substances or {}).get(name)]
             if name.casefold() == text.casefold()
             or (factor.solvents and classes & {*factor.classes(name)})
-            or (reagent and find_reagent(name) is reagent)
+            or (reagent and reagent_named(name) is reagent)
             or (reagent and substance and canonical(substance.smiles) == canonical(reagent.smiles))
         ]
         if reagent and not found and (fixed := self._in_every_well(reagent.name)):
@@ -63,6 +64,6 @@ class Exclusions:
         dosing = self._spec.dosing
         used = [x for step in dosing.steps for x in (step.add, step.solvent)] if dosing else []
         for other in filter(None, [*used, dosing and dosing.solvent]):
-            if other not in self._spec.factors and find_reagent(str(other)) is find_reagent(name):
+            if other not in self._spec.factors and reagent_named(str(other)) is find_reagent(name):
                 return str(other)
         return ""

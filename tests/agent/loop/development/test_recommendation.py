@@ -78,6 +78,14 @@ def test_reagents_are_left_out_by_any_name_or_by_class(tmp_path):
         campaign.recommend(list(SOLVENTS))
 
 
+def test_a_label_that_states_its_form_is_left_out_by_its_name_or_class(tmp_path):
+    text = '[factors.solvent]\nlabels = ["DMF (dry)", "EtOH"]\n[targets.yield]\n'
+    campaign = start(tmp_path, text)
+    campaign.ingest(pd.DataFrame({"solvent": ["DMF (dry)", "EtOH"], "yield": [90, 40]}))
+    for without in ("DMF", "hazardous"):
+        assert campaign.recommend([without]).recommended.condition == {"solvent": "EtOH"}
+
+
 def test_what_was_never_run_is_said_to_be_a_prediction(tmp_path):
     campaign = start(tmp_path, FILE)
     with pytest.raises(PlatewiseError, match="no yield to go by"):
