@@ -15,8 +15,8 @@ from platewise_agent.proposer.acquisition.rule import EXPLORATION
 from platewise_agent.proposer.bench.budget import Arrangement, BenchPlanner
 from platewise_agent.proposer.constraints.arrangement import arranged
 from platewise_agent.proposer.constraints.candidates import groups_of
+from platewise_agent.proposer.constraints.kits import in_best_kit
 from platewise_agent.proposer.fitting import fit
-from platewise_agent.proposer.proposal import in_best_kit
 from platewise_agent.proposer.situation import situation
 from platewise_agent.space import distinct, row_keys
 from platewise_agent.spec import Spec
