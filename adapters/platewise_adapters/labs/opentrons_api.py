@@ -107,7 +107,7 @@ class Api:
         return self._call("GET", _path("protocols", protocol, "analyses", analysis))["data"]
 
     def runs(self) -> list[Json]:
-        """Those that the robot still remembers, oldest first."""
+        """The runs that the robot still remembers, oldest first."""
         return self._call("GET", "/runs")["data"]
 
     def create_run(self, protocol: str, offsets: list[Json]) -> str:

@@ -23,7 +23,7 @@ class Blind:
 
     @property
     def factors(self) -> set[str]:
-        """Those that get no verdict."""
+        """The factors that get no verdict."""
         return {*self.unvaried, *(name for pair in self.confounded for name in pair)}
 
 

@@ -188,7 +188,7 @@ def plan_without_amounts(spec: Spec, plate: Plate) -> Plan:
 
 
 def effort_for(doser: Doser, wells: Sequence[Well]) -> Effort:
-    """That of some wells, on a deck that is set for them."""
+    """The work by hand for some wells, on a deck that is set for them."""
     steps = lay_out(doser, wells, FreshSupply(doser), "the plate")
     return effort_of(steps, _used(steps))
 

@@ -30,7 +30,7 @@ def opinion(spec: Spec, history: History, space: Space) -> list["Preference"]:
 
 
 class Preference(Expectation):
-    """That on one factor."""
+    """The chemist's opinion on one factor's levels."""
 
     kind = OPINION
 

@@ -71,6 +71,6 @@ class Prior(Protocol):
 
 
 def expectations(spec: Spec, history: History, space: Space) -> list[Expectation]:
-    """Those of every prior that the campaign uses."""
+    """The sources of every prior that the campaign uses."""
     names = [name for name in dict.fromkeys([*ALWAYS, spec.method.prior]) if name != "none"]
     return [one for name in names for one in plugins.load("prior", name)(spec, history, space)]

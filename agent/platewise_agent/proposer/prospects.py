@@ -84,7 +84,7 @@ class Prospect:
         return float(np.clip(gain * min(1.0, usable.sum() / wells), 0, max(room, 0)))
 
     def chance_to_meet(self, rows: np.ndarray, widened: float = 1.0) -> np.ndarray:
-        """That a result at each row meets the target's thresholds."""
+        """The chance that a result at each row meets the target's thresholds."""
         belief = self.model.belief(rows)
         sd = widened * np.hypot(belief.sd, self._noise(rows, belief))
         limits = np.array(self.training.target.limits)

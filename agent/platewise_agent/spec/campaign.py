@@ -96,7 +96,7 @@ class Spec(Section):
         return not met or bool(self.rules_against(condition))
 
     def rules_against(self, levels: Condition) -> list[Rule]:
-        """Those of the `rules` that these levels break, whatever the other factors are."""
+        """The `rules` that these levels break, whatever the other factors are."""
         return [rule for rule in self.rules if breaks(rule, levels)]
 
     @property

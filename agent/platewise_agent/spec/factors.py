@@ -128,13 +128,13 @@ class FactorSpec(OldFactor, Opinion):
 
     @cached_property
     def solvents(self) -> dict[str, Solvent]:
-        """Those of the names that are known solvents."""
+        """The known solvent behind each name that is one."""
         structures = {name: s.smiles for name, s in (self.substances or {}).items()}
         found = {name: find_solvent(name, structures.get(name)) for name in self.names}
         return {name: solvent for name, solvent in found.items() if solvent}
 
     def classes(self, name: str) -> tuple[str, ...]:
-        """Those of a name as a solvent, by CHEM21 and by ICH. Nothing added has none."""
+        """A solvent's classes by CHEM21 and by ICH. A level that adds nothing has none."""
         if solvent := self.solvents.get(name):
             return solvent.chem21, solvent.ich
         return ("unranked", "unlisted") if self.adds(name) else ()

@@ -61,7 +61,7 @@ class InstrumentReport(NamedTuple):
 
     @property
     def detectors(self) -> list[str]:
-        """Those that have a peak."""
+        """The detectors that have a peak."""
         signals = (signal for one in self.injections for signal in one.signals.items())
         return list(dict.fromkeys(name for name, peaks in signals if peaks))
 

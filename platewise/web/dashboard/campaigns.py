@@ -57,7 +57,7 @@ router = page_router("", overview_page)
 
 @router.get("/")
 def every_campaign(campaigns: AllCampaigns) -> Response:
-    """Those that need a person come first."""
+    """The list of campaigns. Those that need a person come first."""
     glances = {served: served.glance() for served in campaigns.served()}
     rows = sorted(map(_row, glances, glances.values()), key=lambda row: not row["needs"])
     return plain_page("campaigns", pulse=pulse(glances), rows=rows, roots=campaigns.roots)

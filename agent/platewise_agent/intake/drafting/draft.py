@@ -41,7 +41,7 @@ class Draft:
     notes: Sequence[str]
 
     def results(self) -> Table:
-        """Those rows, to import: under the campaign's names, with the file's hash and lines."""
+        """The `rows` to import, under the campaign's names, with the file's hash and lines."""
         cells: list[tuple[str, ...]] = [()] * len(self.table.grid)
         own, target = self.table.header[self.survey.target_column], self.screen.target
         asked = {x for x, why in self.survey.left_out.items() if why == AS_ASKED}

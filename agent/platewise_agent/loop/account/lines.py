@@ -109,7 +109,7 @@ class _Urns:
             self._excess[level] += excess
 
     def chance_of(self, line: Sequence[Experiment]) -> float:
-        """That a sound line is so poor. Each well goes by the worst of its levels."""
+        """The chance that a sound line is so poor. A well goes by the worst of its levels."""
         (wells, poor), total = self._plate, 1.0
         poor -= sum(e.well.row in self._poor for e in line)
         usual = max(poor / (wells - len(line)), NEW_LEVEL_POOR)

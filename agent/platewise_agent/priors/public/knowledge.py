@@ -74,7 +74,7 @@ class Knowledge:
     screens: list[dict[str, Any]]
 
     def wells(self, coupling: Coupling) -> int:
-        """Those of the same kind of coupling."""
+        """The number of published wells of the same kind: Suzuki, or C-N."""
         suzuki = coupling.nucleophile == BORON
         return sum(one["wells"] for one in self.screens if (one["class"] == BORON) == suzuki)
 

@@ -50,12 +50,12 @@ class Recognised:
     varied: Mapping[str, Mapping[str, str]]
 
     def coupling(self, substrates: Sequence[str] = ()) -> Coupling | None:
-        """That of the wells that have these `substrates`, beside the shared ones."""
+        """The coupling in wells that have these `substrates`, beside the shared ones."""
         return stated_coupling(self.reaction, substrates)
 
     @property
     def usual(self) -> Coupling | None:
-        """That of the first substrates that make one."""
+        """The coupling of the first substrates that make one."""
         return next(filter(None, map(self.coupling, self._some())), None)
 
     def _some(self) -> Iterator[list[str]]:

@@ -84,7 +84,7 @@ def notes_on(spec: Spec) -> list[str]:
 
 
 def _ranked(knowledge: Knowledge, role: str, coupling: Coupling) -> list[Known]:
-    """Those that several screens of this kind have run, and that no rule of thumb warns against."""
+    """Reagents, best first, that several screens have run and no rule of thumb warns against."""
     kind = Coupling(BORON if coupling.nucleophile == BORON else None)
     tried = [x for x in knowledge.reagents[role] if len(x.record(kind)) >= FEWEST_SCREENS]
     single = [x for x in tried if x.smiles and (role != "solvent" or "." not in x.smiles)]

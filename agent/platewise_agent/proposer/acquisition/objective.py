@@ -21,7 +21,7 @@ from platewise_agent.surrogates import Belief, Model
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """That of a single target. Other objectives override what they do differently."""
+    """The objective for a single target. Other objectives override what they do differently."""
 
     now: Situation
     fitted: Fit

@@ -13,7 +13,7 @@ from platewise_agent.proposer.constraints.rules import Item, Needs, Rules
 
 
 def exempt(needs: Needs, grid: Grid) -> Needs:
-    """Those of a control, which is dosed by itself, whatever its row and column hold."""
+    """A control's needs: it is dosed by itself, whatever its row and column hold."""
     pairs = zip(needs.levels, grid.scopes, strict=True)
     return needs._replace(levels=tuple(FREE if per in ("row", "column") else x for x, per in pairs))
 

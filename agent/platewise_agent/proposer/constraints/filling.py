@@ -88,7 +88,7 @@ def _best_plate(objective: Objective) -> Filled:
 
 
 def _settings(now: Situation, fixed: Fixed, selector: Selector) -> list[tuple[Levels, int | None]]:
-    """Those that suit the controls, then the pins, then the reruns, as far as they agree."""
+    """Plate-wide levels that suit the controls, then the pins, then the reruns, if they agree."""
     demanded: Levels = {}
     if not now.rules.wide:
         return [(demanded, None)]

@@ -216,7 +216,7 @@ class Fixed:
 
     @cached_property
     def _repeats(self) -> list[Repeat]:
-        """Those that can be run."""
+        """The repeats that can be run."""
         return [
             repeat
             for repeat in self.now.history.repeats
