@@ -11,6 +11,7 @@ from pydantic import Field
 from platewise_adapters.labs.faults import Faults
 from platewise_adapters.labs.simulated import answers, stream
 from platewise_agent.core.conditions import Condition, condition_key
+from platewise_agent.core.paths import path_in
 from platewise_agent.domain.plates import Plate
 from platewise_agent.domain.screen import Screen
 from platewise_agent.spec import LabSpec, Spec
@@ -34,7 +35,7 @@ class ReplayLab:
         self._spec = spec
         self.options = spec.lab.options(ReplayOptions)
         self.options.check(spec)
-        self._path = folder / self.options.table.replace("\\", "/")
+        self._path = path_in(folder, self.options.table)
 
     @classmethod
     def of(cls, screen: Screen, noise: float = 0.0, failures: float = 0.0, **faults: Any) -> Self:

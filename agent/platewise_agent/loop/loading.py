@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from platewise_agent.core.errors import InputError, PlatewiseError
+from platewise_agent.core.paths import path_in
 from platewise_agent.loop.named_tables import read_kit, read_products
 from platewise_agent.spec import Spec
 from platewise_agent.spec.campaign import FILE_NAME
@@ -38,7 +39,7 @@ def _validated(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Spec:
     reaction, plate = raw.get("reaction"), raw.get("plate")
     if isinstance(reaction, dict) and isinstance(source := reaction.get("products"), str):
         bare = _validated({**raw, "reaction": {**reaction, "products": ()}}, folder, faults)
-        products = read_products(folder / source.replace("\\", "/"), bare)
+        products = read_products(path_in(folder, source), bare)
         raw = {**raw, "reaction": {**reaction, "products": products}}
     if isinstance(plate, dict) and (kits := plate.get("kit")):
         # Without its kit, a plate may be too small for the wells that its controls name.
@@ -54,7 +55,7 @@ def _with_vials(kit: Any, folder: Path, spec: Spec) -> Any:
         return kit
     if not isinstance(source := kit.get("file"), str):
         raise InputError(str(folder / FILE_NAME), ['plate.kit: give each kit a file = "kit.csv"'])
-    path = folder / source.replace("\\", "/")
+    path = path_in(folder, source)
     others = {key: x for key, x in kit.items() if key != "file"}
     return {"name": path.stem.strip(), **others, "vials": read_kit(path, spec)}
 
@@ -67,7 +68,7 @@ def _with_map(raw: Mapping[str, Any], folder: Path, faults: list[str]) -> Mappin
     from platewise_agent.intake import read_map
 
     try:
-        wells = read_map(folder / source.replace("\\", "/"))
+        wells = read_map(path_in(folder, source))
     except PlatewiseError as error:
         wells = {}
         faults.append(f"results.map: {error}")

@@ -4,12 +4,12 @@ import hashlib
 import time
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import PureWindowsPath
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from platewise_agent.core.errors import InputError
+from platewise_agent.core.paths import bare_name
 from platewise_agent.domain.notebooks import (
     Attachment,
     Notebook,
@@ -123,7 +123,7 @@ class _Entry:
 
     def _read(self, entry: str, attachment: Attachment, done: WrittenUp) -> None:
         work, number = self._work, self._number
-        name = "".join(filter(str.isprintable, PureWindowsPath(attachment.name).name))
+        name = bare_name(attachment.name)
         if not name.lower().endswith((*SUFFIXES, ".xls")):
             return
         data = self._notebook.download(entry, attachment, MAX_BYTES + 1)

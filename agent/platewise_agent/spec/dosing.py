@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from platewise_agent.core.errors import nearest
+from platewise_agent.core.paths import path_in
 from platewise_agent.spec.section import Count, Name, Number, Section, unquoted
 
 MAX_STEPS = 50
@@ -215,7 +216,7 @@ def with_definitions(raw: Mapping[str, Any], folder: Path, faults: list[str]) ->
     dosing = dict(raw["dosing"])
     for key in ("plate", "stocks", "solvents"):
         if isinstance(table := dosing.get(key), dict) and isinstance(table.get("definition"), str):
-            path, definition = folder / table["definition"].replace("\\", "/"), None
+            path, definition = path_in(folder, table["definition"]), None
             try:
                 if path.stat().st_size > MAX_DEFINITION_BYTES:
                     raise ValueError("it is larger than 2 MB")

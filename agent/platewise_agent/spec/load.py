@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from platewise_agent.core.errors import InputError, PlatewiseError
+from platewise_agent.core.paths import path_in
 from platewise_agent.spec.campaign import FILE_NAME, Spec
 from platewise_agent.spec.consistency import factor_faults, method_faults, name_faults
 from platewise_agent.spec.descriptors import read_descriptors
@@ -134,7 +135,7 @@ def _with_reagents(name: str, table: Any, folder: Path, faults: list[str]) -> An
         if isinstance(source, list):
             substances, found = look_up_reagents(source)
         else:
-            substances, found = read_reagent_list(folder / source.replace("\\", "/"))
+            substances, found = read_reagent_list(path_in(folder, source))
     except PlatewiseError as error:
         substances, found = {}, [str(error)]
     faults += [f"factors.{name}: {fault}" for fault in found]
@@ -146,7 +147,7 @@ def _with_descriptors(name: str, table: Any, folder: Path, faults: list[str]) ->
     if not isinstance(source := _table(table).get("descriptors"), str):
         return table
     try:
-        return {**table, "descriptors": read_descriptors(folder / source.replace("\\", "/"))}
+        return {**table, "descriptors": read_descriptors(path_in(folder, source))}
     except PlatewiseError as error:
         faults.append(f"factors.{name}.descriptors: {error}")
         return {**table, "descriptors": None}

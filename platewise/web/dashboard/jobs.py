@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import copy_context
-from pathlib import PureWindowsPath
 from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -14,6 +13,7 @@ from fastapi import UploadFile
 
 from platewise.web.service.served import Served
 from platewise_agent.core import progress
+from platewise_agent.core.paths import bare_name
 
 UPLOADS_KEPT, NOTICES_KEPT = 8, 64
 
@@ -73,7 +73,7 @@ class Upload(NamedTuple):
 
     @classmethod
     def of(cls, file: UploadFile) -> "Upload":
-        name = "".join(filter(str.isprintable, PureWindowsPath(file.filename or "").name))[-200:]
+        name = bare_name(file.filename or "")[-200:]
         return cls(file.file.read(), name or "an upload")
 
 

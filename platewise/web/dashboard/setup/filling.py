@@ -8,6 +8,7 @@ from typing import Any
 
 from platewise.web.dashboard.setup.layout import GROUPS, WHOLE, Field, Group
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.paths import path_in
 
 _FILES = ("substances", "kit", "map")
 
@@ -101,7 +102,7 @@ def _texts(one: Field, table: dict[str, Any], folder: Path) -> dict[str, str]:
     value = table if key == WHOLE else table.get(key)
     if key in _FILES and value is not None:
         if isinstance(value, str):
-            value = folder / value.replace("\\", "/")
+            value = path_in(folder, value)
         elif key != "substances":
             return {}
     text = "" if value is None else _tidy(one.keys[key][1].show(value))

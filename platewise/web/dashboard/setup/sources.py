@@ -12,6 +12,7 @@ import tomlkit
 
 from platewise.web.service.roster import MAX_CAMPAIGNS, Roster
 from platewise_agent.core.errors import PlatewiseError
+from platewise_agent.core.paths import path_in
 from platewise_agent.spec.campaign import FILE_NAME
 from platewise_agent.spec.load import file_text
 
@@ -73,7 +74,7 @@ def start_copy(folder: Path, original: Path) -> None:
 def _copy_files(table: Any, original: Path, folder: Path) -> None:
     for key, value in table.items() if isinstance(table, MutableMapping) else ():
         if key in _FILE_KEYS and isinstance(value, str):
-            table[key] = _copied(original / value.replace("\\", "/"), folder)
+            table[key] = _copied(path_in(original, value), folder)
         elif key == "kit" and isinstance(value, list):
             table[key] = [_copied(original / x, folder) if isinstance(x, str) else x for x in value]
         elif key not in ("substances", "only_with", "levels", "max_levels"):  # keyed by names
