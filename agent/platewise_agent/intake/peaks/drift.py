@@ -33,7 +33,6 @@ class Drift(NamedTuple):
 class _Fit(NamedTuple):
     quality: float
     shifts: list[float]
-    anchors: list[int]
 
 
 def align(workups: Sequence[Workup], window: float | None) -> Drift:
@@ -79,9 +78,8 @@ def _align(workups: Sequence[Workup], window: float, middle: float) -> Drift:
     power = max(fits, key=lambda power: fits[power].quality)
     usual = median(fits[power].shifts)
     shifts = [shift - usual for shift in fits[power].shifts]
-    for one, shift, anchors in zip(workups, shifts, fits[power].anchors, strict=True):
+    for one, shift in zip(workups, shifts, strict=True):
         one.aligned = [p.time and p.time - shift * (p.time / middle) ** power for p in one.peaks]
-        one.anchors = anchors
     return Drift(window, middle, *np.quantile(shifts, [0.02, 0.98]).tolist())
 
 
@@ -100,7 +98,7 @@ def _follow(
     One peak alone can only nudge the shift, as it may be another compound. A jump needs two.
     """
     times, counts, known = np.empty(0), np.empty(0), np.empty(0, dtype=int)
-    shifts, anchors, quality, level, jumped = [], [], 0.0, 0.0, np.inf
+    shifts, quality, level, jumped = [], 0.0, 0.0, np.inf
     for seen, mark in zip(observed, marks, strict=True):
         lever = (seen / middle) ** power
         shift, nearest, matched = level, np.zeros(len(seen), int), np.zeros(len(seen), bool)
@@ -141,5 +139,4 @@ def _follow(
         counts = np.append(counts[kept], np.ones((~matched).sum()))
         known = np.append(known[kept], mark[~matched]).astype(int)
         shifts.append(shift)
-        anchors.append(int(matched.sum()))
-    return _Fit(quality, shifts, anchors)
+    return _Fit(quality, shifts)

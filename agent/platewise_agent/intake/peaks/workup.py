@@ -19,7 +19,7 @@ WHOLE = ""
 class Workup:
     """`peaks` are those with an area. Their indexes are the keys of `owners` and `basis`.
 
-    `aligned` has their times without the drift, which rests on so many `anchors` among them.
+    `aligned` has their times without the drift.
     `isomers` are the unowned peaks that other wells show to be apart from their mass's owner.
     `doubts` are by compound.
     """
@@ -29,7 +29,6 @@ class Workup:
     compounds: Sequence[Compound]
     peaks: Sequence[Peak]
     aligned: list[float | None]
-    anchors: int = 0
     owners: dict[int, Compound] = field(default_factory=dict)
     basis: dict[int, str] = field(default_factory=dict)
     isomers: set[int] = field(default_factory=set)
