@@ -23,7 +23,7 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)  # no folder
 _OWN = ("name", "database", "lab", "notebook", "memory", "dropped", "changed")
 """What leads outside a campaign, or tells of its past. A copy has none of it."""
 _PAST = ("was", "mended", "renamed", "earlier")
-_FILE_KEYS = ("substances", "descriptors", "kit", "products", "map", "definition")
+_FILE_KEYS = ("substances", "descriptors", "kit", "file", "products", "map", "definition")
 
 
 def check_name(name: str, campaigns: Roster) -> None:
@@ -76,7 +76,10 @@ def _copy_files(table: Any, original: Path, folder: Path) -> None:
         if key in _FILE_KEYS and isinstance(value, str):
             table[key] = _copied(path_in(original, value), folder)
         elif key == "kit" and isinstance(value, list):
-            table[key] = [_copied(original / x, folder) if isinstance(x, str) else x for x in value]
+            for place, kit in enumerate(value):
+                if isinstance(kit, str):
+                    value[place] = _copied(path_in(original, kit), folder)
+                _copy_files(kit, original, folder)
         elif key not in ("substances", "only_with", "levels", "max_levels"):  # keyed by names
             _copy_files(value, original, folder)
 

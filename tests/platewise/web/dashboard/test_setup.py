@@ -8,8 +8,9 @@ import pytest
 
 from platewise import Campaign
 from platewise.web.dashboard.setup.layout import GROUPS
+from platewise.web.dashboard.setup.sources import start_copy
 from platewise_campaigns.examples import example_names, example_text
-from tests.bench import edit, run_plate
+from tests.bench import edit, run_plate, start
 from tests.platewise.web.dashboard.forms import HOME, press, said, save, soup, upload, values
 
 NEW = {
@@ -119,6 +120,25 @@ def test_no_field_sets_a_path_a_database_a_webhook_or_an_address(client, tmp_pat
                 typed = {"name": "x", name: str(outside), f"{name}.key": key}
                 if field.lines or len(field.keys) > 1:
                     assert "secret" not in client.post("/new/form", data=sent | typed).text
+
+
+@pytest.mark.parametrize(
+    "kit",
+    [
+        "kit = ['kits\\a.csv', { file = 'kits/b.csv', copies = 2 }]",
+        "kit = { file = 'kits/b.csv', copies = 2 }",
+        "[[plate.kit]]\nfile = 'kits/b.csv'\ncopies = 2",
+    ],
+)
+def test_a_copy_takes_its_kits_however_they_are_named(tmp_path, kit):
+    (kits := tmp_path / "first" / "kits").mkdir(parents=True)
+    for name in ("a.csv", "b.csv"):
+        (kits / name).write_text("well,ligand\nA1,L1\nA2,L2\n", "utf-8")
+    rest = '[factors.ligand]\nlabels = ["L1", "L2"]\n[targets.yield]\n'
+    first = start(kits.parent, f"[plate]\n{kit}\n{rest}")
+    (tmp_path / "second").mkdir()
+    start_copy(tmp_path / "second", kits.parent)
+    assert Campaign.open(tmp_path / "second").spec.plate.kit == first.spec.plate.kit
 
 
 def test_a_copy_takes_its_lists_and_leaves_its_results_and_its_links(client, campaign, tmp_path):
