@@ -36,7 +36,9 @@ def economy(
 
     if spec.dosing is None:
         return Economy()
-    yields = [x for name, x in values.items() if spec.targets[name].measure in TRUE_YIELDS]
+    # A by-product may be assayed too, and is then to be minimized.
+    wanted = {name: one for name, one in spec.targets.items() if one.goal != "min"}
+    yields = [x for n, x in values.items() if n in wanted and wanted[n].measure in TRUE_YIELDS]
     if not yields:
         return Economy(lacking='no target has the measure "assay yield" or "isolated yield"')
     if (product := spec.reaction_in(condition).product) is None:

@@ -157,3 +157,13 @@ def test_mass_intensity_and_cost_by_the_gram_need_a_true_yield(tmp_path):
         assert said in report
     area = screened(tmp_path / "area", FILE + RECIPE.format("area %"))[0].recommend().recommended
     assert (area.economy.mass_intensity, area.economy.cost_per_gram) == (None, None)
+
+
+def test_a_by_products_yield_is_not_taken_for_the_products(tmp_path):
+    by_product = '[targets.biaryl]\ngoal = "min"\nmeasure = "assay yield"\n[targets.yield]'
+    text = FILE.replace("[targets.yield]", by_product) + RECIPE.format("assay yield")
+    campaign = start(tmp_path, text)
+    campaign.ingest(pd.DataFrame([{**BEST, "biaryl": 5, "yield": 80}]))
+    found = campaign.recommend().recommended
+    made = 16.322 * found.expected["yield"].predicted / 100  # mg
+    assert found.economy.cost_per_gram == pytest.approx(2000 / made, rel=1e-3)
