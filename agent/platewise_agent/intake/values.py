@@ -10,6 +10,7 @@ from platewise_agent.domain.history import Outcome
 from platewise_agent.domain.peaks import Chromatogram
 from platewise_agent.intake import remarks, surf
 from platewise_agent.spec import ResultsSpec, TargetSpec
+from platewise_agent.spec.targets import with_usual_unit
 from platewise_agent.tables import Table, parse_number
 
 _FAILED = re.compile(
@@ -127,7 +128,7 @@ class CellReader:
                 wrong[text] = error.args[0]
         faults = [placed(place(i), wrong[text]) for i, text in enumerate(cells) if text in wrong]
         numbers = [self._unitless[text] for text in cells if text in self._unitless]
-        if self._unit is None and self._target.percent and like_fractions(numbers):
+        if self._unit is None and self._may_be_fractions and like_fractions(numbers):
             first = next(i for i, text in enumerate(cells) if self._unitless.get(text))
             doubt = (
                 f"{place(first)}: the values of {self._name} lie between 0 and about 1, so "
@@ -136,6 +137,12 @@ class CellReader:
             )
             faults.append(Question(doubt, _UNITS))
         return [known.get(text) for text in cells], faults
+
+    @property
+    def _may_be_fractions(self) -> bool:
+        """An impurity under 1% is ordinary, so the unit that its target declares is trusted."""
+        declared = "unit" not in with_usual_unit(self._name, {})
+        return self._target.percent and not (declared and self._target.goal != "max")
 
     def _value(self, raw: str) -> Value | None:
         text = raw.casefold()

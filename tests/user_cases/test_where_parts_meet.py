@@ -1,0 +1,24 @@
+"""Whole campaigns that use several features at once, read as a chemist would read them."""
+
+import pandas as pd
+import pytest
+
+from platewise import Campaign
+from tests.bench import cli, learnt
+from tests.imperfect import YIELD, begin, measure, reading, report_text, truth
+
+IMPURITY = '[targets.dimer]\ngoal = "min"\nunit = "%"\n'
+
+
+def ingest(campaign, tmp_path, text, fails=False):
+    (file := tmp_path / "results.csv").write_text(text)
+    return cli("ingest", campaign.folder, file, "--plate", 1, fails=fails)
+
+
+def test_a_small_impurity_that_is_declared_in_percent_is_not_taken_for_a_fraction(tmp_path):
+    campaign = begin(tmp_path / "c", YIELD + IMPURITY, size=3)
+    campaign.propose()
+    fractions = "well,yield,dimer\nA1,0.8,0.39\nA2,0.6,0.12\nA3,0.7,0.9\n"
+    assert "--unit fraction" in ingest(campaign, tmp_path, fractions, fails=True)
+    ingest(campaign, tmp_path, "well,yield,dimer\nA1,80,0.39\nA2,60,0.12\nA3,70,0.9\n")
+    assert learnt(campaign) == [0.12, 0.39, 0.9, 60, 70, 80]
