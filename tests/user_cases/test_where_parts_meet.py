@@ -22,3 +22,11 @@ def test_a_small_impurity_that_is_declared_in_percent_is_not_taken_for_a_fractio
     assert "--unit fraction" in ingest(campaign, tmp_path, fractions, fails=True)
     ingest(campaign, tmp_path, "well,yield,dimer\nA1,80,0.39\nA2,60,0.12\nA3,70,0.9\n")
     assert learnt(campaign) == [0.12, 0.39, 0.9, 60, 70, 80]
+
+
+@pytest.mark.parametrize("cell", ["clogged", "Blocked", "spilled", "not injected"])
+def test_a_mishap_written_in_place_of_a_number_fails_the_well(tmp_path, cell):
+    campaign = begin(tmp_path / "c", size=3)
+    campaign.propose()
+    ingest(campaign, tmp_path, f"well,yield\nA1,80\nA2,{cell}\nA3,70\n")
+    assert (learnt(campaign), campaign.status().plates[0].failed) == ([70, 80], 1)

@@ -16,11 +16,12 @@ from platewise_agent.tables import Table, parse_number
 _FAILED = re.compile(
     r"|[-–—?x]+|#.*|n[./]?a\.?|<na>|nan|null|none|fail(ed|ure)?|err(or)?(:\d+)?|no data\.?|missing"
     r"|lost|empty|not (measured|determined|run|analy[sz]ed)|n\.?m\.?|no (injection|sample)"
+    r"|clog(ged)?|blocked|spil(t|led)|leak(ed)?|aborted|invalid|excluded|not (injected|dosed)"
 )
 _PENDING = re.compile(r"pending|tbd|queued|running")
 _DOUBTFUL = re.compile(r"n[./]? ?[dr]\.?")
 _ZERO = re.compile(r"not (detected|found)|no (reaction|product|peak)")
-_TRACE = re.compile(r"traces?|tr\.?|< ?l?lo[dq]|blq|bl?o[dq]")
+_TRACE = re.compile(r"traces?|tr\.?|(< ?|below )l?lo[dq]|blq|bql|bl?o[dq]")
 _QUANTITATIVE = re.compile(r"quant(\.|itative)?")
 _QUALIFIED = re.compile(r"(?:(?P<below><=?|≤)|(?P<above>>=?|≥)|~|≈|ca\.?|approx\.?)\s*(?P<rest>.*)")
 _FRACTION = re.compile(r"[(\[] ?(frac\.?|0 ?(-|–|to) ?1) ?[)\]]|\bfractions?\b(?! ?\d)", re.I)
