@@ -30,3 +30,12 @@ def test_a_mishap_written_in_place_of_a_number_fails_the_well(tmp_path, cell):
     campaign.propose()
     ingest(campaign, tmp_path, f"well,yield\nA1,80\nA2,{cell}\nA3,70\n")
     assert (learnt(campaign), campaign.status().plates[0].failed) == ([70, 80], 1)
+
+
+@pytest.mark.parametrize("cell", [0, "<2"])
+def test_a_screen_in_which_nothing_worked_has_nothing_to_confirm(tmp_path, cell):
+    campaign = begin(tmp_path)
+    measure(campaign, reading(cell))
+    said = cli("recommend", tmp_path)
+    assert "Nothing has worked yet, so this is only the least bad" in said
+    assert "Alternative" not in said and "Repeat" not in said

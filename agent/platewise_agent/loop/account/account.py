@@ -99,6 +99,15 @@ class Account:
         value = self._measurements([experiment], self._assay)[0].value
         return value <= min(self._assay.nothing, TRACES * self._assay.gauge.span)
 
+    @property
+    def nothing_worked(self) -> bool:
+        """Whether no well that is learnt from has more than traces of product."""
+        if not self.judged or not (gauge := self._assay.gauge).product:
+            return False
+        wells = [e for e in self._state.trusted if self.judged in e.values]
+        most = TRACES * gauge.span if gauge.target.bounds else 0.0
+        return bool(wells) and all(w.value <= most for w in self._measurements(wells, self._assay))
+
     @cached_property
     def repeats(self) -> list[Repeat]:
         """The wells that the next plate should spend on doubts, the most urgent first."""

@@ -87,6 +87,8 @@ def recommended_by(
     study = next((x for x in reversed(studies(state)) if x.centre == first.condition), None)
     cautions = [*first.misses, *_cautions(state, first, wells, exclusions)]
     steps = [*_next_steps(state, first, others, study, outlook)]
+    if state.account.nothing_worked:
+        others, steps = [], ["Try other reagents or settings; there is nothing to confirm yet."]
     return Recommendation(first, others, exclusions.names, study, cautions, steps, state.simulated)
 
 
@@ -174,8 +176,10 @@ def _cautions(
 ) -> Iterator[str]:
     if not first.wells:
         yield "No allowed condition has been run, so this is a prediction alone."
-    elif all(map(state.account.made_nothing, wells[condition_key(first.condition)])):
+    elif state.account.nothing_worked:
         yield "Nothing has worked yet, so this is only the least bad condition."
+    elif all(map(state.account.made_nothing, wells[condition_key(first.condition)])):
+        yield "This made next to no product, so it is only the least bad condition."
     for number in state.held:
         yield f"Plate {number} is held, and its results are left out."
     for one in ranked(state, 3):
