@@ -39,3 +39,17 @@ def test_a_screen_in_which_nothing_worked_has_nothing_to_confirm(tmp_path, cell)
     said = cli("recommend", tmp_path)
     assert "Nothing has worked yet, so this is only the least bad" in said
     assert "Alternative" not in said and "Repeat" not in said
+
+
+def test_a_plate_that_reads_low_does_not_drag_down_the_repeat_of_its_best_well(tmp_path):
+    campaign = begin(tmp_path)
+    measure(campaign)
+    measure(campaign, lambda wells, yields: (0.55 * yields).round(1))
+    measure(campaign)
+    assert set(campaign.state().account.offsets) == {2}
+    for one in campaign.status(best=100).best:
+        if one.confirmed:
+            assert one.mean["yield"] == pytest.approx(
+                truth(pd.DataFrame([one.condition]))[0], abs=6
+            )
+    assert any(one.wells[0].startswith("plate 2") for one in campaign.status(best=100).best)

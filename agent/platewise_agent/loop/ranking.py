@@ -80,7 +80,9 @@ def _groups(state: Snapshot) -> list[list[Experiment]]:
     for experiment in state.trusted:
         if name in experiment.values:
             groups[condition_key(experiment.nominal)].append(experiment)
-    return list(groups.values())
+    # A plate that reads low would drag down what its repeats have since shown.
+    low = state.account.offsets
+    return [[e for e in group if e.well.plate not in low] or group for group in groups.values()]
 
 
 def _known(spec: Spec, name: str, group: Sequence[Experiment]) -> bool:

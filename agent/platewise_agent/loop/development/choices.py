@@ -48,6 +48,7 @@ def choice_of(
 ) -> Choice:
     """`wells` are all that have had the condition, trusted or not."""
     spec, sound = state.spec, [e for e in wells if e.values and not state.account.set_aside(e)]
+    sound = [e for e in sound if e.well.plate not in state.account.offsets] or sound
     measured = {name: found for name in spec.targets if (found := numbers(sound, name))}
     doubts = [*_doubts(state, wells), *_disagreements(spec, measured, expected)]
     places, cost = [e.place for e in sound], cost_of(spec, condition)
