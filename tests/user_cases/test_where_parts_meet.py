@@ -53,3 +53,15 @@ def test_a_plate_that_reads_low_does_not_drag_down_the_repeat_of_its_best_well(t
                 truth(pd.DataFrame([one.condition]))[0], abs=6
             )
     assert any(one.wells[0].startswith("plate 2") for one in campaign.status(best=100).best)
+
+
+def test_a_report_from_before_the_list_of_written_files_is_renewed(tmp_path):
+    campaign = begin(tmp_path, size=4)
+    cli("report", tmp_path)
+    (tmp_path / ".platewise-written").unlink()
+    measure(campaign)
+    cli("report", tmp_path)
+    assert "4 results" in (tmp_path / "report.html").read_text()
+    (tmp_path / ".platewise-written").unlink()
+    (tmp_path / "report.html").write_text("<!doctype html><title>My notes on platewise</title>")
+    assert "--force" in cli("report", tmp_path, fails=True)

@@ -6,6 +6,7 @@ Each folder that we write to has a hidden list of our files there, with their ha
 import hashlib
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from typing import BinaryIO
 from platewise_agent.core.errors import PlatewiseError
 
 WRITTEN = ".platewise-written"
+_OUR_PAGE = re.compile("<!doctype html>.*( · platewise|: bench sheet)</title>".encode(), re.DOTALL)
 
 
 def write_output(path: Path, data: bytes, force: bool = False) -> None:
@@ -35,11 +37,20 @@ def check_output(path: Path, force: bool = False) -> None:
     if force or not os.path.lexists(path):
         return
     ours = _written(path.parent).get(path.name)
-    if ours is None or ours != file_digest(path):
+    if ours != file_digest(path) if ours else not _is_our_page(path):
         why = "has changed since platewise wrote it" if ours else "was not written by platewise"
         raise PlatewiseError(
             f"{path} {why}, and is kept; choose another name, or give --force to replace it"
         )
+
+
+def _is_our_page(path: Path) -> bool:
+    """Reports and bench sheets from before there was a list are known by their titles."""
+    with suppress(OSError):
+        if path.suffix == ".html" and path.is_file():
+            with path.open("rb") as file:
+                return _OUR_PAGE.match(file.read(4096)) is not None
+    return False
 
 
 def file_digest(path: Path) -> str | None:
