@@ -41,6 +41,7 @@ def bench_sheet(campaign: Campaign, plate: int) -> File:
     else:
         plan = campaign.plan(plate)
     page = sheet.page(plan, campaign.state().ledger.plate(plate))
+    campaign.note_sheet(plate)
     return File(page.encode(), f"plate-{plate:03}-bench-sheet.html")
 
 
@@ -68,6 +69,7 @@ def worklist_files(campaign: Campaign, plate: int, format: str) -> list[File]:
         remedy = "set robot in [dosing], or use the format sheet"
         raise PlatewiseError(f"no step of plate {plate} is done by a robot; {remedy}")
     require_honoured(campaign.spec, format, plan)
+    campaign.note_sheet(plate)
     if format == "opentrons":
         return [File(opentrons.protocol(plan), f"{stem}.py")]
     suffix = {"tecan": ".gwl", "echo": "-echo.csv", "csv": "-worklist.csv"}[format]

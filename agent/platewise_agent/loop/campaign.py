@@ -24,6 +24,7 @@ from platewise_agent.loop import (
     reruns,
     robot_news,
     robots,
+    sheets,
     stepping,
     undoing,
 )
@@ -210,7 +211,7 @@ class Campaign:
 
     def review(self, source: TableSource, plate: int | None = None, **options: Any) -> Review:
         """What `ingest` would store."""
-        return review(self.state(), read_table(source), plate, **options)
+        return review(self._workspace(), self.state(), read_table(source), plate, **options)
 
     def ingest_reviewed(
         self,
@@ -222,7 +223,7 @@ class Campaign:
         """As `ingest`, but only if its review is still the one that a person `agreed` to."""
         table = read_table(source)
         with self._changing() as (work, state):
-            if agreed(review(state, table, plate, **options)):
+            if agreed(review(work, state, table, plate, **options)):
                 return record(work, state, table, plate, **options)
         return None
 
@@ -352,6 +353,10 @@ class Campaign:
         """Take back a saved file, by its id or name, or else the last. What it replaced returns."""
         with self._changing() as (work, state):
             return undoing.undo(work, state, file, note)
+
+    def note_sheet(self, plate: int) -> None:
+        """Remember that a plate's sheet or worklist has been made by today's recipe."""
+        sheets.note_sheet(self._workspace(), plate)
 
     def note_written(self, plate: int, file: Path) -> None:
         """Remember a runnable file of a plate, so that it is renamed if the plate is cancelled."""

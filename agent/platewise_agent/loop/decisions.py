@@ -11,6 +11,7 @@ from platewise_agent.loop import files, robots
 from platewise_agent.loop.comparing import BY_HAND, WITH_ITS_FILE, result_text
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.recording import advance_plates
+from platewise_agent.loop.sheets import check_set_up
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.wells import find_wells, wells_from_file
 from platewise_agent.loop.workspace import Workspace
@@ -122,7 +123,7 @@ def correct(
     if isinstance(text, str) and target is None and len(work.spec.targets) > 1:
         raise PlatewiseError(f"say which result with --target: {', '.join(work.spec.targets)}")
     for experiment in experiments:
-        state.check_was_run(experiment.well.plate)
+        check_set_up(work, state, experiment.well.plate)
     changes, said = [], []
     for given, cell in [(target, text)] if isinstance(text, str) else text.items():
         name = _targets(work, given)[0]

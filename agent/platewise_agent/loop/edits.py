@@ -11,7 +11,7 @@ from platewise_agent.loop.recipe import NOTHING
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.translation import Translation
 from platewise_agent.spec import FactorSpec
-from platewise_agent.spec.edits import SET_ASIDE
+from platewise_agent.spec.edits import POOLED, SET_ASIDE, Earlier
 from platewise_agent.spec.goals import goal_named
 
 Used = Mapping[str, set[Level]]
@@ -56,10 +56,14 @@ def undeclared(state: Snapshot) -> list[Change]:
     return [change for change in state.changes if not change.stored and change.earlier is None]
 
 
+def declaration_text(change: Change, earlier: Earlier = SET_ASIDE) -> str:
+    """The lines to paste into the campaign file, indented for a message."""
+    keys = change.declaration(earlier).items()
+    return "      [[changed]]" + "".join(f"\n      {key} = {_quoted(text)}" for key, text in keys)
+
+
 def _how_to_declare(change: Change, pending: set[int]) -> str:
     place, _, key = change.what.rpartition(".")
-    keys = change.declaration(SET_ASIDE).items()
-    table = "".join(f"\n      {key} = {_quoted(text)}" for key, text in keys)
     if change.of_a_label:
         slip = _quoted("" if change.was == NOTHING else change.was)
         fault = f"{place}: the {key} of the stored wells is {change.was!r}, not {change.now!r}"
@@ -68,14 +72,13 @@ def _how_to_declare(change: Change, pending: set[int]) -> str:
         return f"{fault}, and the two are never pooled; put it back{apart}, or {remedy}"
     if place.startswith("results."):
         remedy = "stored results keep their numbers until their file is read again with --correct"
-        table = table.replace(SET_ASIDE, "pooled")
-        return f"{change.text}; {remedy}. Put it back, or add:\n      [[changed]]{table}"
+        return f"{change.text}; {remedy}. Put it back, or add:\n{declaration_text(change, POOLED)}"
     also = f", and so is plate {min(pending)} unless you cancel it" if pending else ""
     return (
         f"{change.text}, so the stored wells are another experiment{also}."
         " Put it back, make it a factor"
         ' with `earlier = ...`, or add this, with "pooled" if it was a slip or makes no'
-        f" difference:\n      [[changed]]{table}"
+        f" difference (`was` and `now` must be word for word):\n{declaration_text(change)}"
     )
 
 

@@ -17,6 +17,7 @@ from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.injections import with_stored
 from platewise_agent.loop.matching import Row, match_rows, pending_among
 from platewise_agent.loop.peaks import earlier_times, notes_on_peaks
+from platewise_agent.loop.sheets import check_set_up
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.store import Action, NewResult, Result, Writer
@@ -62,6 +63,7 @@ class Review:
 
 
 def review(
+    work: Workspace,
     state: Snapshot,
     table: Table,
     plate: int | None = None,
@@ -92,7 +94,7 @@ def review(
         readings = [r for r in readings if (r.raw if to_come is True else not to_come(r))]
     for number in {reading.plate for reading in readings}:
         try:
-            state.check_was_run(number)
+            check_set_up(work, state, number)
         except PlatewiseError as error:
             raise table.error(str(error)) from None
     real = state.trusted and not (state.simulated or state.lab_simulated)
@@ -131,7 +133,7 @@ def record(
     `options` say how to read the table.
     """
     source = Path(table.source).name
-    found = review(state, table, plate, correct=correct, replicates=replicates, **options)
+    found = review(work, state, table, plate, correct=correct, replicates=replicates, **options)
     changes, new_rows, notes = found.changes, found.new_rows, found.notes
     if found.conflicts and not simulated:
         raise table.error(found.conflicts)

@@ -103,6 +103,10 @@ class Snapshot:
 
         return list(filter(follows_one, self._changes))
 
+    def changes_after(self, version: int) -> list[Change]:
+        """Every change since a stored version of the file, even with no experiment before it."""
+        return [change for change in self._changes if change.after >= version]
+
     @property
     def open_plates(self) -> list[StoredPlate]:
         return [plate for plate in self.ledger.plates.values() if plate.open]

@@ -144,3 +144,30 @@ def test_a_recipe_is_free_to_change_until_a_plate_is_approved_or_has_results(tmp
     campaign.approve(plate.number)
     campaign.ingest(sheet(plate), plate=1)
     assert campaign.state().changes == []
+
+
+def test_a_plate_whose_sheet_was_made_before_a_change_is_not_pooled_unasked(tmp_path):
+    plate = start(tmp_path, RECIPE).propose()
+    cli("worklist", tmp_path, "--plate", 1)
+    edit(tmp_path, *LESS_PD)
+    sheet(plate).to_csv(file := tmp_path / "results.csv", index=False)
+    refusal = cli("ingest", tmp_path, file, "--plate", 1, fails=True)
+    assert "from 10 mol%" in refusal and "after its last sheet" in refusal
+    shutil.copytree(tmp_path, printed_again := tmp_path.with_name(f"{tmp_path.name}-again"))
+
+    with (tmp_path / "campaign.toml").open("a", encoding="utf-8") as toml:
+        toml.write("[[changed]]" + refusal.partition("[[changed]]")[2])
+    cli("ingest", tmp_path, file, "--plate", 1)
+    assert learnt(Campaign.open(tmp_path)) == []
+    assert set(Campaign.open(tmp_path).results()["set_aside"]) == {"changed"}
+
+    cli("worklist", printed_again, "--plate", 1)
+    cli("ingest", printed_again, file, "--plate", 1)
+    assert len(learnt(Campaign.open(printed_again))) == 4
+
+
+def test_a_substrate_that_changed_under_an_open_plate_is_asked_about(tmp_path):
+    plate = start(tmp_path, RECIPE).propose()
+    edit(tmp_path, 'amine = "C1COCCN1"', 'amine = "C1CCCCN1"')
+    sheet(plate).to_csv(file := tmp_path / "results.csv", index=False)
+    assert "after it was proposed" in cli("ingest", tmp_path, file, "--plate", 1, fails=True)
