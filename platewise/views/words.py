@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from platewise_agent.core.conditions import Condition, Level
+from platewise_agent.core.wording import three_figures
 from platewise_agent.domain.plates import Estimate
 from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.experiments import Experiment
@@ -47,7 +48,7 @@ class Measure:
     def number(self, value: float) -> str:
         """Without the unit, and as short as a well needs."""
         if not self.target.percent:
-            return f"{float(f'{value:.3g}'):g}"
+            return three_figures(value)
         # For an impurity, 0.04% is not 0, and 99.4% ee is not 99.
         target, size = self.target, abs(value)
         if target.goal != "max" and size < 10:

@@ -65,3 +65,18 @@ def test_a_report_from_before_the_list_of_written_files_is_renewed(tmp_path):
     (tmp_path / ".platewise-written").unlink()
     (tmp_path / "report.html").write_text("<!doctype html><title>My notes on platewise</title>")
     assert "--force" in cli("report", tmp_path, fails=True)
+
+
+def test_status_gives_no_best_of_a_mere_record_and_counts_what_is_set_aside(tmp_path):
+    campaign = begin(tmp_path, YIELD + '[targets.halide]\ngoal = "none"\n', size=4)
+    measure(campaign, **{"yield": truth, "halide": lambda _: [1000, 1000, 1000, 1240]})
+    campaign.reject(1, wells=["A1"])
+    assert set(campaign.status().plates[0].best) == {"yield"}
+    said = cli("status", tmp_path)
+    assert "3 wells measured, and 1 more set aside" in said and "1060" in said
+
+
+def test_the_map_of_a_small_impurity_is_not_all_zeros(tmp_path):
+    campaign = begin(tmp_path / "c", IMPURITY, size=3)
+    campaign.propose()
+    assert "0.39 0.12  0.4" in ingest(campaign, tmp_path, "well,dimer\nA1,0.39\nA2,0.12\nA3,0.4\n")

@@ -18,3 +18,8 @@ def listed(items: Sequence[object], most: int = 12) -> str:
 def first_few(words: Sequence[str], most: int) -> str:
     """`a, b, c`, or `a, b, ...`."""
     return ", ".join(words[:most]) + ", ..." * (len(words) > most)
+
+
+def three_figures(value: float) -> str:
+    """`1060`, where Python's own format gives `1.06e+03`."""
+    return f"{float(f'{value:.3g}'):g}"

@@ -23,6 +23,7 @@ BEST_SHOWN = 5
 class PlateSummary:
     """Counts of wells, and the `mean` and `best` of each target that has a result.
 
+    A target that is only recorded has no best.
     `set_aside` is "held" or "rejected" if the plate's results are not learnt from.
     """
 
@@ -43,6 +44,7 @@ class PlateSummary:
 class Status:
     """`targets` gives each target's label, and `measured` counts the wells that are learnt from.
 
+    `set_aside` counts the other wells with a result: the held, rejected and doubted ones.
     `front` is the Pareto front, if there are several goals.
     `outlook` is None until it has been worked out for today's results and campaign file.
     `doubts` and `failing`, which says where wells fail, are also among the `notes`.
@@ -54,6 +56,7 @@ class Status:
     simulated: bool
     targets: dict[str, str]
     measured: int
+    set_aside: int
     imported: int
     plates: list[PlateSummary]
     plates_left: int | None
@@ -85,6 +88,7 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         simulated=simulated,
         targets={name: target.label(name) for name, target in spec.targets.items()},
         measured=len(state.trusted),
+        set_aside=sum(bool(e.values) for e in state.experiments) - len(state.trusted),
         imported=len(state.imported),
         plates=[summary(state, plate) for plate in state.ledger.plates.values()],
         plates_left=state.plates_left,
@@ -107,6 +111,7 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
 
 def summary(state: Snapshot, plate: StoredPlate) -> PlateSummary:
     wells, targets = state.on_plate.get(plate.number, []), state.spec.targets
+    steering = state.spec.steering
     values = {name: found for name in targets if (found := numbers(wells, name))}
     return PlateSummary(
         number=plate.number,
@@ -117,7 +122,7 @@ def summary(state: Snapshot, plate: StoredPlate) -> PlateSummary:
         failed=sum(experiment.failed for experiment in wells),
         pending=sum(plate.open and not experiment.settled(state.spec) for experiment in wells),
         mean={name: fmean(found) for name, found in values.items()},
-        best={n: max(found, key=targets[n].merit) for n, found in values.items()},
+        best={n: max(x, key=targets[n].merit) for n, x in values.items() if n in steering},
         set_aside=state.set_aside(plate.number),
         note=plate.note,
     )

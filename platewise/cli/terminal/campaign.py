@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from platewise.cli.terminal.heatmap import heat_map
 from platewise.cli.terminal.memory import show_scope, show_standings
 from platewise.cli.terminal.output import console, explain, say, show, table
-from platewise_agent.core.wording import first_few
+from platewise_agent.core.wording import first_few, three_figures
 from platewise_agent.domain.plates import Plate
 from platewise_agent.loop import Campaign, Status, Step
 from platewise_agent.loop.ranking import Ranked, condition_text
@@ -59,10 +59,11 @@ def show_wells(plate: Plate) -> None:
 def show_status(status: Status, finished: str = "") -> None:
     """`finished` says why a run has ended for good, and takes the place of the next move."""
     imported = f", {status.imported} imported" if status.imported else ""
+    aside = f", and {status.set_aside} more set aside" * bool(status.set_aside)
     left = (
         "" if status.plates_left is None else f"; plates left in the budget: {status.plates_left}"
     )
-    say(f"{status.name}: {status.measured} wells measured{imported}{left}", "bold")
+    say(f"{status.name}: {status.measured} wells measured{imported}{aside}{left}", "bold")
     if status.simulated:
         say(SIMULATED, "yellow")
     if status.plates:
@@ -115,14 +116,16 @@ def _plate_rows(plate: PlateSummary, targets: Mapping[str, str]) -> Iterator[lis
     row: list[object] = [plate.number, plate.set_aside or plate.state, plate.wells]
     row += [plate.failed or "", plate.pending or ""]
     for name, label in targets.items():
-        scores = [f"{part[name]:.3g}" if name in part else "" for part in (plate.mean, plate.best)]
+        scores = [
+            three_figures(part[name]) if name in part else "" for part in (plate.mean, plate.best)
+        ]
         yield [*row, *[label] * (len(targets) > 1), *scores]
         row = [""] * len(row)
 
 
 def _scores(found: Ranked) -> str:
     if found.confirmed:
-        values = first_few([f"{value:.3g}" for value in found.values], 6)
+        values = first_few([*map(three_figures, found.values)], 6)
         evidence = f"mean of {len(found.values)} wells: {values}"
     else:
         evidence = f"{found.wells[0]}, unconfirmed: measured once"

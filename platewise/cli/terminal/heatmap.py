@@ -6,6 +6,7 @@ from rich.text import Text
 
 from platewise.views.palette import VIRIDIS
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_name
+from platewise_agent.core.wording import three_figures
 from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.loop.state import Snapshot
@@ -20,7 +21,8 @@ def heat_map(state: Snapshot, number: int, width: int) -> Text:
     rows, columns = FORMATS[state.ledger.plate(number).spec.plate.format]
     known = numbers(state.experiments, name) or [0.0]
     low, high = target.bounds if target.percent and target.bounds else (min(known), max(known))
-    cells = {well: _text(experiment, name, target.percent) for well, experiment in wells.items()}
+    whole = target.percent and (target.goal == "max" or max(known) >= 10)
+    cells = {well: _text(experiment, name, whole) for well, experiment in wells.items()}
     size = max(3, *map(len, cells.values())) + 1
     if digits := 3 + size * columns > width:
         size = 2 if 3 + 2 * columns <= width else 1
@@ -48,13 +50,13 @@ def _used_rows(wells: Mapping[str, Experiment], rows: int, columns: int) -> list
     return [r for r in range(rows) if any(well_name(r, c) in wells for c in range(columns))]
 
 
-def _text(experiment: Experiment, target: str, percent: bool) -> str:
+def _text(experiment: Experiment, target: str, whole: bool) -> str:
     if target not in experiment.results:
         return _PENDING
     result = experiment.results[target][-1]
     if result.value is None:
         return _FAILED
-    number = str(round(result.value)) if percent else f"{result.value:.3g}"
+    number = str(round(result.value)) if whole else three_figures(result.value)
     return SIGNS.get(result.outcome, "") + number
 
 
