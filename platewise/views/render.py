@@ -71,6 +71,7 @@ def about(spec: Spec, measures: Mapping[str, Measure], retired: structures.Retir
         "measures": list(measures.values()),
         "simulated": any(measure.simulated for measure in measures.values()),
         "level": partial(words.level_words, spec),
+        "level_alone": partial(words.level_alone, spec),
         "drawing": structures.drawing,
         "economy_words": development.economy_words,
         "window_words": development.window_words,

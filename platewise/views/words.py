@@ -109,6 +109,12 @@ def level_words(spec: Spec, factor: str, level: Level) -> str:
     return spec.factors[factor].text(level)
 
 
+def level_alone(spec: Spec, factor: str, level: Level) -> str:
+    """For a sentence, where a number without a unit or its factor's name would mean nothing."""
+    bare = spec.factors[factor].numeric and not spec.factors[factor].unit
+    return f"{factor} " * bare + level_words(spec, factor, level)
+
+
 def condition_lines(spec: Spec, condition: Condition) -> str:
     names = (name for name in spec.factors if name in condition)
     return "\n".join(f"{name}: {level_words(spec, name, condition[name])}" for name in names)

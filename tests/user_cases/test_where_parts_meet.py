@@ -80,3 +80,15 @@ def test_the_map_of_a_small_impurity_is_not_all_zeros(tmp_path):
     campaign = begin(tmp_path / "c", IMPURITY, size=3)
     campaign.propose()
     assert "0.39 0.12  0.4" in ingest(campaign, tmp_path, "well,dimer\nA1,0.39\nA2,0.12\nA3,0.4\n")
+
+
+def test_the_report_of_a_scope_answers_for_each_substrate_and_names_bare_numbers(tmp_path):
+    rest = '[factors.eq]\nvalues = [1, 2]\n[substrates]\nfactors = ["solvent"]\n'
+    campaign = begin(tmp_path, YIELD + rest)
+    wells = measure(campaign)
+    campaign.propose(table=wells.head(2)[["well", *campaign.spec.factors]])
+    campaign.ingest(wells.head(2)[["well"]].assign(**{"yield": truth(wells.head(2))}), plate=2)
+    text = report_text(campaign)
+    answers = campaign.status().outlook.scope
+    assert len(answers) == 5 and all(answer.text in text for answer in answers)
+    assert f"{wells.solvent[0]} · eq {wells['eq'][0]:g}" in text
