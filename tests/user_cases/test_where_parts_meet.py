@@ -3,7 +3,6 @@
 import pandas as pd
 import pytest
 
-from platewise import Campaign
 from tests.bench import cli, learnt
 from tests.imperfect import YIELD, begin, measure, reading, report_text, truth
 
@@ -92,3 +91,11 @@ def test_the_report_of_a_scope_answers_for_each_substrate_and_names_bare_numbers
     answers = campaign.status().outlook.scope
     assert len(answers) == 5 and all(answer.text in text for answer in answers)
     assert f"{wells.solvent[0]} · eq {wells['eq'][0]:g}" in text
+
+
+def test_a_forbid_rule_that_compares_two_factors_is_pointed_to_require(tmp_path):
+    factors = "[factors.acid]\nvalues = [1, 2]\n[factors.base]\nvalues = [1, 2]\n"
+    (tmp_path / "campaign.toml").write_text(
+        factors + YIELD + '[[forbid]]\nbase = { below = "acid" }'
+    )
+    assert "[[require]]" in cli("check", tmp_path, fails=True)

@@ -54,6 +54,15 @@ class Clause(Section):
             return data
         return {"levels": data if isinstance(data, list | tuple) else [data]}
 
+    @field_validator("above", "below", mode="before")
+    @classmethod
+    def _no_factor(cls, limit: Any) -> Any:
+        if isinstance(limit, str) and limit[:1].isalpha():
+            raise ValueError(
+                'should be a number; to compare two factors, write [[require]] rule = "a >= b"'
+            )
+        return limit
+
     @field_validator("chem21", "ich", mode="before")
     @classmethod
     def _short_classes(cls, classes: Any) -> Any:
