@@ -22,7 +22,7 @@ from platewise_agent.dosing.effort import Option
 from platewise_agent.dosing.plan import effort_for
 from platewise_agent.dosing.procedure import procedure_of
 from platewise_agent.intake import LevelReader, read_conditions
-from platewise_agent.loop import decisions, files, proposing
+from platewise_agent.loop import files, proposing
 from platewise_agent.loop.named_tables import well_column, wells_by_row
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.wells import find_wells
@@ -177,10 +177,12 @@ def _in_place_of(work: Workspace, state: Snapshot, plate: Plate, number: int | N
     if number is None:
         return proposing.store(work, state, plate)
     plate = replace(plate, note=f"Replaces plate {number}. {plate.note}".strip())
-    if work.folder:
-        files.make_room(work.folder, plate)
-    decisions.cancel(work, state, number, f"replaced by plate {plate.number}")
-    return proposing.store(work, work.read(), plate)
+    proposing.store(work, state, plate, state.ledger.plates[number])
+    try:
+        files.withdraw(work, number)
+    except PlatewiseError as error:
+        raise PlatewiseError(f"plate {plate.number} is stored; {error}") from None
+    return plate
 
 
 def _placed(spec: Spec, wells: Sequence[Well], source: str) -> list[Well]:

@@ -12,6 +12,7 @@ from platewise_agent.loop.deck_limits import within_deck
 from platewise_agent.loop.reruns import dropped_pins
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.workspace import Proposer, Workspace
+from platewise_agent.store import StoredPlate
 
 # Without vowels or digits, an id spells no word and looks like no well.
 _ID_LETTERS = "bcdfghjkmnpqrstvwxz"
@@ -61,12 +62,19 @@ def plate_of(work: Workspace, state: Snapshot, proposal: Any, preview: bool) -> 
     )
 
 
-def store(work: Workspace, state: Snapshot, plate: Plate) -> Plate:
-    """Store a plate, then write its files. The caller holds the lock."""
+def store(
+    work: Workspace, state: Snapshot, plate: Plate, replaced: StoredPlate | None = None
+) -> Plate:
+    """Store a plate, then write its files. The caller holds the lock.
+
+    A plate that it has `replaced` is cancelled in the same transaction.
+    """
     if work.folder:
         files.make_room(work.folder, plate)
         files.restore_files(work.folder, state.ledger)
     with work.write(state) as writer:
+        if replaced:
+            writer.move(replaced, PlateState.CANCELLED, f"replaced by plate {plate.number}")
         writer.add_plate(plate)
     if work.folder:
         files.write_files(work.folder, plate)

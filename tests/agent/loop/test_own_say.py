@@ -58,6 +58,22 @@ def test_a_plate_edited_where_it_lies_is_replaced(tmp_path):
     assert campaign.plate(2).wells == first.wells[1:]
 
 
+def test_an_edit_is_kept_though_the_plates_file_is_still_open(tmp_path, monkeypatch):
+    def in_use(path, _):
+        raise PermissionError(13, "The file is being used by another process", str(path))
+
+    campaign = start(tmp_path)
+    first, file = campaign.propose(), tmp_path / "plates" / "plate-001.csv"
+    first.to_frame().iloc[1:].to_csv(file, index=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(file), "rename", in_use)
+        said = cli("propose", tmp_path, "--from", file, fails=True)
+    assert "plate 2 is stored" in said and "could not be renamed" in said
+    assert campaign.plate(2).wells == first.wells[1:]
+    campaign.cancel(1)
+    assert not file.exists()
+
+
 def test_wells_without_names_take_the_free_places(tmp_path):
     condition = {"ligand": "PMe3", "base": "DBU", "temperature": 62.5}
     plate = start(tmp_path).propose_wells([Well("", condition, "Mine."), Well("A1", condition)])
