@@ -8,9 +8,10 @@ from platewise import Campaign
 from platewise.cli import app
 
 
-@pytest.mark.parametrize(("most", "at_once"), [(5, True), (4, False)])
-def test_a_large_campaign_is_judged_when_asked(tmp_path, monkeypatch, most, at_once):
-    monkeypatch.setattr("platewise_agent.loop.advice.JUDGED_AT_ONCE", most)
+@pytest.mark.parametrize(("limit", "size"), [("JUDGED_AT_ONCE", 5), ("LEVELS_AT_ONCE", 9)])
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_large_campaign_is_judged_when_asked(tmp_path, monkeypatch, limit, size, at_once):
+    monkeypatch.setattr(f"platewise_agent.loop.advice.{limit}", size if at_once else size - 1)
     text = "[factors.a]\nrange = [1, 9]\nstep = 1\n[targets.yield]"
     (tmp_path / "campaign.toml").write_text(text, encoding="utf-8")
     campaign = Campaign.open(tmp_path)

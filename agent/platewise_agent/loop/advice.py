@@ -28,7 +28,13 @@ METHOD = 3
 
 DOUBTS_SHOWN = 6
 JUDGED_AT_ONCE = 1000
-"""With more wells than this the outlook takes seconds, which recording a result does not spend."""
+LEVELS_AT_ONCE = 1500
+
+
+def quick_to_judge(state: Snapshot) -> bool:
+    """With more wells or levels the outlook takes seconds, which recording does not spend."""
+    levels = sum(len(factor.levels) for factor in state.spec.factors.values())
+    return len(state.trusted) <= JUDGED_AT_ONCE and levels <= LEVELS_AT_ONCE
 
 
 def stored_outlook(work: Workspace, state: Snapshot) -> Outlook | None:
@@ -75,7 +81,7 @@ def update_outlook(work: Workspace, before: Snapshot) -> None:
 
 def outlook_notes(work: Workspace, state: Snapshot, outlook: Outlook | None) -> Iterator[str]:
     """How to get the outlook, if it is time for one and it was too slow to give unasked."""
-    if outlook is None and len(state.trusted) > JUDGED_AT_ONCE and not state.open_plates:
+    if outlook is None and state.trusted and not state.open_plates and not quick_to_judge(state):
         yield f"To judge whether more plates will pay, use {work.command('status', '--advice')}."
 
 

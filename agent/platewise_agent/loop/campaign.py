@@ -486,5 +486,5 @@ class Campaign:
         with self._locked() as (work, before):
             yield work, before
             attending.give_up_measured(work)
-        if self.refits and len(work.read().trusted) <= advice.JUDGED_AT_ONCE:
+        if self.refits and advice.quick_to_judge(work.read()):
             self.refit(before)

@@ -5,7 +5,7 @@ import shutil
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement, islice
+from itertools import combinations_with_replacement, islice, product
 from pathlib import Path
 from string import Template
 
@@ -24,6 +24,9 @@ from platewise_agent.tables import write_table
 
 EARLIER_PLATE = 250
 """The wells of each plate that the campaign has already run."""
+
+VARIED = {"equivalents": "10%", "loading": "10%"}
+"""For a robustness study."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,18 @@ steps = [
     { add = "base", equivalents = "equivalents", stock = 0.5, solvent = "DMSO" },
 ]
 """)
+_WIDEST = Template("""
+[plate]
+size = 96
+[factors.ligand]
+substances = "ligands.csv"
+[factors.additive]
+labels = $labels
+[factors.minutes]
+range = [1, 2000]
+step = 1
+[targets.yield]
+""")
 
 
 class Bench:
@@ -83,12 +98,11 @@ class Bench:
         self.empty, self.filled = root / "empty", root / "filled"
         self.next_plate = size.results // EARLIER_PLATE + 1
         self.yields, self.table = root / "yields.csv", root / "earlier.csv"
+        self.own_plate = root / "own-plate.csv"
 
     def build(self) -> None:
-        """Also write a `table` of the campaign's results, and `yields` for its next plate."""
-        groups = islice(combinations_with_replacement(_GROUPS, 3), self.size.levels)
-        ligands = [(f"L{n}", "P({})({}){}".format(*three)) for n, three in enumerate(groups, 1)]
-        write_table(pd.DataFrame(ligands, columns=["name", "smiles"]), self.empty / "ligands.csv")
+        """Also write a `table` of the campaign's results, an `own_plate` and its `yields`."""
+        _write_ligands(self.empty, self.size.levels)
         text = _FILE.substitute(wells=self.size.wells)
         (self.empty / FILE_NAME).write_text(text, encoding="utf-8")
         shutil.copytree(self.empty, self.filled)
@@ -98,7 +112,7 @@ class Bench:
         campaign.refits = False
         for _ in range(1, self.next_plate):
             plate = add_plate(self.filled)
-            yields = [(well.name, _made_up_yield(well.condition)) for well in plate.wells]
+            yields = [(well.name, made_up_yield(well.condition)) for well in plate.wells]
             campaign.approve(plate.number)
             campaign.ingest(pd.DataFrame(yields, columns=["well", "yield"]), plate.number)
         (self.filled / FILE_NAME).write_text(text, encoding="utf-8")
@@ -109,10 +123,26 @@ class Bench:
         wells = well_names(campaign.spec.plate.format)[: self.size.wells]
         measured = [round(random.Random(well).uniform(30, 90), 1) for well in wells]
         write_table(pd.DataFrame({"well": wells, "yield": measured}), self.yields)
+        own = add_plate(self.copy("own")).to_frame()
+        write_table(own[["well", *campaign.spec.factors]], self.own_plate)
 
     def copy(self, name: str, empty: bool = False) -> Path:
         shutil.rmtree(self.root / name, ignore_errors=True)
         return Path(shutil.copytree(self.empty if empty else self.filled, self.root / name))
+
+
+def write_widest(folder: Path) -> None:
+    """A new campaign with the most levels there may be: 2,000 substances, labels and numbers."""
+    _write_ligands(folder, 2000)
+    labels = [f"additive {n}" for n in range(2000)]
+    (folder / FILE_NAME).write_text(_WIDEST.substitute(labels=labels), encoding="utf-8")
+
+
+def _write_ligands(folder: Path, count: int) -> None:
+    kinds = product(("P", "O=P", "S=P"), combinations_with_replacement(_GROUPS, 3))
+    smiles = ["{}({})({}){}".format(atom, *three) for atom, three in islice(kinds, count)]
+    names = [f"L{n}" for n in range(1, count + 1)]
+    write_table(pd.DataFrame({"name": names, "smiles": smiles}), folder / "ligands.csv")
 
 
 def add_plate(folder: Path) -> Plate:
@@ -135,7 +165,7 @@ def _at_random(spec: Spec, history: History, offered: object) -> Proposal:
     return Proposal(tuple(wells), seed=history.next_plate)
 
 
-def _made_up_yield(condition: Condition) -> float:
-    """An effect for each level, one for each ligand with each base, and noise."""
-    causes = [*condition.items(), (condition["ligand"], condition["base"]), condition]
+def made_up_yield(condition: Condition) -> float:
+    """An effect for each level, one for each pair of the first two factors, and noise."""
+    causes = [*condition.items(), tuple(condition.values())[:2], condition]
     return round(sum(zlib.crc32(repr(one).encode()) % 100 for one in causes) / len(causes), 1)

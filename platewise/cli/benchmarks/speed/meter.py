@@ -1,4 +1,7 @@
-"""Measuring a process. Run as a module, it is `platewise`, which ends by telling its cost."""
+"""Measuring a process. Run as a script, it is `platewise`, which ends by telling its cost.
+
+Another installation may run it, so it imports nothing of this one until something fails.
+"""
 
 import json
 import os
@@ -6,12 +9,10 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-
-from platewise_agent.core.errors import PlatewiseError
 
 
 class Cost(NamedTuple):
@@ -22,18 +23,23 @@ class Cost(NamedTuple):
     megabytes: float | None
 
 
-def command_cost(*arguments: object) -> Cost:
+Timed = Iterator[tuple[str, Cost]]
+
+
+def command_cost(*arguments: object, python: str = sys.executable) -> Cost:
     """One command in a new process, start-up included."""
     start = time.perf_counter()
-    printed = run_module(__name__, *arguments)
+    printed = run_python(python, __file__, *arguments)
     return Cost(time.perf_counter() - start, *json.loads(printed.splitlines()[-1]))
 
 
-def run_module(module: str, *arguments: object) -> bytes:
-    """What a module prints when it is run in a new process."""
+def run_python(python: str, *arguments: object) -> bytes:
+    """What a new process prints. It imports nothing from the working folder."""
     words = [*map(str, arguments)]
-    done = subprocess.run([sys.executable, "-m", module, *words], capture_output=True)
+    done = subprocess.run([python, "-P", *words], capture_output=True)
     if done.returncode:
+        from platewise_agent.core.errors import PlatewiseError
+
         raise PlatewiseError(f"`{' '.join(words)}` failed:\n{done.stderr.decode(errors='replace')}")
     return done.stdout
 

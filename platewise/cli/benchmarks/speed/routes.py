@@ -14,11 +14,12 @@ from typing import Any
 
 import httpx
 
-from platewise.cli.benchmarks.speed.commands import Timed
-from platewise.cli.benchmarks.speed.meter import Cost, cost_of, cpu_seconds
+from platewise.campaign import Campaign
+from platewise.cli.benchmarks.speed.meter import Cost, Timed, cost_of, cpu_seconds
 from platewise_agent.core.errors import PlatewiseError
-from platewise_campaigns.benchmarks.filled import Bench, add_plate
+from platewise_campaigns.benchmarks.filled import VARIED, Bench, add_plate
 
+API, PAGES = "/api/campaigns/NAME", "/campaigns/NAME"
 PATIENCE = 600
 IDLE_SECONDS = 5  # each campaign is looked at once in this time
 
@@ -49,7 +50,7 @@ class _Server:
 
 
 @contextmanager
-def _served(folders: Sequence[Path]) -> Iterator[_Server]:
+def served(folders: Sequence[Path]) -> Iterator[_Server]:
     token = secrets.token_urlsafe(32)
     # Without the user's settings, so that no webhook or heartbeat hears of these campaigns.
     env = {name: x for name, x in os.environ.items() if not name.startswith("PLATEWISE_")}
@@ -77,39 +78,55 @@ def _served(folders: Sequence[Path]) -> Iterator[_Server]:
 def routes(bench: Bench) -> Timed:
     folder = bench.copy("routes")
     parts: dict[str, Any] = {"NAME": folder.name, "N": add_plate(folder).number}
-    api, pages = "/api/campaigns/NAME", "/campaigns/NAME"
-    with _served([folder]) as server:
+    modelled = "/what-if", "/recommendation", "/report"
+    with served([folder]) as server:
         server.settle()
         for path in ("", "/results", "/results?format=xlsx", "/plates"):
-            yield server.ask(f"GET {api}{path}", parts)
+            yield server.ask(f"GET {API}{path}", parts)
         for path in ("", "/table", "/worklist?format=echo"):
-            yield server.ask(f"GET {api}/plates/N{path}", parts)
-        for path in ("", "/plates/N", "/workbook", "/what-if", "/report"):
-            yield server.ask(f"GET {pages}{path}", parts)
-        yield server.ask(f"GET {pages}/plates/N/files/sheet", parts)
-        yield server.ask(f"GET {pages}/plates/N/well?well=a1", parts)
+            yield server.ask(f"GET {API}/plates/N{path}", parts)
+        for path in ("", "/plates/N", "/history", "/setup", "/workbook", *modelled):
+            yield server.ask(f"GET {PAGES}{path}", parts)
+        yield server.ask(f"GET {PAGES}/plates/N/files/sheet", parts)
+        yield server.ask(f"GET {PAGES}/plates/N/well?well=a1", parts)
         file = bench.yields.read_bytes()
         upload = {"files": {"file": ("yields.csv", file)}, "data": {"plate": parts["N"]}}
-        yield server.ask(f"POST {pages}/uploads", parts, **upload)
-        yield server.ask(f"POST {api}/plates/N/approve", parts)
-        yield server.ask(f"POST {api}/plates/N/abort", parts, json={"wells": ["A1"]})
-        yield server.ask(f"POST {api}/plates/N/results", parts, content=file)
-        yield server.ask(f"POST {api}/plates/N/reject", parts)
+        yield server.ask(f"POST {PAGES}/uploads", parts, **upload)
+        yield server.ask(f"POST {API}/plates/N/approve", parts)
+        yield server.ask(f"POST {API}/plates/N/abort", parts, json={"wells": ["A1"]})
+        yield server.ask(f"POST {API}/plates/N/results", parts, content=file)
+        yield server.ask(f"POST {API}/plates/N/reject", parts)
+        yield from _own_say(server, bench, parts)
+
+
+def _own_say(server: _Server, bench: Bench, parts: dict[str, Any]) -> Timed:
+    first, sure = parts | {"N": 1}, {"sure": 1}
+    undone = {"file": Campaign.open(bench.root / parts["NAME"]).files()[-1].id}
+    yield server.ask(f"POST {PAGES}/uploads/undo", parts, data=sure | undone)
+    yield server.ask(f"POST {PAGES}/plates/N/rerun", first, data={"wells": "A1"})
+    unrun = add_plate(bench.root / parts["NAME"]).number
+    own = {"files": {"file": ("own.csv", bench.own_plate.read_bytes())}, "data": sure}
+    yield server.ask(f"POST {PAGES}/plates/N/own", parts | {"N": unrun}, **own)
+    swap = f"POST {PAGES}/plates/N/well/swap?well=a1"
+    yield server.ask(swap, parts | {"N": unrun + 1}, data=sure)
+    vary = {f"vary.{name}": amount for name, amount in VARIED.items()}
+    yield server.ask(f"POST {PAGES}/plates/N/well/robustness?well=a1", first, data=vary)
 
 
 def serving(bench: Bench) -> Timed:
     """Many campaigns in one server, each with a plate that waits."""
-    folders = [bench.copy(f"served-{n}") for n in range(bench.size.campaigns)]
+    folders = [bench.copy(f"served/campaign-{n}") for n in range(bench.size.campaigns)]
     for folder in folders:
         add_plate(folder)
     start = time.perf_counter()
-    with _served(folders) as server:
+    with served([bench.root / "served"]) as server:
         peak = cost_of(server.settle, server.pid).megabytes
         yield (
             "`serve`, until each has been looked at",
             Cost(time.perf_counter() - start, cpu_seconds(server.pid), peak),
         )
-        for route in ("/api/campaigns", "/api/campaigns/NAME", "/", "/pulse", "/docs"):
+        pages = "/", "/pulse", "/docs", "/people", "/new", "/new/form?example=suzuki"
+        for route in ("/api/campaigns", API, *pages):
             yield server.ask(f"GET {route}", {"NAME": folders[0].name})
         idle = cost_of(lambda: time.sleep(IDLE_SECONDS), server.pid)
         yield f"CPU time in {IDLE_SECONDS} idle seconds", idle._replace(seconds=idle.cpu or 0)
