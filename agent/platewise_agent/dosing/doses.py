@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from platewise_agent.chemistry.reagents import means_nothing
 from platewise_agent.core.conditions import Condition, Level, level_text, snap
@@ -45,7 +46,7 @@ class Stock:
     purity: float = 1.0
     parts: tuple[tuple["Stock", float], ...] = ()
 
-    @property
+    @cached_property
     def name(self) -> str:
         if self.parts:
             held = " + ".join(x._in_premix(share) for x, share in self.parts if x.form != "solvent")
@@ -95,7 +96,11 @@ class Doser:
         found = [self._added(stage, condition) if stage.step.add else () for stage in stages]
         if (index := next((i for i, s in enumerate(stages) if s.step.do == "top up"), -1)) >= 0:
             held = self._fill(found[: self.procedure.sealed])[-1]
-            found[index] = self._top_up(stages[index], condition, held)
+            stage = stages[index]
+            solvent = condition.get(str(stage.step.solvent or self._dosing.solvent))
+            if (key := (stage, solvent, self.volume(condition), held)) not in self._known:
+                self._known[key] = self._top_up(stage, condition, held)
+            found[index] = self._known[key]
         capacity = self.procedure.equipment.plate.capacity
         if (fullest := max(self._fill(found))) > capacity + 1e-6:
             detail = f"the well would hold {fullest:.4g} µL, and its capacity is {capacity:g} µL"

@@ -3,24 +3,30 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
+from scipy.linalg import cho_solve, cholesky, get_lapack_funcs, solve_triangular
 
 
 class Cholesky:
-    """The factor of the results' covariance, noise included. It overwrites `covariance`."""
+    """The factor of the results' covariance, noise included, in that one's precision.
+
+    It overwrites `covariance`.
+    """
 
     def __init__(self, covariance: np.ndarray) -> None:
         self.lower = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
 
     def whiten(self, columns: np.ndarray) -> np.ndarray:
         """Dot products of whitened columns are those weighted by the inverse covariance."""
-        return solve_triangular(self.lower, columns, lower=True, check_finite=False)
+        return solve_triangular(self.lower, self._cast(columns), lower=True, check_finite=False)
 
     def solve(self, columns: np.ndarray) -> np.ndarray:
-        return cho_solve((self.lower, True), columns, check_finite=False)
+        return cho_solve((self.lower, True), self._cast(columns), check_finite=False)
 
     def whitener(self) -> np.ndarray:
-        return lapack.dtrtri(self.lower, lower=True)[0]
+        return get_lapack_funcs("trtri", [self.lower])(self.lower, lower=True)[0]
+
+    def _cast(self, columns: np.ndarray) -> np.ndarray:
+        return columns.astype(self.lower.dtype, copy=False)
 
 
 def likelihood_slope(inverse: Any, results: Any) -> Any:

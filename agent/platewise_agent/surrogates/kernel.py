@@ -1,6 +1,6 @@
 """The covariance of two conditions: a product with one term for each factor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,16 +52,24 @@ class Kernel:
     terms: tuple[Term, ...]
 
     def between(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """Shape (left, right)."""
-        product = np.empty((len(left), len(right)))
+        """Shape (left, right), in the precision of the terms."""
+        precision = self.terms[0].matrix.dtype if self.terms else float
+        product = np.empty((len(left), len(right)), precision)
         # A few columns at a time stay in the processor's cache, and need no second whole matrix.
         for start in range(0, len(right), STRIP):
             some = right[start : start + STRIP]
-            strip = np.full((len(left), len(some)), self.variance)
+            strip = np.full((len(left), len(some)), self.variance, precision)
             for term in self.terms:
                 strip *= term.between(left, some)
             product[:, start : start + STRIP] = strip
         return product
+
+    def in_single_precision(self) -> "Kernel":
+        terms = (
+            replace(term, constant=float(term.constant), matrix=term.matrix.astype(np.float32))
+            for term in self.terms
+        )
+        return replace(self, terms=tuple(terms))
 
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         return self.variance * np.prod([term.diagonal(rows) for term in self.terms], axis=0)

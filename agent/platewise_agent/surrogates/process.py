@@ -8,7 +8,7 @@ import numpy as np
 from platewise_agent.annealer import Qubos
 from platewise_agent.space import Layout
 from platewise_agent.surrogates.draws import qubo_draws
-from platewise_agent.surrogates.explained import Explained, ExplainedByMany
+from platewise_agent.surrogates.explained import Explained, Remembered
 from platewise_agent.surrogates.gaussian import Cholesky
 from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.kernel import Kernel
@@ -19,6 +19,8 @@ from platewise_agent.surrogates.state import State
 MAX_FOR_WEIGHTS = 700
 MAX_RESULTS = 6000
 MANY_RESULTS = 1500  # past this, solving against the results is most of any question's time
+SINGLE = "single precision"  # a note in the state, so that a saved model keeps its precision
+NOISY = 1e-3  # of a result's variance: less noise than this needs double precision
 
 
 def fit(training: Training, rng: np.random.Generator, state: State | None = None) -> "Process":
@@ -29,7 +31,8 @@ def fit(training: Training, rng: np.random.Generator, state: State | None = None
         some = subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
         weights = family.fit(rows[some], scaled[some])
         kept = subset(scaled * training.target.sign, MAX_RESULTS, rng)
-        state = State({"weights": weights, "kept": kept}, scale.notes)
+        notes = scale.notes | ({SINGLE: "allowed"} if len(kept) > MANY_RESULTS else {})
+        state = State({"weights": weights, "kept": kept}, notes)
     kernel, kept = family.kernel(state.arrays["weights"]), state.arrays["kept"]
     return Process(training.space.layout, scale, kernel, rows[kept], scaled[kept], learnt=state)
 
@@ -53,31 +56,29 @@ class Process:
     learnt: State = field(default_factory=State)
 
     @cached_property
+    def _explained(self) -> Explained:
+        kernel, noise = self.kernel, self.kernel.noise + self.doubt
+        if SINGLE in self.learnt.notes and kernel.noise > NOISY * kernel.diagonal(self.rows).max():
+            kernel = kernel.in_single_precision()
+        kind = Remembered if len(self.rows) > MANY_RESULTS else Explained
+        return kind(kernel, self.rows, self.scaled, noise)
+
+    @property
     def root(self) -> Cholesky:
-        covariance = self.kernel.between(self.rows, self.rows)
-        covariance[np.diag_indices(len(self.rows))] += self.kernel.noise + self.doubt
-        return Cholesky(covariance)
+        return self._explained.root
 
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
-        """By how much each result exceeds what the others predict, and that prediction's sd."""
-        inverse = self.root.whitener()
-        precision = np.einsum("ij,ij->j", inverse, inverse)
-        return (inverse @ self.scaled) @ inverse / precision, precision**-0.5
+        return self._explained.left_out()
 
     def state(self) -> State:
         return self.learnt
-
-    @cached_property
-    def _explained(self) -> Explained:
-        kind = ExplainedByMany if len(self.rows) > MANY_RESULTS else Explained
-        return kind(self.kernel, self.rows, self.scaled, self.root)
 
     def belief(self, rows: np.ndarray) -> Belief:
         mean, explained = self._explained.moments(rows)
 
         def covariance(indices: np.ndarray) -> np.ndarray:
             some = rows[indices]
-            return self.kernel.between(some, some) - self._explained.covariance(some)
+            return self.kernel.between(some, some) - self._explained.covariance(rows, indices)
 
         variance = self.kernel.diagonal(rows) - explained
         return Belief(mean, np.sqrt(variance.clip(1e-12)), covariance)

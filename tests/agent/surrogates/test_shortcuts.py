@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,22 +37,22 @@ def test_the_fitted_weights_are_the_mode_of_the_whole_kernel(sets_are_empty):
     assert min(loss(mode + step) for step in (*steps, *-steps)) > loss(mode) - 0.05
 
 
-@pytest.mark.parametrize("noise", [0, 10])
-def test_a_process_of_many_results_believes_the_same(monkeypatch, noise):
-    """It remembers rows, and whitens in single precision, which no noise at all tries hardest."""
+@pytest.mark.parametrize(("noise", "least", "most"), [(0, 0, 1e-8), (10, 1e-8, 1e-4)])
+def test_a_process_of_many_results_believes_the_same(monkeypatch, noise, least, most):
+    """It remembers rows, and works in single precision unless the results have no noise."""
     spec = parse_spec({"factors": LONG, "targets": {"yield": {}}}, Path())
     space, rng = Space.of(spec), np.random.default_rng(0)
     rows, one, other = np.split(space.layout.sample(240, rng), [200, 220])
-    other = np.vstack([other, one[:5], rows[:5], other[:2]])
+    rows, other = np.vstack([rows, rows[:9]]), np.vstack([other, one[:5], rows[:5], other[:2]])
     values = rows[:, 0] / 3 + rng.normal(0, noise, len(rows))
-    model = fit(Training(space, spec.targets["yield"], rows, values), rng)
+    training = Training(space, spec.targets["yield"], rows, values)
 
     def answers(model):
-        first, second, some = model.belief(one), model.belief(other), np.array([7, 2])
-        spreads = first.covariance(some).ravel(), second.covariance(some).ravel()
-        return np.concatenate([first.mean, second.mean, second.sd**2, *spreads])
+        beliefs, some = [model.belief(asked) for asked in (one, other, rows)], np.array([7, 2])
+        return np.hstack([np.r_[b.mean, b.sd**2, b.covariance(some).ravel()] for b in beliefs])
 
-    exact = answers(model)
+    exact = answers(saved := fit(training, np.random.default_rng(0)))
     monkeypatch.setattr("platewise_agent.surrogates.process.MANY_RESULTS", 0)
-    monkeypatch.setattr("platewise_agent.surrogates.explained.COLUMNS_KEPT", 15)
-    assert 0 < np.abs(answers(replace(model)) - exact).max() < 1e-4
+    monkeypatch.setattr("platewise_agent.surrogates.explained.COLUMNS_KEPT", 25)
+    assert least < np.abs(answers(fit(training, np.random.default_rng(0))) - exact).max() < most
+    assert answers(fit(training, rng, saved.state())) == pytest.approx(exact, abs=1e-8)
