@@ -27,5 +27,9 @@ def test_the_routes_do_their_work(tmp_path):
     bench = Bench(tmp_path, Size(results=250, wells=8, levels=5))
     bench.build()
     assert "`POST /api/campaigns/NAME/plates/N/results`" in dict(routes(bench))
-    plates = Campaign.open(tmp_path / "routes").status().plates
-    assert [(plate.measured, plate.set_aside) for plate in plates] == [(250, ""), (7, "rejected")]
+    campaign = Campaign.open(tmp_path / "routes")
+    assert [(file.count, bool(file.undone)) for file in campaign.files()][-1] == (7, True)
+    plates = campaign.status().plates
+    assert [plate.set_aside for plate in plates[:2]] == ["", "rejected"]
+    assert [plate.state for plate in plates[2:5]] == ["cancelled", "cancelled", "proposed"]
+    assert len(campaign.studies()) == 1

@@ -75,6 +75,12 @@ steps = [
     { add = "ligand", mol_percent = "loading", stock = 0.02, solvent = "DMSO" },
     { add = "base", equivalents = "equivalents", stock = 0.5, solvent = "DMSO" },
 ]
+[dosing.liquid_classes]  # made-up plate types
+dioxane = "384PP_dioxane"
+DMF = "384PP_DMF"
+nBuOH = "384PP_nBuOH"
+toluene = "384PP_toluene"
+DMAc = "384PP_DMAc"
 """)
 _WIDEST = Template("""
 [plate]
