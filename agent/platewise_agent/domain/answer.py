@@ -8,7 +8,7 @@ from platewise_agent.spec import Spec
 
 
 @dataclass(frozen=True)
-class Answer:
+class BestCondition:
     """`conditions` for a `substrate`, or for all if that is empty, with an estimate and its 90%
     interval in the target's unit.
 

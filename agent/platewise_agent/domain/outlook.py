@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from platewise_agent.domain.answer import Answer
+from platewise_agent.domain.answer import BestCondition
 from platewise_agent.domain.precedent import Standing
 
 
@@ -19,6 +19,6 @@ class Outlook:
     worthwhile: bool
     advice: str
     memory: Sequence[Standing] = ()
-    scope: Sequence[Answer] = ()
-    best: Answer | None = None
+    scope: Sequence[BestCondition] = ()
+    best: BestCondition | None = None
     gain: float | None = None

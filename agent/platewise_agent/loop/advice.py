@@ -9,7 +9,7 @@ from typing import Any
 from platewise_agent.core import progress
 from platewise_agent.core.errors import PlatewiseError
 from platewise_agent.core.wording import counted
-from platewise_agent.domain.answer import Answer
+from platewise_agent.domain.answer import BestCondition
 from platewise_agent.domain.doubts import WHOLE_PLATE, Doubt, DoubtKind
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.domain.plates import PlateState
@@ -44,8 +44,11 @@ def stored_outlook(work: Workspace, state: Snapshot) -> Outlook | None:
 
 
 def _restored(kept: Mapping[str, Any]) -> Outlook:
-    memory, scope = [Standing(**x) for x in kept["memory"]], [Answer(**x) for x in kept["scope"]]
-    best = kept["best"] and Answer(**kept["best"])
+    memory, scope = (
+        [Standing(**x) for x in kept["memory"]],
+        [BestCondition(**x) for x in kept["scope"]],
+    )
+    best = kept["best"] and BestCondition(**kept["best"])
     return Outlook(kept["worthwhile"], kept["advice"], memory, scope, best, kept["gain"])
 
 

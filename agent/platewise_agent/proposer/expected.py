@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from platewise_agent.domain.answer import Answer, condition_text
+from platewise_agent.domain.answer import BestCondition, condition_text
 from platewise_agent.proposer.fitting import Fit
 from platewise_agent.proposer.situation import Situation
 from platewise_agent.space import distinct, row_keys
@@ -36,7 +36,7 @@ def best_untried(now: Situation, fitted: Fit, pool: np.ndarray, count: int) -> n
     return rows[best_first(now, fitted, rows)[:count]]
 
 
-def best_expected(now: Situation, fitted: Fit) -> Answer | None:
+def best_expected(now: Situation, fitted: Fit) -> BestCondition | None:
     """Of the conditions that were measured and are still allowed. One lucky well does not win."""
     if (training := fitted.trainings.get(name := now.spec.leading)) is None:
         return None
@@ -53,4 +53,4 @@ def best_expected(now: Situation, fitted: Fit) -> Answer | None:
     doubted = [seen.condition for seen in now.history.observations if seen.unconfirmed]
     if row_keys(row)[0] in row_keys(now.space.as_planned(now.space.encode(doubted))):
         said += ", if its unconfirmed result is right"
-    return Answer({}, dict(condition), value, low, high, wells, None, said)
+    return BestCondition({}, dict(condition), value, low, high, wells, None, said)

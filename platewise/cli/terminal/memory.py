@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from platewise.cli.terminal.output import explain, say
 
 if TYPE_CHECKING:
-    from platewise_agent.domain.answer import Answer
+    from platewise_agent.domain.answer import BestCondition
     from platewise_agent.domain.precedent import Standing
     from platewise_agent.loop.memory.recall import Found
 
@@ -43,7 +43,7 @@ def show_standings(standings: Sequence["Standing"]) -> None:
         say()
 
 
-def show_scope(answers: Sequence["Answer"]) -> None:
+def show_scope(answers: Sequence["BestCondition"]) -> None:
     if answers:
         each = bool(answers[0].substrate)
         say(

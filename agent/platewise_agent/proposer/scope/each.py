@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from platewise_agent.annealer import Qubos
-from platewise_agent.domain.answer import Answer
+from platewise_agent.domain.answer import BestCondition
 from platewise_agent.domain.gauge import Gauge
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.acquisition.batch import Scores
@@ -131,7 +131,7 @@ class Each(Scoped):
             estimate, lowest, highest = numbers_
             count = int(wells[number])
             answers.append(
-                Answer(substrate, conditions, estimate, lowest, highest, count, None, text)
+                BestCondition(substrate, conditions, estimate, lowest, highest, count, None, text)
             )
         advice = "More plates are unlikely to pay: no substrate is likely to do clearly better."
         if open_:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from platewise_agent.annealer import Qubos
-from platewise_agent.domain.answer import Answer
+from platewise_agent.domain.answer import BestCondition
 from platewise_agent.domain.gauge import Gauge
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.acquisition.batch import SHORTLIST, Scores
@@ -128,7 +128,9 @@ class General(Scoped):
                 f" {target.text(highest)}), {chances[n]:.0%} likely the best, run in {wells}"
                 f" well{'s' * (wells != 1)}"
             )
-            answers.append(Answer({}, conditions, mean, lowest, highest, wells, chances[n], text))
+            answers.append(
+                BestCondition({}, conditions, mean, lowest, highest, wells, chances[n], text)
+            )
         drawn = scores.mean + HUMILITY * self.generality.samples
         regret = float((drawn.max(axis=1) - drawn[:, order[0]]).mean())
         dead = not np.ptp(self._training.values) or len(run) < FEW_RESULTS
