@@ -10,6 +10,7 @@ from platewise_agent.analysis.checks import exact, nearest_possible
 from platewise_agent.analysis.shifts import divides, shifted
 from platewise_agent.core.formats import FORMATS, ROW_NAMES, well_position
 from platewise_agent.domain.plates import Estimate
+from platewise_agent.loop.account.singles import USUAL_SURPRISE
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
 
@@ -17,7 +18,6 @@ FALSE_ALARMS = 0.02
 """The nominal chance that a whole campaign without a fault has some area flagged."""
 
 FAR = 2.0  # times as far from the estimate as the end of its 90% interval: 3.3 deviations
-USUAL_REACH = 0.41  # the median of that ratio for normal errors
 WELL_GAP, AREA_GAP = 0.2, 0.08  # of the results' range: less is not worth a chemist's time
 
 
@@ -71,7 +71,7 @@ def odd_wells(state: Snapshot, target: str, today: Mapping[int, Estimate]) -> li
             if (estimate := today.get(e.well.row))
         ]
         for group in filter(None, (now, then)):
-            bar = FAR * max(1.0, median(one.reaches for one in group) / USUAL_REACH)
+            bar = FAR * max(1.0, median(one.reaches for one in group) / USUAL_SURPRISE)
             found |= {o.experiment.well.row: o for o in group if o.reaches > bar and o.gap > least}
     return sorted(found.values(), key=lambda odd: -odd.gap)
 

@@ -19,6 +19,9 @@ from platewise_agent.priors.memory.source import Source
 from platewise_agent.spec import Spec
 from platewise_agent.tables import write_atomically
 
+METHOD = 2
+"""Rises when a summary is worked out differently, so that none on disk passes for current."""
+
 REGRESSORS = 800
 ALL_REGRESSORS = 4000  # of all sources together, which bounds the time to score a pool
 
@@ -55,7 +58,7 @@ def _digest(source: Source, spec: Spec, regressors: int) -> str:
         source.opposed,
         regressors,
     ]
-    text = json.dumps([version("platewise"), "gauged scales", ours, theirs, about])
+    text = json.dumps([version("platewise"), METHOD, ours, theirs, about])
     return hashlib.sha256(text.encode() + source.values.tobytes()).hexdigest()[:32]
 
 
