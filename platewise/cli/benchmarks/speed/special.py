@@ -31,7 +31,7 @@ def kit(bench: Bench) -> Timed:
     factors = campaign.spec.factors
     every = [*product(*(factor.levels for factor in factors.values()))]
     chosen = random.Random(0).sample(every, bench.size.results // 10)
-    earlier = [dict(zip(factors, levels, strict=True)) for levels in chosen]
+    earlier: list[dict] = [dict(zip(factors, levels, strict=True)) for levels in chosen]
     campaign.ingest(pd.DataFrame([{**one, "yield": made_up_yield(one)} for one in earlier]))
     yield timed("effort", folder)
     yield timed("propose, under a kit and `max_actions`", folder)
