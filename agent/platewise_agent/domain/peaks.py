@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+MATERIAL = 0.02
+"""The share of an injection's area below which a peak is not worth a doubt."""
+
 
 class Kind(StrEnum):
     """What a compound is to the reaction. Area % leaves out the standard and what is ignored."""

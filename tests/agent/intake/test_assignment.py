@@ -149,6 +149,23 @@ def test_two_isomers_alike_are_both_named_until_a_time_settles_it():
     assert (campaign.results()["yield"].tolist(), campaign.doubts()) == ([45, 50], [])
 
 
+def test_two_isomers_that_recur_are_not_settled_by_the_larger():
+    """The wanted product is the lesser one, and two wells have only the other."""
+    campaign = awaiting(8, reaction=REACTION, results={"compounds": {"standard": {"mz": 155.1}}})
+    wanted = [100, 150, 200, 120, 180, 160, 0, 0]
+    other = {f"A{n}": {"isomer": 600, "halide": 400 - x} for n, x in enumerate(wanted, start=1)}
+    other["A8"] = {"isomer": 15, "halide": 985}
+    campaign.ingest(read_bytes((text := openlynx(run(*wanted, **other))).encode(), "report"), 1)
+    assert len(campaign.doubts()) == 8
+    assert all("give its time" in doubt.text for doubt in campaign.doubts())
+    again = openlynx(run(*[x + 1 for x in wanted], **other))
+    assert len(doubts(read(campaign, again, next_plate(campaign).number))) == 8
+    timed = {"product": {"time": 1.0}}
+    campaign.ingest(read_bytes(text.encode(), "report"), 1, correct=True, compounds=timed)
+    assert campaign.results()["yield"].tolist()[:8] == [x / 10 for x in wanted]
+    assert campaign.doubts() == []
+
+
 def test_one_table_gives_every_quantity():
     targets = {name: {"goal": "none"} for name in ("conversion", "halide", "selectivity", "ee")}
     targets = {"yield": {}, "purity": {"measure": "area %"}, **targets}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 
-from platewise_agent.domain.peaks import Kind
+from platewise_agent.domain.peaks import MATERIAL, Kind
 from platewise_agent.intake.peaks.compounds import Compound, names_something
 from platewise_agent.intake.peaks.consensus import (
     Consensus,
@@ -24,10 +24,8 @@ from platewise_agent.spec.peaks import PRODUCT
 from platewise_agent.tables import heading_key
 from platewise_agent.tables.injections import Peak
 
-MATERIAL = 0.02
-"""The share of an injection's area below which a peak is not worth a doubt."""
-
 _CLEAR = 0.1
+_GIVE_ITS_TIME = "give its time under [results.compounds]"
 _BY_NAME, _AT_ITS_TIME, _ELSEWHERE = 3, 2, 1
 
 
@@ -98,6 +96,7 @@ def assign(workups: Sequence[Workup], drift: Drift) -> dict[Compound, CompoundSe
                     one.doubt(search.compound.name, f"{one.describe(index)} {doubt}")
         for search in ours:
             _note_unowned(one, search)
+            _note_rival(one, search)
     return searches
 
 
@@ -226,6 +225,17 @@ def _note_unowned(one: Workup, search: CompoundSearch) -> None:
                 one.doubt(each, doubt)
 
 
+def _note_rival(one: Workup, search: CompoundSearch) -> None:
+    """A well that lacks the rival may still have the wrong isomer, and would fix its time."""
+    compound, rival = search.compound, search.consensus and search.consensus.rival
+    by_mass_alone = not (search.named or compound.time or compound.earlier)
+    if not (rival and by_mass_alone) or one.doubts.get(compound.name):
+        return
+    for index in (index for index, owner in one.owners.items() if owner == compound):
+        text = f"may not be {compound.name}, which could also be at {rival.time:.2f} min"
+        one.doubt(compound.name, f"{one.describe(index)} {text}; {_GIVE_ITS_TIME}")
+
+
 def _doubt_about(one: Workup, index: int, search: CompoundSearch, own: list[int]) -> str:
     """Why a peak may be the compound after all, or hide it. Its `own` peak may be none."""
     name, found, time = search.compound.name, search.consensus, one.aligned[index]
@@ -235,7 +245,7 @@ def _doubt_about(one: Workup, index: int, search: CompoundSearch, own: list[int]
     at_its_time = found and time and abs(time - found.time) <= found.window
     if key in search.named or (not owner and (rival or untimed)):
         first = f" as well as {one.describe(own[0])}" if own else ""
-        text = f"could be {name}{first}; give its time under [results.compounds]"
+        text = f"could be {name}{first}; {_GIVE_ITS_TIME}"
     elif own or index in one.isomers:
         return ""
     elif owner:

@@ -7,8 +7,8 @@ from statistics import median
 
 import numpy as np
 
-from platewise_agent.domain.peaks import Kind
-from platewise_agent.intake.peaks.assignment import MATERIAL, CompoundSearch
+from platewise_agent.domain.peaks import MATERIAL, Kind
+from platewise_agent.intake.peaks.assignment import CompoundSearch
 from platewise_agent.intake.peaks.compounds import Compound
 from platewise_agent.intake.peaks.masses import strongest_ion
 from platewise_agent.intake.peaks.workup import WHOLE, Workup

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from platewise_agent.domain.peaks import MATERIAL
 from platewise_agent.intake.peaks.drift import Drift
 from platewise_agent.intake.peaks.workup import Workup
 
 MAX_TRACKS = 40
 
-_RIVAL = 0.6  # of the chosen track's area, at which nothing says which is the compound
+_RIVAL = 0.6  # of the chosen track's area or wells, at which nothing says which is the compound
 _RIVAL_IN_FEW = 0.25
 _FEW = 4
 
@@ -51,6 +52,16 @@ class Track:
     @cached_property
     def _workups(self) -> set[Workup]:
         return {one.workup for one in self.sightings}
+
+    @cached_property
+    def wells(self) -> int:
+        """The number of injections that have more than a trace of it."""
+        return len({x.workup for x in self.sightings if x.workup.share(x.peak) >= MATERIAL})
+
+    def rivals(self, best: "Track") -> bool:
+        """Whether it is about as large or as common: a product may be the lesser of two isomers."""
+        least = _RIVAL if len(best.sightings) >= _FEW else _RIVAL_IN_FEW
+        return self.area >= least * best.area or self.wells >= max(_RIVAL * best.wells, 3)
 
     def beside(self, other: "Track") -> int:
         """The number of injections that have both, and so show them to be two compounds."""
@@ -133,8 +144,7 @@ def agree(
         return Consensus(expected[0], window, None, found)
     elif found:
         chosen = found[0]
-        least = _RIVAL if len(chosen.sightings) >= _FEW else _RIVAL_IN_FEW
-        rival = next((track for track in found[1:] if track.area >= least * chosen.area), None)
+        rival = next((track for track in found[1:] if track.rivals(chosen)), None)
     else:
         return None
     spread = 1.48 * median(abs(one.time - chosen.time) for one in chosen.sightings)
