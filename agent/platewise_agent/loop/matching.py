@@ -1,13 +1,15 @@
 """Finding the rows of a sheet of earlier experiments that were imported before."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from platewise_agent.core.conditions import condition_key
+from platewise_agent.domain.history import Outcome
 from platewise_agent.intake import Reading
 from platewise_agent.loop.comparing import News, compare
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
+from platewise_agent.store import StoredSource
 
 Row = Sequence[Reading]
 """The readings of one experiment."""
@@ -18,8 +20,8 @@ def match_rows(
 ) -> list[Experiment | None]:
     """For each row, the imported experiment that it stands for, or None if it is a new one.
 
-    A sheet that was saved again, mended or extended agrees with what is stored on most of the
-    conditions that they share. A sheet of replicates agrees on few, and all its rows are new.
+    A mended sheet cannot be told from one of replicates, so both are matched, and a differing
+    value is then refused with the choice. All rows are new only if nothing suggests a copy.
     """
     free: dict[tuple, list[Experiment]] = defaultdict(list)
     for experiment in imported:
@@ -29,16 +31,31 @@ def match_rows(
     for row, key in zip(rows, keys, strict=True):
         at = next((i for i, old in enumerate(free[key]) if _agrees(row, old)), None)
         matches.append(None if at is None else free[key].pop(at))
-    agreeing = sum(match is not None for match in matches)
-    filled = differing = 0
-    for i, (row, key) in enumerate(zip(rows, keys, strict=True)):
+    for i, key in enumerate(keys):
         if matches[i] is None and free[key]:
-            match = matches[i] = free[key].pop(0)
-            filled += News.DIFFERENT not in _news(row, match)
-            differing += News.DIFFERENT in _news(row, match)
-    if correcting or agreeing + filled > differing:
+            matches[i] = free[key].pop(0)
+    pairs = [(row, old) for row, old in zip(rows, matches, strict=True) if old]
+    if correcting or 2 * len(pairs) >= len(rows) or _may_be_copied(pairs, imported):
         return matches
     return [None] * len(rows)
+
+
+def _may_be_copied(pairs: Sequence[tuple[Row, Experiment]], imported: Sequence[Experiment]) -> bool:
+    """Whether rows cover half of an earlier table, or one repeats or fills in a stored result.
+
+    Zeros and bounds agree by chance, and say nothing.
+    """
+    sizes, shared = Counter(map(_origin, imported)), Counter(_origin(old) for _, old in pairs)
+    return any(2 * count >= sizes[origin] for origin, count in shared.items()) or any(
+        News.DIFFERENT not in _news(row, old)
+        and any(reading.value and reading.outcome is Outcome.MEASURED for reading in row)
+        for row, old in pairs
+    )
+
+
+def _origin(old: Experiment) -> StoredSource | None:
+    """The table that it was imported from."""
+    return next((result.source for result in old.well.results), None)
 
 
 def pending_among(state: Snapshot, rows: Sequence[Row]) -> Iterator[str]:

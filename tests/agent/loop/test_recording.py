@@ -146,10 +146,20 @@ def test_a_mended_sheet_needs_the_users_word(campaign):
     assert learnt(campaign) == [10, 20, 33]
 
 
-def test_a_sheet_of_replicates_is_imported_whole(campaign):
-    campaign.ingest(earlier([0, 20, 30]))
-    assert campaign.ingest(earlier([0, 22, 33])).imported == 3
-    assert campaign.ingest(earlier([0, 22, 33]), replicates=True).imported == 3
+@pytest.mark.parametrize("again", [[10, 22, 33], [11, 22, 33], [11]])
+def test_a_sheet_that_may_be_mended_or_of_replicates_is_asked_about(campaign, again):
+    campaign.ingest(earlier([10, 20, 30]))
+    with pytest.raises(PlatewiseError, match=r"--correct.*--replicates"):
+        campaign.ingest(earlier(again))
+    assert learnt(campaign) == [10, 20, 30]
+    assert campaign.ingest(earlier(again), replicates=True).imported == len(again)
+
+
+@pytest.mark.parametrize(("first", "second", "new"), [(0, 0, 4), (10, 12, 4), (10, 10, 3)])
+def test_another_sheet_that_shares_a_condition_loses_no_experiment(campaign, first, second, new):
+    campaign.ingest(earlier([first, 20, 30]))
+    other = pd.concat([earlier([second]), earlier([40, 50, 60], 80)])
+    assert campaign.ingest(other).imported == new
 
 
 def test_all_that_came_from_a_wrong_file_can_be_retracted(campaign, tmp_path):
