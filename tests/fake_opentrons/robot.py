@@ -103,8 +103,13 @@ class FakeRobot:
         return self.fixtures.get(area, "stagingAreaRightSlot") == "stagingAreaRightSlot"
 
     def press_estop(self, after=0):
-        """It fails a run that is under way, between two dispenses."""
+        """It fails the current run: between two dispenses, or before it is played.
+
+        One that has ended keeps no trace of it (runs/run_orchestrator_store.py).
+        """
         self.estop = "physicallyEngaged"
+        if (run := self.current) and run["status"] == "idle":
+            run.update(status="failed", errors=[_error("E-stop activated")], completedAt=NOW)
         self.work(stop_after=after, at="aspirate", why="E-stop activated")
 
     def door(self, is_open):

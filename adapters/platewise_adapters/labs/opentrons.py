@@ -246,7 +246,11 @@ class OpentronsLab(RobotLab):
         booking = self.logbook.booking(plan.number)
         follows = booking.follows if booking and not run.confirmed else None
         since = f"plate {follows}" if follows else "the plate was approved"
-        if set(_baseline(survey).runs) - {*baseline.runs, *self.logbook.keys()}:
+        seen = {*baseline.runs, *self.logbook.keys()}
+        others = [known for known in survey.runs if _eventful(known) and known["id"] not in seen]
+        if error := next((error for known in others for error in known["errors"]), None):
+            return f"another run on the robot has failed since {since} ({line(error['detail'])})"
+        if others:
             return f"the robot has run something else since {since}"
         # A position check just after an approval is part of setting the deck.
         if follows and survey.calibration != baseline.calibration:
@@ -263,6 +267,11 @@ def _open(run: Json) -> bool:
     return run["current"] and run["status"] not in ENDED
 
 
+def _eventful(run: Json) -> bool:
+    """An emergency stop also fails a run that was never played, which may be its only trace."""
+    return played(run) or bool(run["errors"])
+
+
 def _baseline(survey: RobotSurvey) -> Baseline:
-    runs = tuple(run["id"] for run in survey.runs if played(run))
+    runs = tuple(run["id"] for run in survey.runs if _eventful(run))
     return Baseline(survey.boot, survey.calibration, runs)

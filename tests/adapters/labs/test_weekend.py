@@ -144,3 +144,18 @@ def test_no_well_is_dosed_twice_or_lost_and_a_person_is_told_each_time(weekend):
         for well in campaign.plate(n).wells
     }
     assert robot.dispensed == due and campaign.status().measured == len(due) >= 20
+
+
+def test_a_stop_that_only_the_robots_records_show_holds_the_next_plate(weekend):
+    robot = weekend.robot
+    weekend.finish(1)
+    robot.create({"data": {"labwareOffsets": []}})  # someone opens a run in the App
+    robot.press_estop()
+    robot.estop = "disengaged"  # all between two looks
+    weekend.measure(1)
+    assert "E-stop activated" in weekend.look()
+    assert robot.plays == 1 and weekend.stands_still()
+    weekend.answer(2)
+    weekend.finish(2)
+    weekend.measure(2)
+    weekend.finish(3)
