@@ -113,7 +113,7 @@ class PyLabRobotLab(RobotLab):
                 faults.append(str(error))
         if faults:
             raise InputError(FILE_NAME, list(dict.fromkeys(faults)))
-        return backends.cautions_of(backend, liquids)
+        return backends.cautions_of(backend)
 
     def advance(self, plan: Plan, run: Run, may_start: bool) -> None:
         total, pauses = len(plan.transfers), _pauses(plan)

@@ -35,8 +35,13 @@ def faults_of(
         yield from classless(liquids, "PyLabRobot's OT-2")
     if not issubclass(backend, backends.EVOBackend):
         return
-    yield from classless(liquids := list(liquids), "PyLabRobot's EVO")
     remedy = "or write Tecan worklists"
+    for one in (liquids := list(liquids)):
+        if not same_fluid("water", like := one.liquid_class or one.fluid):
+            yield (
+                f"dosing: PyLabRobot's EVO doses all as water, and cannot correct for {like}; if"
+                f' weighing shows that this is right, name "water" {one.remedy}, {remedy}'
+            )
     if not options.get("diti_count"):
         yield "lab.backend_options: give diti_count, the EVO's channels for disposable tips"
     if share_tips:
@@ -45,15 +50,9 @@ def faults_of(
         yield f"dosing.steps: PyLabRobot's EVO cannot stir {one.step}; dissolve it, {remedy}"
 
 
-def cautions_of(backend: type, liquids: Iterable[Liquid]) -> list[str]:
-    if not issubclass(backend, backends.EVOBackend):
-        return []
-    others = ", ".join(sorted({x.fluid for x in liquids if not same_fluid("water", x.fluid)}))
-    return [
-        "PyLabRobot's EVO puts used tips back in their rack; replace the rack afterwards",
-        *[f"PyLabRobot's EVO corrects volumes as for water; check {others} by weight"]
-        * bool(others),
-    ]
+def cautions_of(backend: type) -> list[str]:
+    used = "PyLabRobot's EVO puts used tips back in their rack; replace the rack afterwards"
+    return [used] * issubclass(backend, backends.EVOBackend)
 
 
 async def shed_tips(handler: LiquidHandler) -> None:

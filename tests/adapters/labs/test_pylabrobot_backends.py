@@ -113,7 +113,8 @@ def test_a_star_corrects_for_the_liquid(star_folder, firmware, dosing, name, mod
         ("EVOBackend", {}, "give diti_count"),
         ("EVOBackend", {"new_tip": "stock"}, "cannot dispense from above"),
         ("EVOBackend", {"steps": [LIGAND, {**BASE, "form": "slurry"}]}, "cannot stir base"),
-        ("EVOBackend", {"liquid_classes": {"DMSO": "x"}}, "EVO has no liquid classes"),
+        ("EVOBackend", {}, "cannot correct for DMSO"),
+        ("EVOBackend", {"liquid_classes": {"DMSO": "x"}}, "cannot correct for x"),
         ("Star", {}, "PyLabRobot has no 'Star'"),
     ],
 )
@@ -180,8 +181,10 @@ def test_an_evo_uses_a_channel_for_disposable_tips(tmp_path, monkeypatch):
 
     for name, stand_in in {"setup": setup, "stop": AsyncMock(), "send_command": wire}.items():
         monkeypatch.setattr(backends.EVOBackend, name, stand_in)
-    campaign = campaign_in(tmp_path, EVO, lab=lab("EVOBackend", diti_count=4))
-    assert "as for water; check DMSO" in cli("approve", tmp_path)
+    write(tmp_path, EVO, lab=(evo := lab("EVOBackend", diti_count=4)))
+    assert "cannot correct for DMSO" in cli("check", tmp_path, fails=True)
+    campaign = campaign_in(tmp_path, EVO | {"liquid_classes": {"DMSO": "water"}}, lab=evo)
+    assert "replace the rack" in cli("approve", tmp_path)
     assert "is dosed" in campaign.step().waiting
     picks = [call.kwargs for call in wire.call_args_list if call.kwargs.get("command") == "AGT"]
     assert [pick["params"][0] for pick in picks] == [1 << 4] * 12
