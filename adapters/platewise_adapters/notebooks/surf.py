@@ -16,6 +16,7 @@ from platewise_agent.dosing.contents import Added
 from platewise_agent.dosing.doses import Doser
 from platewise_agent.intake.drafting import vocabulary
 from platewise_agent.loop import Campaign
+from platewise_agent.loop.comparing import result_text
 from platewise_agent.loop.experiments import Experiment
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import Spec
@@ -162,7 +163,10 @@ def _setting(spec: Spec, name: str, condition: Condition) -> dict[str, Any]:
 
 
 def _results(spec: Spec, experiment: Experiment) -> dict[str, Any]:
-    """The first yield is the product's, as a fraction. Other targets keep their own names."""
+    """The first yield is the product's, as a fraction. Other targets keep their own names.
+
+    The format has no bounds, so one leaves its cell empty and stands in a column of its own.
+    """
     cells: dict[str, Any] = {"product_1_smiles": spec.reaction_in(experiment.as_run).product}
     yields = (
         n for n, t in spec.targets.items() if t.percent and (t.measure or "yield" in words(n))
@@ -177,7 +181,8 @@ def _results(spec: Spec, experiment: Experiment) -> dict[str, Any]:
             )
             if measure in ("assay yield", "isolated yield"):
                 cells["product_1_yieldtype"] = measure.removesuffix(" yield")
-        cells[heading] = value
+        cells[heading] = value if result.outcome is Outcome.MEASURED else None
         if result.outcome is not Outcome.MEASURED:
-            cells[f"{heading}_bound"] = str(result.outcome)
+            percent = "%" * spec.targets[name].percent
+            cells[f"{heading}_bound"] = result_text(result.outcome, result.value) + percent
     return cells | ({"origin": "simulated"} if experiment.simulated else {})

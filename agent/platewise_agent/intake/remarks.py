@@ -31,8 +31,17 @@ def remark_columns(table: Table, name: str) -> list[int]:
 
 
 def bound_column(table: Table, *names: str) -> int | None:
-    """Where an export says `below` or `above`."""
+    """Where an export says `below` or `above`, or gives the whole bound, such as `<5%`."""
     return table.find(*(f"{name}_bound" for name in names))
+
+
+def with_bounds(table: Table, column: int, *names: str) -> list[str]:
+    """A column of results, with the bounds that stand beside its empty cells."""
+    cells = table.column(column)
+    if (bounds := bound_column(table, *names, table.header[column])) is None:
+        return list(cells)
+    pairs = zip(cells, table.column(bounds), strict=True)
+    return [text or bound * bound.startswith(("<", ">")) for text, bound in pairs]
 
 
 def stated_measures(table: Table, column: int, name: str) -> set[str]:

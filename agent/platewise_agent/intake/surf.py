@@ -6,6 +6,7 @@ A row is a reaction. Each component has the columns `<role>_<n>_name`, `_smiles`
 import re
 from contextlib import suppress
 
+from platewise_agent.intake.remarks import with_bounds
 from platewise_agent.tables import Table, parse_number
 
 _RESULTS = ("product_1_yield", "product_1_area%")
@@ -23,7 +24,7 @@ def results_column(table: Table) -> int | None:
     if "rxn_id" not in headings and not any(map(_STARTING.fullmatch, headings)):
         return None
     columns = [headings.index(name) for name in _RESULTS if name in headings]
-    return next((column for column in columns if any(table.column(column))), None)
+    return next((column for column in columns if any(with_bounds(table, column))), None)
 
 
 def in_fractions(table: Table, column: int) -> bool:

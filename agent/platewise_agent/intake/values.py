@@ -55,7 +55,8 @@ def read_values(
     """A column as results for the target called `name`; None for `PENDING`. Refused whole."""
     options = options or ResultsSpec()
     spoilt = remarks.spoilt_rows(table, name)
-    cells = ["" if row in spoilt else text for row, text in enumerate(table.column(column))]
+    written = remarks.with_bounds(table, column, name)
+    cells = ["" if row in spoilt else text for row, text in enumerate(written)]
     unit = options.unit or column_unit(table, column) or ("percent" if table.from_frame else None)
     reader = CellReader(name, target, options, unit, table.column_mark(column))
     values, faults = reader.read(cells, lambda row: table.place(row, column))
@@ -65,7 +66,7 @@ def read_values(
         for row, text in enumerate(table.column(bounds)):
             if text in ("below", "above") and (value := values[row]) and value.value is not None:
                 values[row] = value._replace(outcome=Outcome(text))
-    if any(table.column(column)):  # or else this target is still to be measured
+    if any(written):  # or else this target is still to be measured
         for row, status in spoilt.items():
             raw = remarks.flagged(table.rows[row][column], status)
             values[row] = Value(Outcome.FAILED, None, raw)

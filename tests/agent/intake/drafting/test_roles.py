@@ -197,6 +197,17 @@ def test_an_export_in_surf_drafts_to_the_same_experiments(tmp_path):
     assert old[["yield", "yield_bound"]].equals(new[["yield", "yield_bound"]])
 
 
+@pytest.mark.parametrize("cells", [[40, "<5", ">95", "<0.5", "<100"], ["<5", ">95", "<0.5"]])
+def test_an_export_in_surf_gives_no_bound_as_a_measurement(tmp_path, cells):
+    campaign = start(tmp_path / "a")
+    run_plate(campaign, [f"{cell}%" for cell in cells] + ["failed"] * (8 - len(cells)))
+    export_surf(campaign, out := tmp_path / "out.txt")
+    table = read_table(out)
+    assert set(table.column(table.require("product_1_yield"))) <= {"0.4", ""}
+    old, new = (c.results()[["yield", "yield_bound"]] for c in (campaign, init(tmp_path, out)[0]))
+    assert new.equals(old.dropna())
+
+
 def test_an_export_in_surf_has_the_recipes_amounts(tmp_path):
     from tests.agent.loop.test_changes import RECIPE
 
