@@ -8,8 +8,9 @@ from functools import cache
 from platewise_agent.chemistry.names import reagent_named
 from platewise_agent.chemistry.reagents import reagents
 from platewise_agent.core.conditions import level_text
-from platewise_agent.core.units import TEMPERATURES, converted, known_unit
+from platewise_agent.core.units import converted
 from platewise_agent.spec import FactorSpec, Spec
+from platewise_agent.spec.temperatures import temperature_factors
 from platewise_agent.tables import heading_key, parse_number, split_unit
 
 _MIXTURE = re.compile(r"\s*[/+:]\s*|\s+\(?\d+:\d+\)?$")
@@ -18,7 +19,7 @@ _MIXTURE = re.compile(r"\s*[/+:]\s*|\s+\(?\d+:\d+\)?$")
 def boiling_warnings(spec: Spec) -> list[str]:
     """A line for each solvent that no `forbid` rule keeps below its boiling point."""
     warnings = []
-    for heat, unit in _temperatures(spec):
+    for heat, unit in temperature_factors(spec):
         for factor, solvent, boils in _solvents(spec):
             limit = converted(boils, "°C", unit)
             too_hot = [
@@ -33,14 +34,6 @@ def boiling_warnings(spec: Spec) -> list[str]:
                     f'{factor} = ["{solvent}"] and {heat} = {{ above = {limit:g} }}'
                 )
     return warnings
-
-
-def _temperatures(spec: Spec) -> Iterator[tuple[str, str]]:
-    """Each factor that is a temperature, and its unit."""
-    for name, factor in spec.factors.items():
-        unit = known_unit(factor.unit or "°C" * ("temp" in name.casefold()))
-        if factor.numeric and unit in TEMPERATURES:
-            yield name, unit
 
 
 def _solvents(spec: Spec) -> Iterator[tuple[str, str, float]]:

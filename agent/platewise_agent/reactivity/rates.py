@@ -5,8 +5,15 @@ from enum import StrEnum
 
 import numpy as np
 
+from platewise_agent.core.units import converted
+
 THRESHOLD = -6.0
 """Below this log k, a reaction is too slow to matter: a half-life of 12 days at 1 mol/L."""
+
+MEASURED_AT = 20.0
+"""The temperature of Mayr's scales, in °C."""
+
+_BOLTZMANN_OVER_PLANCK = 2.0837e10  # per kelvin and second
 
 LEAST_MARGIN = 1.0  # Mayr's equation itself is no closer than a factor of ten
 
@@ -60,3 +67,18 @@ def all_pairs(nucleophiles: Parameters, electrophiles: Parameters) -> Rates:
     """Rates of shape (nucleophiles, electrophiles)."""
     rows, columns = np.ix_(range(len(nucleophiles.values)), range(len(electrophiles.values)))
     return rates(nucleophiles[rows], electrophiles[columns])
+
+
+def threshold_for(threshold: float, celsius: float) -> float:
+    """The log k at 20 °C that keeps a reaction below `threshold` up to a temperature.
+
+    Mayr's parameters do not say how a rate grows with heat. By Eyring's equation it grows the
+    faster, the more of its barrier is enthalpy. Two molecules lose entropy as they join, so the
+    worst case is taken to be a barrier that is all enthalpy, and the same at every temperature.
+    Ions that shed their solvent as they meet can gain entropy, and speed up more than this.
+    """
+    if celsius <= MEASURED_AT:
+        return threshold
+    cold, hot = (converted(x, "°C", "K") for x in (MEASURED_AT, celsius))
+    barrier = hot * (np.log10(_BOLTZMANN_OVER_PLANCK * hot) - threshold)
+    return float(np.log10(_BOLTZMANN_OVER_PLANCK * cold) - barrier / cold)

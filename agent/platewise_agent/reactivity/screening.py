@@ -10,11 +10,12 @@ import numpy as np
 from platewise_agent.reactivity.contents import Content, contents_of, intended, sharing
 from platewise_agent.reactivity.domain import lacks_group
 from platewise_agent.reactivity.estimates import Estimates, estimate
-from platewise_agent.reactivity.rates import THRESHOLD, all_pairs, rates
+from platewise_agent.reactivity.rates import MEASURED_AT, THRESHOLD, all_pairs, rates, threshold_for
 from platewise_agent.reactivity.shipped import shipped_model
 from platewise_agent.reactivity.sites import ROLES
 from platewise_agent.reactivity.species import species
 from platewise_agent.spec import Spec
+from platewise_agent.spec.temperatures import stated_temperatures
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +50,10 @@ class Clash:
 
 @dataclass(frozen=True)
 class Screened:
-    """Counts of the pairs that can share a well, and the fastest of those that may react."""
+    """Counts of the pairs that can share a well, and the fastest of those that may react.
+
+    Pairs are `compatible` up to the campaign's highest `temperature`, in °C.
+    """
 
     action: str
     threshold: float
@@ -59,6 +63,7 @@ class Screened:
     compatible: int
     may_react: int
     clashes: list[Clash]
+    temperature: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +79,7 @@ class Compatibility:
     roles: tuple[Estimates, Estimates]
     action: str
     threshold: float
+    temperature: float
 
     @classmethod
     def of(cls, spec: Spec) -> "Compatibility":
@@ -85,13 +91,15 @@ class Compatibility:
         settled = judged | (n.doubts == lacks_group(ROLES[0]))[:, None]
         settled |= e.doubts == lacks_group(ROLES[1])
         outcomes = np.full(judged.shape, Compatible.NOT_JUDGED, dtype=np.int8)
-        outcomes[(judged | judged.T) & settled & settled.T] = Compatible.COMPATIBLE
-        outcomes[np.maximum(high, high.T) >= threshold] = Compatible.MAY_REACT
+        # A pair that only heat may bring over the threshold is neither cleared nor accused.
+        fastest, hottest = np.maximum(high, high.T), max([MEASURED_AT, *stated_temperatures(spec)])
+        slow = fastest < threshold_for(threshold, hottest)
+        outcomes[(judged | judged.T) & settled & settled.T & slow] = Compatible.COMPATIBLE
+        outcomes[fastest >= threshold] = Compatible.MAY_REACT
         outcomes[intended(spec, contents)] = Compatible.INTENDED
         outcomes[~sharing(spec, contents)] = Compatible.NEVER_MEET
-        return cls(
-            contents, outcomes, high, (n, e), options.action if options else "warn", threshold
-        )
+        action = options.action if options else "warn"
+        return cls(contents, outcomes, high, (n, e), action, threshold, hottest)
 
     def summary(self) -> Screened:
         counts = [int((self.outcomes == outcome).sum()) // 2 for outcome in [*Compatible][1:]]
@@ -108,9 +116,8 @@ class Compatibility:
             for i, j, (log_k, low, high) in zip(rows, columns, numbers, strict=True)
         ]
         meant, unjudged, compatible, reacting = counts
-        return Screened(
-            self.action, self.threshold, sum(counts), meant, unjudged, compatible, reacting, clashes
-        )
+        pairs = sum(counts), meant, unjudged, compatible, reacting
+        return Screened(self.action, self.threshold, *pairs, clashes, self.temperature)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row and a column for each substance. Two that never meet have an empty cell."""

@@ -19,8 +19,8 @@ _ACTIONS = {
 def show_screened(found: "Screened") -> None:
     say(
         f"  reactivity: of {found.pairs:,} pairs that can share a well, {found.may_react:,} may "
-        f"react, {found.compatible:,} are compatible at 20 °C, {found.intended:,} are intended, "
-        f"and {found.not_judged:,} could not be judged"
+        f"react, {found.compatible:,} are compatible at {found.temperature:g} °C, "
+        f"{found.intended:,} are intended, and {found.not_judged:,} could not be judged"
     )
     for clash in found.clashes[:SHOWN]:
         measured = clash.nucleophile_source == clash.electrophile_source == "measured"

@@ -65,6 +65,28 @@ def test_pairs_are_counted_and_the_fastest_is_first(screen):
     ]
 
 
+@pytest.mark.parametrize(
+    "heat",
+    [
+        "[factors.temperature]\nvalues = [25, 140]",
+        '[factors.block]\nvalues = [298.15, 413.15]\nunit = "K"',
+        '[factors.heating]\nlabels = ["none", "140 °C"]',
+        '[dosing]\nscale = 10\nvolume = 100\nsolvent = "toluene"\nplate.capacity = 500\n'
+        'steps = [{ add = "donor", equivalents = 1, stock = 1 },'
+        '{ add = "acceptor", equivalents = "equivalents", stock = 1 },'
+        '{ do = "seal", note = "Stir at 100-140°C, and chill to -196 °C" }]',
+    ],
+)
+def test_a_rate_at_room_temperature_does_not_clear_a_hot_plate(screen, heat):
+    always = '[reactivity]\nalways = { styrene = "C=Cc1ccccc1", methylindole = "Cn1ccc2ccccc21" }\n'
+    cold, hot = screen(always), screen(always + heat)
+    assert cell(cold, "methylindole", "maleimide") == "compatible"
+    assert cell(hot, "methylindole", "maleimide") == "not judged"
+    assert cell(hot, "anisole", "acrylate") == "compatible"  # far too slow even there
+    assert (cold.summary().temperature, hot.summary().temperature) == (20, 140)
+    assert hot.summary().clashes == cold.summary().clashes
+
+
 def test_intended_pairs_and_those_that_never_meet_are_left_out(screen):
     assert screen('[reactivity]\nintended = ["donor", "acceptor"]').summary().intended == 8
     found = screen(
