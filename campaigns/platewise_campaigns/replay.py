@@ -25,8 +25,7 @@ def open_screen(source: str, hints: Hints | None = None) -> tuple[Screen, list[s
     if source not in DATASETS:
         if not Path(source).exists() and not Path(source).suffix:
             raise PlatewiseError(f"{source} is no file and no dataset; {nearest(source, DATASETS)}")
-        # Nothing is stored, so a stated guess does no harm.
-        drafted = draft(Path(source), replace(hints, may_assume=True))
+        drafted = draft(Path(source), hints)
         merged = drafted.screen.merged()
         extra = int(np.isfinite(drafted.screen.yields).sum()) - len(merged.conditions)
         repeats = [f"Rows that repeat a condition, and are averaged: {extra:,}."] * bool(extra)

@@ -141,3 +141,16 @@ def test_mistakes_name_their_remedy(old, arguments, message):
 def test_the_catalogues_can_be_listed():
     assert json.loads(cli("reagents", "x-phos", "--json"))[0]["name"] == "XPhos"
     assert "Ahneman" in cli("datasets")
+
+
+def test_replay_asks_for_the_unit_and_the_sheet(tmp_path):
+    rows = pd.DataFrame({"ligand": list("ABCD"), "yield": [0.2, 0.9, 0.4, 0.1]})
+    with pd.ExcelWriter(book := tmp_path / "old.xlsx") as writer:
+        rows.to_excel(writer, sheet_name="first", index=False)
+        rows.assign(**{"yield": [0.1, 0.2, 0.3, 0.5]}).to_excel(writer, sheet_name="b", index=False)
+    asked = ["replay", book, "--plates", 1, "--plate-size", 2]
+    assert "--sheet" in cli(*asked, fails=True)
+    assert "--sheet" in cli("model", "fit", book, "--out", tmp_path / "model", fails=True)
+    assert "--unit percent or --unit fraction" in cli(*asked, "--sheet", "b", fails=True)
+    found = json.loads(cli(*asked, "--sheet", "b", "--unit", "percent", "--json"))
+    assert found["table_best"] == 0.5

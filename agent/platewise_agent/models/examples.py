@@ -38,7 +38,7 @@ class Understood:
 
 def understand(source: TableSource, hints: Hints, substrates: Sequence[str] = ()) -> Understood:
     """Only the rows with a result count, so a level in no other row is still unseen."""
-    table, notes = locate(source, hints)
+    table, notes = locate(source, hints), []
     target = read_target(table, hints)
     kept = np.flatnonzero(np.isfinite(as_numbers(target.values)))
     if len(kept) < MIN_ROWS:

@@ -82,13 +82,13 @@ class Outline:
 def draft(source: TableSource, hints: Hints | None = None) -> Draft:
     """The campaign that a table of results describes. Every fault in it is refused at once."""
     hints = hints or Hints()
-    table, notes = locate(source, hints)
+    table = locate(source, hints)
     found, read, faults = _examine(table, hints)
     if faults or found is None or read is None:
         raise table.error(faults)
     name, target, _, options, values = read
     spec = _spec(table, found, name, target)
-    notes += _describe(found)
+    notes = list(_describe(found))
     if options.unit == "fraction" != (hints.unit or unit_in(table.header[found.target_column])):
         notes.append(f"Every {name} lies between 0 and 1, so they are read as fractions.")
     if target["goal"] == "min" and not hints.goal:
@@ -118,7 +118,7 @@ def outline(source: TableSource, hints: Hints | None = None) -> Outline:
     """How `draft` reads a table, and what keeps it from a campaign. Only an unread file raises."""
     hints = hints or Hints()
     try:
-        table, _ = locate(source, hints)
+        table = locate(source, hints)
     except InputError as error:
         if not error.questions:
             raise
@@ -144,7 +144,7 @@ def _examine(table: Table, hints: Hints) -> tuple[Survey | None, Target | None, 
     except InputError as error:
         return None, None, list(error.faults)
     read, faults = None, [*found.faults, *goal_question(table.header[column], hints)]
-    faults += () if hints.may_assume else found.questions
+    faults += found.questions
     if not found.factors and not faults:
         faults.append("has no column that looks like a varied factor; name one with --factor")
     try:

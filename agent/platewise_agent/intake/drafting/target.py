@@ -22,9 +22,8 @@ from platewise_agent.tables.read import which_sheet
 class Hints:
     """What the user says about a table. `factors` and `ignore` name columns.
 
-    With `may_assume`, doubts are settled and noted, not asked: yields that all lie between 0 and 1
-    are fractions, the first of several sheets that fit is the table, more is better unless the
-    name says otherwise, and a column in doubt is no factor.
+    With `may_assume`, yields that all lie between 0 and 1 are fractions. That suits only a model,
+    whose predictions go back into the column's own unit.
     """
 
     target: str | None = None
@@ -88,24 +87,20 @@ def read_target(table: Table, hints: Hints) -> Target:
 
 
 def goal_question(heading: str, hints: Hints) -> list[Question]:
-    if hints.goal or hints.may_assume or goal_named(heading):
+    if hints.goal or goal_named(heading):
         return []
     answers = (Answer("More is better", "goal", "max"), Answer("Less is better", "goal", "min"))
     return [Question(f"nothing says whether more or less {heading!r} is better", answers)]
 
 
-def locate(source: TableSource, hints: Hints) -> tuple[Table, list[str]]:
+def locate(source: TableSource, hints: Hints) -> Table:
     """The sheet and header that have the target's column."""
     whole, target = read_table(source, sheet=hints.sheet), hints.target or "yield"
     sheets = [read_table(sheet, expect=[target]) for sheet in whole.each_sheet()]
     fitting = [sheet for sheet in sheets if sheet.find(target) is not None]
-    if len(fitting) < 2:
-        return read_table(whole, expect=[target]), []
-    names = ", ".join(repr(table.sheet.name) for table in fitting)
-    if not hints.may_assume:
+    if len(fitting) > 1:
         raise whole.error(which_sheet([table.sheet.name for table in fitting]))
-    first = read_table(whole, expect=[target], sheet=fitting[0].sheet.name)
-    return first, [f"Read the first of the sheets {names}; choose another with --sheet."]
+    return read_table(whole, expect=[target])
 
 
 def _target(heading: str, hints: Hints) -> tuple[str, dict[str, Any]]:

@@ -45,7 +45,7 @@ def _source(path: Path, title: str, old: OldTable, spec: Spec, simulated: bool) 
     table = read_table(path, sheet=old.sheet, expect=[old.target or spec.leading, *spec.factors])
     target = old.target or _results_heading(table, spec)
     hints = Hints(target, "max", unit=old.unit, nd=old.nd, sheet=old.sheet)
-    table, _ = locate(table, hints)
+    table = locate(table, hints)
     # A substrate that never varies still says how close the table is to the campaign.
     unstated = [
         (name, x.was or name) for name, x in spec.factors.items() if name not in old.columns

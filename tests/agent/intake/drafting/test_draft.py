@@ -141,12 +141,11 @@ def test_a_ditto_mark_is_no_level(tmp_path):
         draft(saved(tmp_path, "base,T,yield\nDBU,60,5\n〃,80,6\nTEA,60,7\nTEA,80,8\n"))
 
 
-def test_fractions_are_refused_unless_stated_or_assumed(tmp_path):
+def test_fractions_are_refused_unless_stated(tmp_path):
     path = saved(tmp_path, "ligand,yield\nA,0.25\nB,0.5\n")
     with pytest.raises(InputError, match="--unit"):
         draft(path)
-    for hints in (Hints(unit="fraction"), Hints(may_assume=True)):
-        assert draft(path, hints).screen.yields.tolist() == [25, 50]
+    assert draft(path, Hints(unit="fraction")).screen.yields.tolist() == [25, 50]
 
 
 @pytest.mark.parametrize(
