@@ -13,6 +13,7 @@ from platewise_agent.core.progress import track
 from platewise_agent.intake.drafting import Hints
 from platewise_agent.intake.values import Unit
 from platewise_agent.models import DEFAULT_MODEL, saved
+from platewise_agent.models.descriptors import descriptions
 from platewise_agent.models.examples import examples_from, examples_state, understand
 from platewise_agent.models.protocol import Cases, Detailed, Examples, Predictor, Settings
 from platewise_agent.models.reading import read_cases
@@ -170,9 +171,10 @@ class YieldModel:
         schema = self.card.table
         table, sizes = stated_table(schema, stated), set_sizes(schema, choose or {})
         reading, found = read_cases(schema, table, partial=True), []
+        tied = descriptions(schema, self.examples.cases)
         for row, cells in enumerate(table.rows):
             case, free = reading.cases.take(np.array([row])), np.flatnonzero(reading.free[row])
-            search = Search(schema, self.examples, self.predictor, case, free.tolist(), sizes)
+            search = Search(schema, self.examples, self.predictor, case, free.tolist(), sizes, tied)
             own = {name: cell for name, cell in zip(table.header, cells, strict=True) if name}
             found.append((own, search, reading.unseen[row]))
         return found

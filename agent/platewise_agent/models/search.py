@@ -1,6 +1,6 @@
 """A model's conditions for stated substrates, as a space to search."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
@@ -11,6 +11,7 @@ import pandas as pd
 from platewise_agent.annealer import Qubos
 from platewise_agent.core.conditions import level_text
 from platewise_agent.core.errors import PlatewiseError, nearest
+from platewise_agent.models.descriptors import Description
 from platewise_agent.models.lowest import fitted_qubo, lowest
 from platewise_agent.models.protocol import Cases, Examples, Predictor
 from platewise_agent.models.qubo.model import Qubo
@@ -61,14 +62,22 @@ def set_sizes(schema: Schema, choose: Choose) -> dict[str, tuple[int, int]]:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """One `case`, whose `free` factors are to be chosen from the levels seen in training."""
+    """One `case`, whose `unstated` factors are to get levels that were seen in training.
+
+    One that describes another follows it, and the rest are `free`.
+    """
 
     schema: Schema
     examples: Examples
     predictor: Predictor
     case: Cases
-    free: list[int]
+    unstated: list[int]
     choose: Choose
+    descriptions: Mapping[int, Description]
+
+    @cached_property
+    def free(self) -> list[int]:
+        return [number for number in self.unstated if number not in self.descriptions]
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -93,7 +102,29 @@ class Search:
             for number, factor in enumerate(self.factors)
             if factor.spec.numeric and factor.levels[factor.offered - 1] == UNKNOWN
         )
-        return Layout(sizes, fewest, most, unknown)
+        return Layout(sizes, fewest, most, (*unknown, *self._misdescribed()))
+
+    def _misdescribed(self) -> Iterator[dict[int, np.ndarray]]:
+        """Rules against the levels that what is stated does not describe."""
+        fitting: dict[int, np.ndarray] = {}
+        for number, (owner, levels) in self.descriptions.items():
+            if number not in self.unstated and owner in self.free:
+                fitting[owner] = fitting.get(owner, True) & (levels == _held(self.case, number))
+                if not fitting[owner].any():
+                    name, described = (self.schema.factors[n].name for n in (number, owner))
+                    raise PlatewiseError(f"no {described} in training has that {name}; state one")
+        return (
+            {self.free.index(owner): ~fits} for owner, fits in fitting.items() if not fits.all()
+        )
+
+    def _describe(self, cases: Cases) -> None:
+        for number, (owner, levels) in self.descriptions.items():
+            if number not in self.unstated:
+                continue
+            if (_held(cases, owner) >= len(levels)).any():
+                name, described = (self.schema.factors[n].name for n in (number, owner))
+                raise PlatewiseError(f"a new {described} has a {name} of its own; state that too")
+            _held(cases, number)[:] = levels[_held(cases, owner)]
 
     def cases(self, rows: np.ndarray) -> Cases:
         """The whole cases of some rows of `layout`."""
@@ -101,6 +132,7 @@ class Search:
         for number, slots, most in zip(self.free, self.layout.slots, self.layout.most, strict=True):
             part = cases.rows[:, cases.space.layout.slots[number]]
             part[:], part[:, :most] = EMPTY, rows[:, slots]
+        self._describe(cases)
         if sided := tuple(f for f in self.free if self.schema.factors[f].side):
             written, added = (self.case.reactions or ("",))[0], cases.molecules(sided)
             cases = replace(cases, reactions=tuple(with_agents(written, one) for one in added))
@@ -123,7 +155,8 @@ class Search:
         return -self.examples.target.sign * self.predictor.predict(self.cases(rows)).predicted
 
     def _own_qubo(self, rng: np.random.Generator) -> Qubos | None:
-        if not isinstance(self.predictor, Qubo):
+        moved = (x.owner in self.free for n, x in self.descriptions.items() if n in self.unstated)
+        if not isinstance(self.predictor, Qubo) or any(moved):
             return None
         qubos = self.predictor.qubos(self.cases(self.layout.sample(1, rng)), self.free)
         sign = -self.examples.target.sign
@@ -139,12 +172,18 @@ class Search:
 
     def columns(self, rows: np.ndarray) -> dict[str, list[str | float]]:
         """The rows by name, under the headings that `predict` reads."""
-        columns = {}
-        for number, factor, slots in zip(self.free, self.factors, self.layout.slots, strict=True):
-            levels = [factor.decode(row) for row in rows[:, slots].tolist()]
+        columns, cases = {}, self.cases(rows)
+        for number in self.unstated:
+            factor, slots = cases.space.factors[number], cases.space.layout.slots[number]
+            levels = [factor.decode(row) for row in cases.rows[:, slots].tolist()]
             cells = [level if isinstance(level, float) else level_text(level) for level in levels]
             columns[heading_of(self.schema.factors[number])] = cells
         return columns
+
+
+def _held(cases: Cases, factor: int) -> np.ndarray:
+    """A view of each case's level of a factor that is no set."""
+    return cases.rows[:, cases.space.layout.slots[factor]][:, 0]
 
 
 def heading_of(one: Input) -> str:

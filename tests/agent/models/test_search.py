@@ -113,3 +113,17 @@ def test_listing_agrees_with_the_definition_of_the_energy():
         if 1 <= sum(bit < 5 for bit in bits) <= 4 and sum(bit >= 5 for bit in bits) <= 2
     ]
     assert exhaustive(layout, qubos, 1000) == pytest.approx(sorted(energies))
+
+
+def test_what_describes_a_ligand_is_not_chosen_apart_from_it():
+    angles = {"L1": 150, "L2": 210, "L3": 210}
+    table = TABLE.assign(**{"cone angle": TABLE["ligand"].map(angles)})
+    model = YieldModel.fit(table, "yield", "qubo-ml")
+    for stated in ({}, {"ligand": "L2"}, {"cone angle": 210}):
+        found = model.search({"halide": CHLORIDE, **stated}, top=100)
+        assert list(found["ligand"].map(angles)) == list(found["cone angle"].astype(float))
+    assert set(found["ligand"]) == {"L2", "L3"}
+    with pytest.raises(PlatewiseError, match="state that too"):
+        model.search({"halide": CHLORIDE, "ligand": "L9"})
+    with pytest.raises(PlatewiseError, match="no ligand in training"):
+        model.search({"halide": CHLORIDE, "cone angle": 99})
