@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from platewise_agent.chemistry.names import reagent_named
 from platewise_agent.chemistry.reagents import find_reagent
-from platewise_agent.chemistry.solvents import CHEM21, ICH
+from platewise_agent.chemistry.solvents import CHEM21, ICH, find_solvent
 from platewise_agent.core.conditions import Condition
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_agent.spec import Spec
@@ -14,7 +14,7 @@ _WORSE = {"hazardous": CHEM21[2:4], "problematic": CHEM21[1:4], "class 2": ICH[1
 
 
 class Exclusions:
-    """`names` are those meant, as the campaign file spells them.
+    """`names` are the levels meant, and `in_recipe` what `[dosing]` adds whatever the levels.
 
     Each text is a reagent by any of its names, a class of solvents with those that are worse, or
     a list such as `dioxane or DMF`. A mixture or a set that holds one is left out too.
@@ -22,6 +22,7 @@ class Exclusions:
 
     def __init__(self, spec: Spec, texts: Sequence[str]) -> None:
         self._spec = spec
+        self.in_recipe: list[str] = []
         texts = [texts] if isinstance(texts, str) else texts
         found = [name for text in texts if text.strip() for name in self._listed(text.strip())]
         self.names = list(dict.fromkeys(found))
@@ -56,14 +57,19 @@ class Exclusions:
             or (reagent and reagent_named(name) is reagent)
             or (reagent and substance and canonical(substance.smiles) == canonical(reagent.smiles))
         ]
-        if reagent and not found and (fixed := self._in_every_well(reagent.name)):
-            raise PlatewiseError(f"{fixed} is in every well; to do without it, make it a factor")
+        fixed = [
+            name
+            for name in self._fixed()
+            if (reagent and reagent_named(name) is reagent)
+            or ((solvent := find_solvent(name)) and classes & {solvent.chem21, solvent.ich})
+        ]
+        if reagent and fixed and not found:
+            raise PlatewiseError(f"{fixed[0]} is in every well; to do without it, make it a factor")
+        self.in_recipe += [name for name in fixed if name not in self.in_recipe]
         return found if found or reagent or classes else None
 
-    def _in_every_well(self, name: str) -> str:
+    def _fixed(self) -> list[str]:
         dosing = self._spec.dosing
         used = [x for step in dosing.steps for x in (step.add, step.solvent)] if dosing else []
-        for other in filter(None, [*used, dosing and dosing.solvent]):
-            if other not in self._spec.factors and reagent_named(str(other)) is find_reagent(name):
-                return str(other)
-        return ""
+        names = dict.fromkeys(filter(None, [*used, dosing and dosing.solvent]))
+        return [str(name) for name in names if name not in self._spec.factors]

@@ -180,6 +180,8 @@ def _cautions(
         yield "Nothing has worked yet, so this is only the least bad condition."
     elif all(map(state.account.made_nothing, wells[condition_key(first.condition)])):
         yield "This made next to no product, so it is only the least bad condition."
+    for name in exclusions.in_recipe:
+        yield f"This is not without {name}, which the recipe uses whatever the condition."
     for number in state.held:
         yield f"Plate {number} is held, and its results are left out."
     for one in ranked(state, 3):

@@ -167,3 +167,26 @@ def test_a_by_products_yield_is_not_taken_for_the_products(tmp_path):
     found = campaign.recommend().recommended
     made = 16.322 * found.expected["yield"].predicted / 100  # mg
     assert found.economy.cost_per_gram == pytest.approx(2000 / made, rel=1e-3)
+
+
+@pytest.mark.parametrize("without", ["DMF", "hazardous"])
+def test_a_solvent_that_the_recipe_still_uses_is_named(tmp_path, without):
+    dosing = """
+[dosing]
+scale = 10
+volume = 100
+plate = { capacity = 500 }
+solvent = "solvent"
+[[dosing.steps]]
+add = "ligand"
+mol_percent = 5
+stock = 0.05
+solvent = "DMF"
+[[dosing.steps]]
+add = "base"
+equivalents = 2
+stock = 0.5
+"""
+    found = screened(tmp_path, FILE + dosing)[0].recommend(without=[without])
+    assert found.recommended.condition["solvent"] != "DMF"
+    assert any("not without DMF" in caution for caution in found.cautions)
