@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from tests.bench import cli, learnt
+from tests.bench import cli, edit, learnt
 from tests.imperfect import YIELD, begin, measure, reading, report_text, truth
 
 IMPURITY = '[targets.dimer]\ngoal = "min"\nunit = "%"\n'
@@ -99,3 +99,12 @@ def test_a_forbid_rule_that_compares_two_factors_is_pointed_to_require(tmp_path)
         factors + YIELD + '[[forbid]]\nbase = { below = "acid" }'
     )
     assert "[[require]]" in cli("check", tmp_path, fails=True)
+
+
+def test_nobody_is_told_to_stop_while_a_reagent_has_never_been_tried(tmp_path):
+    campaign = begin(tmp_path, YIELD + '[[forbid]]\nligand = ["L0"]\n')
+    for _ in range(3):
+        measure(campaign)
+    assert "Stop here" in cli("status", tmp_path)
+    edit(tmp_path, '[[forbid]]\nligand = ["L0"]\n', "[[forbid]]\nligand = ['L1']\n")
+    assert "may pay: no well has had ligand L0 yet" in cli("status", tmp_path, "--advice")

@@ -23,7 +23,7 @@ from platewise_agent.store import StoredPlate
 from platewise_agent.store.database import StoreError
 from platewise_agent.store.writer import spec_body
 
-METHOD = 3
+METHOD = 4
 """Rises when advice is worked out differently, so that none that is stored passes for current."""
 
 DOUBTS_SHOWN = 6

@@ -17,6 +17,7 @@ from platewise_agent.surrogates import Prediction
 WORTH_IT = 0.3  # steps, of which one is 10 points: a smaller gain is not worth two plates
 AHEAD = 2  # plates, and no fewer wells than so many plates of 24
 FEW_RESULTS = 20
+SAMPLED = 500  # allowed conditions, to see which levels can still be run
 MAY_BE_MET, HUMILITY = 0.02, 1.5  # a chance, with the model's deviations widened by so much
 WITHIN_REACH = 1.5  # steps from a threshold, whatever the model says
 
@@ -62,6 +63,8 @@ def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Ou
         others = [one.chance_to_meet(untried) for n, one in limited.items() if keys and n != name]
         if prospect.training.target.directed:
             gains[name] = prospect.gain(untried, np.prod([usable, *others], axis=0), wells)
+    if max(gains.values(), default=0.0) < WORTH_IT and (levels := _never_tried(now)):
+        return Outlook(True, _GO_ON.format(f"no well has had {listed(levels, 4)} yet"))
     parts = [] if keys else [f"no condition has {wanted}, and none is likely to"]
     gain = max(gains.values(), default=0.0)
     parts += [_said(n, prospects[n], x) for n, x in gains.items() if gain < WORTH_IT or x == gain]
@@ -86,6 +89,24 @@ def _unconfirmed(now: Situation) -> str:
     seen = min(leading, key=lambda seen: seen.target != now.spec.leading)
     value = now.spec.targets[seen.target].text(seen.value)
     return f"the well with {seen.target} {value} is unconfirmed, so repeat or accept it first"
+
+
+def _never_tried(now: Situation) -> list[str]:
+    """Reagents that a prior or a rule has kept off the plates, though one had room for them all.
+
+    Only their likeness to others speaks against them, which is no basis for stopping.
+    """
+    spec, history = now.spec, now.history
+    run = [*history.dosed, *(seen.condition for seen in history.observations)]
+    allowed = now.space.decode(now.feasible.sample(SAMPLED, np.random.default_rng(0)))
+    found = []
+    for name, factor in spec.factors.items():
+        if not factor.numeric and len(factor.names) <= spec.plate.size:
+            had, left = (
+                {x for c in some for x in factor.parts(c[name])} for some in (run, allowed)
+            )
+            found += [f"{name} {level}" for level in factor.names if level in left - had]
+    return found
 
 
 def _meeting(fitted: Fit, rows: np.ndarray) -> np.ndarray:
