@@ -108,3 +108,10 @@ def test_nobody_is_told_to_stop_while_a_reagent_has_never_been_tried(tmp_path):
     assert "Stop here" in cli("status", tmp_path)
     edit(tmp_path, '[[forbid]]\nligand = ["L0"]\n', "[[forbid]]\nligand = ['L1']\n")
     assert "may pay: no well has had ligand L0 yet" in cli("status", tmp_path, "--advice")
+
+
+def test_advice_does_not_expect_a_perfect_yield(tmp_path):
+    campaign = begin(tmp_path)
+    measure(campaign, lambda _, yields: yields - 25)
+    measure(campaign, lambda _, yields: yields + 95 - yields.max())
+    assert "is 95%, and two more plates may raise it further" in cli("status", tmp_path)

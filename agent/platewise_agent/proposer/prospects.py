@@ -71,6 +71,12 @@ class Prospect:
         steps = np.array([self.gauge.steps(value) for value in values.tolist()])
         return steps if self.limit is None else steps.clip(None, self.gauge.steps(self.limit))
 
+    @property
+    def room(self) -> float:
+        """The steps between the best result and the best that is possible."""
+        top = self.steps(self.scale.backward(GRID[[0, -1]])).max()
+        return max(float(top - self.gauge.steps(self.best)), 0.0)
+
     def after(self, gain: float) -> float:
         """The best result, once it is so many steps better."""
         values = self.scale.backward(self.training.target.sign * GRID)
@@ -79,9 +85,8 @@ class Prospect:
     def gain(self, untried: np.ndarray, usable: np.ndarray, wells: int) -> float:
         """From so many more `wells` among `untried` rows, each `usable` with some chance."""
         signs = (self._improvement(untried, usable, wells), self._rise(), self._tail(wells))
-        room = self.steps(self.scale.backward(GRID[[0, -1]])).max() - self.gauge.steps(self.best)
         gain = float(np.dot((BY_MODEL, BY_RISE, BY_TAIL), signs))
-        return float(np.clip(gain * min(1.0, usable.sum() / wells), 0, max(room, 0)))
+        return float(np.clip(gain * min(1.0, usable.sum() / wells), 0, self.room))
 
     def chance_to_meet(self, rows: np.ndarray, widened: float = 1.0) -> np.ndarray:
         """The chance that a result at each row meets the target's thresholds."""

@@ -16,6 +16,7 @@ from platewise_agent.surrogates import Prediction
 
 WORTH_IT = 0.3  # steps, of which one is 10 points: a smaller gain is not worth two plates
 AHEAD = 2  # plates, and no fewer wells than so many plates of 24
+MOST_OF_THE_ROOM = 0.75  # a gain beyond this share of what is possible is a hope, and no figure
 FEW_RESULTS = 20
 SAMPLED = 500  # allowed conditions, to see which levels can still be run
 MAY_BE_MET, HUMILITY = 0.02, 1.5  # a chance, with the model's deviations widened by so much
@@ -141,6 +142,8 @@ def _may_be_met(
 
 def _said(name: str, prospect: Prospect, gain: float) -> str:
     target, best = prospect.training.target, prospect.best
+    # A better result that misses a threshold is listed beside this one.
+    name += " within the thresholds" * (not prospect.eligible.all())
     if prospect.limit is not None:
         sign = "<" if target.sign < 0 else ">"
         return f"the best {name} so far is {sign}{target.text(best)}, and no better can be measured"
@@ -149,4 +152,6 @@ def _said(name: str, prospect: Prospect, gain: float) -> str:
     amount = amount if target.percent else target.text(change)
     verb = "raise" if target.sign > 0 else "lower"
     expected = f"two more plates are expected to {verb} it by about {amount}"
+    if gain >= WORTH_IT and gain > MOST_OF_THE_ROOM * prospect.room:
+        expected = f"two more plates may {verb} it further"
     return f"the best {name} so far is {target.text(best)}, and {expected}"
