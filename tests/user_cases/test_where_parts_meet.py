@@ -115,3 +115,14 @@ def test_advice_does_not_expect_a_perfect_yield(tmp_path):
     measure(campaign, lambda _, yields: yields - 25)
     measure(campaign, lambda _, yields: yields + 95 - yields.max())
     assert "is 95%, and two more plates may raise it further" in cli("status", tmp_path)
+
+
+def test_a_bound_is_neither_a_measurement_nor_a_miss(tmp_path):
+    campaign = begin(tmp_path, YIELD + IMPURITY + "at_most = 0.15\n")
+    for _ in range(2):
+        dimer = lambda wells: ["<LOQ" if x == "L2" else 0.3 + int(x[1]) / 10 for x in wells.ligand]  # noqa: E731
+        measure(campaign, **{"yield": truth, "dimer": dimer})
+    best = campaign.status().best[0]
+    assert best.condition["ligand"] == "L2" and "<0.3% (may miss 0.15%)" in best.scores
+    said = cli("recommend", tmp_path).partition("Alternative")[0]
+    assert "ligand L2" in said and "measured <0.3%" in said and "was measured" not in said

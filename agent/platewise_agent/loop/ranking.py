@@ -13,7 +13,7 @@ from platewise_agent.domain.history import Outcome
 from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.experiments import Experiment, numbers
 from platewise_agent.loop.state import Snapshot
-from platewise_agent.spec import Spec
+from platewise_agent.spec import Spec, TargetSpec
 from platewise_agent.spec.cost import COST
 from platewise_agent.spec.prices import Prices
 
@@ -41,14 +41,14 @@ class Ranked:
 def ranked(state: Snapshot, count: int | None = None) -> list[Ranked]:
     """The measured conditions, or the first `count`, best first by the leading target.
 
-    Those that miss a threshold come after those that do not.
+    Those that miss a threshold come last, after those whose bound leaves it open.
     """
     spec, prices = state.spec, Prices(state.spec) if state.spec.cost else None
     name, target = spec.leading, spec.targets[spec.leading]
     limited = any(goal.threshold is not None for goal in spec.goals.values())
 
-    def merit(group: Sequence[Experiment]) -> tuple[bool, bool, float, bool, int]:
-        met = not limited or not _missed(spec, _means(spec, prices, group))
+    def merit(group: Sequence[Experiment]) -> tuple[int, bool, float, bool, int]:
+        met = _met(spec, _means(spec, prices, group), group) if limited else 0
         mean, beyond = fmean(numbers(group, name)), bool(_sign(name, group))
         return met, _known(spec, name, group), target.merit(mean), beyond, len(group)
 
@@ -102,6 +102,17 @@ def _missed(spec: Spec, mean: Mapping[str, float]) -> bool:
     return any(not goal.met_by(mean[name]) for name, goal in spec.goals.items() if name in mean)
 
 
+def _met(spec: Spec, mean: Mapping[str, float], group: Sequence[Experiment]) -> int:
+    """2 if every threshold is met, 1 if a bound leaves one open, and else 0."""
+    missed = [n for n, goal in spec.goals.items() if n in mean and not goal.met_by(mean[n])]
+    return all(may_meet(spec.goals[n], mean[n], _sign(n, group)) for n in missed) + (not missed)
+
+
+def may_meet(goal: TargetSpec, value: float, sign: str) -> bool:
+    """Whether a bound is open towards a threshold that its number misses, as `<0.2` to 0.15."""
+    return sign == ("<" if value > goal.nearest_met(value) else ">")
+
+
 def _describe(spec: Spec, prices: Prices | None, group: Sequence[Experiment]) -> Ranked:
     condition, name, mean = group[0].nominal, spec.leading, _means(spec, prices, group)
     signs = {target: sign for target in mean if (sign := _sign(target, group))}
@@ -125,7 +136,8 @@ def _sign(name: str, group: Sequence[Experiment]) -> str:
 
 def _score(spec: Spec, name: str, mean: float, sign: str) -> str:
     goal = (spec.targets | spec.goals)[name]
-    missed = "" if goal.met_by(mean) else f" (misses {goal.text(goal.nearest_met(mean))})"
+    verb = "may miss" if may_meet(goal, mean, sign) else "misses"
+    missed = "" if goal.met_by(mean) else f" ({verb} {goal.text(goal.nearest_met(mean))})"
     return f"{goal.label(name)} {sign}{goal.text(mean)}{missed}"
 
 

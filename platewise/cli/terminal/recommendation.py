@@ -29,7 +29,7 @@ def _show_choice(spec: Spec, title: str, choice: Choice, simulated: bool) -> Non
     say(f"{title}: {choice.text}", "bold")
     for name, measure in measures(spec, simulated).items():
         if name in choice.expected:
-            results = listed([*map(measure.target.text, choice.measured.get(name, ()))], 6)
+            results = listed(choice.readings.get(name, ()), 6)
             said = f"Expected {measure.label}: {measure.estimate(choice.expected[name])}"
             explain(said + f"; measured {results}" * bool(results) + ".")
     explain(choice.evidence)

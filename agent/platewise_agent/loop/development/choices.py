@@ -9,8 +9,10 @@ from platewise_agent.core.conditions import Condition
 from platewise_agent.core.wording import counted, listed
 from platewise_agent.domain.answer import condition_text
 from platewise_agent.domain.plates import Estimate
+from platewise_agent.loop.comparing import SIGNS
 from platewise_agent.loop.development.economy import Economy, economy
 from platewise_agent.loop.experiments import Experiment, numbers
+from platewise_agent.loop.ranking import may_meet
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.spec import Spec, TargetSpec
 from platewise_agent.spec.cost import COST
@@ -23,6 +25,7 @@ AGREEMENT = 0.15  # of the larger result: repeats that are nearer than this alwa
 class Choice:
     """`expected` is by target, with 90% intervals, and `measured` has the results in `wells`.
 
+    `readings` has them in words, in which a bound keeps its sign.
     It is `confirmed` by repeats that agree and are in no doubt. `evidence` says so in a sentence,
     or why not. `misses` are sentences on thresholds. An alternative `gives_up` and `gains` things
     against the recommended condition.
@@ -32,6 +35,7 @@ class Choice:
     text: str
     expected: Mapping[str, Estimate]
     measured: Mapping[str, Sequence[float]]
+    readings: Mapping[str, Sequence[str]]
     wells: Sequence[str]
     confirmed: bool
     evidence: str
@@ -50,6 +54,11 @@ def choice_of(
     spec, sound = state.spec, [e for e in wells if e.values and not state.account.set_aside(e)]
     sound = [e for e in sound if e.well.plate not in state.account.offsets] or sound
     measured = {name: found for name in spec.targets if (found := numbers(sound, name))}
+    signs = {
+        name: [SIGNS.get(e.values[name].outcome, "") for e in sound if name in e.values]
+        for name in measured
+    }
+    read = {name: list(zip(measured[name], signs[name], strict=True)) for name in measured}
     doubts = [*_doubts(state, wells), *_disagreements(spec, measured, expected)]
     places, cost = [e.place for e in sound], cost_of(spec, condition)
     repeated = all(len(measured.get(name, ())) > 1 for name in spec.steering)
@@ -70,10 +79,11 @@ def choice_of(
         text=condition_text(condition, spec),
         expected=expected,
         measured=measured,
+        readings={n: [s + spec.targets[n].text(x) for x, s in read[n]] for n in read},
         wells=places,
         confirmed=repeated and not doubts,
         evidence=evidence,
-        misses=[*_misses(spec, expected, measured)],
+        misses=[*_misses(spec, expected, read)],
         cost=cost,
         solvents=solvents_in(spec, condition),
         economy=economy(spec, condition, values, cost),
@@ -153,7 +163,7 @@ def _slack(goal: TargetSpec, count: int) -> float:
 
 
 def _misses(
-    spec: Spec, expected: Mapping[str, Estimate], measured: Mapping[str, Sequence[float]]
+    spec: Spec, expected: Mapping[str, Estimate], read: Mapping[str, Sequence[tuple[float, str]]]
 ) -> Iterator[str]:
     for name, goal in spec.steering.items():
         wanted = f"{name} should be {goal.requirement}"
@@ -163,7 +173,9 @@ def _misses(
             yield f"The {wanted}, and has not been measured."
         elif not goal.met_by(one.predicted):
             yield f"The {wanted}, and about {goal.text(one.predicted)} is expected."
-        elif missed := [x for x in measured.get(name, ()) if not goal.met_by(x)]:
-            yield f"The {wanted}, and {listed([*map(goal.text, missed)], 3)} was measured."
+        elif missed := [(x, sign) for x, sign in read.get(name, ()) if not goal.met_by(x)]:
+            texts = listed([sign + goal.text(x) for x, sign in missed], 3)
+            undecided = all(may_meet(goal, x, sign) for x, sign in missed)
+            yield f"The {wanted}, and {texts} {'leaves that open' if undecided else 'was measured'}."
         elif not (goal.met_by(one.low) and goal.met_by(one.high)):
             yield f"The {wanted}, and a run could miss that."
