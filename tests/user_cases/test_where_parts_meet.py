@@ -126,3 +126,11 @@ def test_a_bound_is_neither_a_measurement_nor_a_miss(tmp_path):
     assert best.condition["ligand"] == "L2" and "<0.3% (may miss 0.15%)" in best.scores
     said = cli("recommend", tmp_path).partition("Alternative")[0]
     assert "ligand L2" in said and "measured <0.3%" in said and "was measured" not in said
+
+
+def test_below_the_limit_of_quantitation_is_a_bound_in_any_unit(tmp_path):
+    campaign = begin(tmp_path / "c", '[targets.Pd]\ngoal = "min"\nunit = "ppm"\n', size=3)
+    campaign.propose()
+    assert "write the limit" in ingest(campaign, tmp_path, "well,Pd\nA1,<LOQ\n", fails=True)
+    ingest(campaign, tmp_path, "well,Pd\nA1,<LOQ\nA2,140\nA3,35\n")
+    assert campaign.status().best[0].scores == "Pd <35 ppm"

@@ -1,5 +1,6 @@
 """What a cell of results says: a number, a bound, a failed well, or nothing yet."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
@@ -116,6 +117,7 @@ class CellReader:
         self._name, self._target, self._options = name, target, options
         self._unit, self._mark = unit, mark
         self._unitless: dict[str, float] = {}
+        self._least = math.inf
 
     def read(
         self, cells: Sequence[str], place: Callable[[int], str]
@@ -123,7 +125,7 @@ class CellReader:
         """A value for each cell, and the faults. `place` says where a cell is, by its index."""
         known: dict[str, Value | None] = {}
         wrong: dict[str, str] = {}
-        for text in set(cells):
+        for text in sorted(set(cells), key=lambda text: bool(_TRACE.fullmatch(text.casefold()))):
             try:
                 known[text] = self._value(text)
             except ValueError as error:
@@ -166,6 +168,10 @@ class CellReader:
                 return Value(Outcome.BELOW, self._options.trace, raw)
             if _QUANTITATIVE.fullmatch(text):
                 return Value(Outcome.ABOVE, QUANTITATIVE, raw)
+        if _TRACE.fullmatch(text):  # read after the numbers
+            if self._least == math.inf:
+                raise ValueError(f"{raw!r} has no number to be below; write the limit, as in <5")
+            return Value(Outcome.BELOW, self._least, raw)
         if is_undetected(text):
             return Value(Outcome.MEASURED, self._number("0", raw), raw)
         if match := _QUALIFIED.fullmatch(text):
@@ -189,6 +195,8 @@ class CellReader:
                 number = snap(number * 100)
         if fault := range_fault(self._name, target, number):
             raise ValueError(fault)
+        if number > 0:
+            self._least = min(self._least, number)
         return number
 
 
