@@ -134,3 +134,13 @@ def test_below_the_limit_of_quantitation_is_a_bound_in_any_unit(tmp_path):
     assert "write the limit" in ingest(campaign, tmp_path, "well,Pd\nA1,<LOQ\n", fails=True)
     ingest(campaign, tmp_path, "well,Pd\nA1,<LOQ\nA2,140\nA3,35\n")
     assert campaign.status().best[0].scores == "Pd <35 ppm"
+
+
+def test_a_plate_of_ones_own_may_list_empty_wells_and_notes_but_no_other_factor(tmp_path):
+    campaign, file = begin(tmp_path / "c"), tmp_path / "mine.csv"
+    rows = "A1,L1,B1,S1,LiCl\nA2,,,,\nA3,L1,B1,S1,water\nA4,L2,B1,S1,LiCl\nA5,L2,B1,S1,water\n"
+    file.write_text("well,ligand,base,solvent,additive\n" + rows)
+    refusal = cli("propose", campaign.folder, "--from", file, fails=True)
+    assert "'additive' varies" in refusal and "--" not in refusal
+    file.write_text("well,ligand,base,solvent,notes\n" + rows)
+    assert [well.name for well in campaign.propose(table=file).wells] == ["A1", "A3", "A4", "A5"]

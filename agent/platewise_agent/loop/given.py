@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from platewise_agent.core.conditions import condition_key, level_text
+from platewise_agent.core.conditions import Condition, condition_key, level_text
 from platewise_agent.core.errors import InputError, PlatewiseError, nearest
 from platewise_agent.core.formats import well_names, well_position
 from platewise_agent.core.wording import counted, listed
@@ -22,15 +22,17 @@ from platewise_agent.dosing.effort import Option
 from platewise_agent.dosing.plan import effort_for
 from platewise_agent.dosing.procedure import procedure_of
 from platewise_agent.intake import LevelReader, read_conditions
+from platewise_agent.intake.columns import factor_columns
 from platewise_agent.loop import files, proposing
 from platewise_agent.loop.named_tables import well_column, wells_by_row
 from platewise_agent.loop.state import Snapshot
 from platewise_agent.loop.wells import find_wells
 from platewise_agent.loop.workspace import Workspace
 from platewise_agent.spec import Spec
+from platewise_agent.spec.cost import COST
 from platewise_agent.spec.kits import kit_note, kit_of
 from platewise_agent.spec.plate import MOST_WELLS
-from platewise_agent.tables import TableSource, read_table
+from platewise_agent.tables import Table, TableSource, read_table
 
 OWN_CHOICE = "The chemist's own choice."
 
@@ -82,12 +84,32 @@ def _from_table(
         raise table.error(f"has {len(table.rows):,} rows; list 1 to {MOST_WELLS:,} wells")
     if (column := well_column(table)) is None:
         raise table.error("has no column 'well'; add one, with names such as A1")
-    rows = zip(wells_by_row(table, column), read_conditions(table, work.spec), strict=True)
+    table, conditions = _conditions(table, work.spec, column)
+    rows = zip(wells_by_row(table, column), conditions, strict=True)
     wells = [Well(name, condition) for names, condition in rows for name in names]
     if replaced is None and work.folder and isinstance(source, str | Path):
         own = {files.plate_file(work.folder, p.number).resolve(): p for p in state.open_plates}
         replaced = getattr(own.get(Path(source).resolve()), "number", None)
     return _store(work, state, wells, "", table.source, replaced, preview)
+
+
+def _conditions(table: Table, spec: Spec, wells: int) -> tuple[Table, list[Condition]]:
+    """The rows that fill a well, and their conditions. Nothing else may be varied."""
+    from platewise_agent.intake.drafting.strays import stray_columns
+
+    factors = factor_columns(table, spec, spec.results)
+    needed = (name for name, f in spec.factors.items() if len(f.levels) > 1 or f.choose)
+    if missing := [name for name in needed if name not in factors]:
+        raise table.error(f"has no column for the factor {name!r}; add one" for name in missing)
+    # Where every factor may be empty, so may a well's cells.
+    if not all(factor.choose for factor in spec.factors.values()):
+        cells = [column for columns in factors.values() for column in columns]
+        filled = [n for n, row in enumerate(table.rows) if any(row[c] for c in cells)]
+        table = table.only(filled) if filled else table
+    own = [n for n, text in enumerate(table.header) if text in ("reason", COST, *spec.targets)]
+    if strays := stray_columns(table, spec, factors, [wells, *own]):
+        raise table.error(f"{one.doubt}: then remove the column" for one in strays)
+    return table, read_conditions(table, spec)
 
 
 def store_given(
