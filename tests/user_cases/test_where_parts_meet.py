@@ -114,6 +114,7 @@ def test_advice_does_not_expect_a_perfect_yield(tmp_path):
     campaign = begin(tmp_path)
     measure(campaign, lambda _, yields: yields - 25)
     measure(campaign, lambda _, yields: yields + 95 - yields.max())
+    campaign.accept(2, wells=["A1:D6"])
     assert "is 95%, and two more plates may raise it further" in cli("status", tmp_path)
 
 

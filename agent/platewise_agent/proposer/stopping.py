@@ -143,7 +143,8 @@ def _may_be_met(
 def _said(name: str, prospect: Prospect, gain: float) -> str:
     target, best = prospect.training.target, prospect.best
     # A better result that misses a threshold is listed beside this one.
-    name += " within the thresholds" * (not prospect.eligible.all())
+    missing = prospect.training.values[~prospect.eligible]
+    name += " within the thresholds" * bool((target.sign * (missing - best) > 0).any())
     if prospect.limit is not None:
         sign = "<" if target.sign < 0 else ">"
         return f"the best {name} so far is {sign}{target.text(best)}, and no better can be measured"

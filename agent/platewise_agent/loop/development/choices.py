@@ -176,6 +176,7 @@ def _misses(
         elif missed := [(x, sign) for x, sign in read.get(name, ()) if not goal.met_by(x)]:
             texts = listed([sign + goal.text(x) for x, sign in missed], 3)
             undecided = all(may_meet(goal, x, sign) for x, sign in missed)
-            yield f"The {wanted}, and {texts} {'leaves that open' if undecided else 'was measured'}."
+            verdict = "leaves that open" if undecided else "was measured"
+            yield f"The {wanted}, and {texts} {verdict}."
         elif not (goal.met_by(one.low) and goal.met_by(one.high)):
             yield f"The {wanted}, and a run could miss that."
