@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from platewise_agent.core.conditions import Level, level_text
 from platewise_agent.core.errors import nearest
+from platewise_agent.core.wording import counted, listed
 from platewise_agent.loop.changes import Change
 from platewise_agent.loop.recipe import NOTHING
 from platewise_agent.loop.state import Snapshot
@@ -80,6 +81,19 @@ def _how_to_declare(change: Change, pending: set[int]) -> str:
         ' with `earlier = ...`, or add this, with "pooled" if it was a slip or makes no'
         f" difference (`was` and `now` must be word for word):\n{declaration_text(change)}"
     )
+
+
+def outdated_notes(state: Snapshot) -> Iterator[str]:
+    """What a declared change has set aside, and the plates whose results it would."""
+    texts = listed([one.text for one in state.changes if one.earlier == SET_ASIDE], 3)
+    if wells := sum(e.outdated and bool(e.results) for e in state.experiments):
+        yield f"The results of {counted(wells, 'well')} are set aside, as {texts}."
+    for plate in state.open_plates:
+        if any(e.outdated and not e.results for e in state.on_plate[plate.number]):
+            yield (
+                f"Plate {plate.number} was proposed before {texts}, so its results will be set"
+                " aside. If it has not been run, cancel it and propose another."
+            )
 
 
 def likely_renames(state: Snapshot) -> Iterator[str]:

@@ -8,7 +8,7 @@ from platewise_agent.domain.doubts import Doubt
 from platewise_agent.domain.plates import PlateState
 from platewise_agent.loop import advice
 from platewise_agent.loop.arrivals import inbox_notes
-from platewise_agent.loop.edits import likely_renames
+from platewise_agent.loop.edits import likely_renames, outdated_notes
 from platewise_agent.loop.experiments import numbers
 from platewise_agent.loop.ranking import Ranked, front, ranked
 from platewise_agent.loop.state import Snapshot
@@ -100,6 +100,7 @@ def status(work: Workspace, best: int = BEST_SHOWN) -> Status:
         notes=[
             *advice.doubt_notes(work, state),
             *state.account.remarks,
+            *outdated_notes(state),
             *likely_renames(state),
             *inbox_notes(work),
             *advice.outlook_notes(work, state, outlook),

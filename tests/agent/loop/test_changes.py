@@ -171,3 +171,12 @@ def test_a_substrate_that_changed_under_an_open_plate_is_asked_about(tmp_path):
     edit(tmp_path, 'amine = "C1COCCN1"', 'amine = "C1CCCCN1"')
     sheet(plate).to_csv(file := tmp_path / "results.csv", index=False)
     assert "after it was proposed" in cli("ingest", tmp_path, file, "--plate", 1, fails=True)
+
+
+def test_status_says_what_a_change_sets_aside_before_another_plate_is_run(folder):
+    Campaign.open(folder).propose()
+    edit(folder, *LESS_PD)
+    declare(folder, "set aside")
+    said = cli("status", folder)
+    assert "The results of 4 wells are set aside, as dosing.Pd(OAc)2 changed" in said
+    assert "Plate 2 was proposed before" in said and "cancel it" in said
