@@ -26,6 +26,7 @@ def methods(state: Snapshot, findings: Findings, log: Sequence[LogEntry]) -> str
         procedure.reaction(state.spec),
         _plates(state),
         procedure.assay(state),
+        procedure.calibration(state, log),
         _results(state),
         procedure.withdrawals(state, log),
         _software(state),

@@ -1,5 +1,6 @@
 """The sentences of the methods on the chemistry itself, and on what was left out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -12,6 +13,7 @@ from platewise_agent.store import Action, Verdict
 
 _UNITS = {**AMOUNTS, "ratio": "equiv to the metal"}
 _DONE = {"evaporate": "evaporation", "seal": "sealing", "top up": "solvent to volume"}
+_GIVEN_FACTOR = re.compile(r" from .*, response factor ([^,]+)")
 MOST_REASONS = 12
 
 
@@ -70,6 +72,21 @@ def assay(state: Snapshot) -> Iterator[str]:
             yield f"The {name} was measured {' '.join(how)}."
         elif name == state.spec.leading:
             yield f"The assay for {name} is not on record."
+
+
+def calibration(state: Snapshot, log: Sequence[LogEntry]) -> Iterator[str]:
+    """The standards and response factors of the campaign file, and those given for one file."""
+    for name, peaks in state.spec.results.peaks.items():
+        if peaks.response_factor is not None and not state.simulated:
+            factor = _amount(peaks.response_factor, "").strip()
+            yield f"For {name}, the standard was {peaks.standard}, and the response factor {factor}."
+    given = {
+        entry.plate: found[1]
+        for entry in log
+        if entry.plate in state.on_plate and (found := _GIVEN_FACTOR.search(entry.detail))
+    }
+    for plate, factor in given.items():
+        yield f"A file for plate {plate} was read with a response factor of {factor}."
 
 
 def withdrawals(state: Snapshot, log: Sequence[LogEntry]) -> Iterator[str]:

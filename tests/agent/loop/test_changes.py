@@ -6,6 +6,7 @@ import pytest
 
 from platewise import Campaign
 from tests.bench import cli, declare, edit, learnt, run_plate, sheet, start
+from tests.imperfect import report_text
 
 RECIPE = """
 [reaction]
@@ -180,3 +181,12 @@ def test_status_says_what_a_change_sets_aside_before_another_plate_is_run(folder
     said = cli("status", folder)
     assert "The results of 4 wells are set aside, as dosing.Pd(OAc)2 changed" in said
     assert "Plate 2 was proposed before" in said and "cancel it" in said
+
+
+def test_the_methods_give_a_response_factor_that_was_given_for_one_file(folder):
+    Campaign.open(folder).propose()
+    (file := folder / "areas.csv").write_text("well,P,IS\nA1,50,100\nA2,80,100\n")
+    cli("ingest", folder, file, "--plate", 2, "--response-factor", 1.25)
+    text = report_text(Campaign.open(folder))
+    assert "the standard was IS, and the response factor 1.5." in text
+    assert "A file for plate 2 was read with a response factor of 1.25." in text
