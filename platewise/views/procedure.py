@@ -79,7 +79,8 @@ def calibration(state: Snapshot, log: Sequence[LogEntry]) -> Iterator[str]:
     for name, peaks in state.spec.results.peaks.items():
         if peaks.response_factor is not None and not state.simulated:
             factor = _amount(peaks.response_factor, "").strip()
-            yield f"For {name}, the standard was {peaks.standard}, and the response factor {factor}."
+            standard = f"For {name}, the standard was {peaks.standard}"
+            yield f"{standard}, and the response factor {factor}."
     given = {
         entry.plate: found[1]
         for entry in log

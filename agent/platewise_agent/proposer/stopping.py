@@ -64,10 +64,11 @@ def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Ou
         others = [one.chance_to_meet(untried) for n, one in limited.items() if keys and n != name]
         if prospect.training.target.directed:
             gains[name] = prospect.gain(untried, np.prod([usable, *others], axis=0), wells)
-    if max(gains.values(), default=0.0) < WORTH_IT and (levels := _never_tried(now)):
+    gain = max(gains.values(), default=0.0)
+    room = not keys or any(prospects[name].room >= WORTH_IT for name in gains)
+    if gain < WORTH_IT and room and (levels := _never_tried(now)):
         return Outlook(True, _GO_ON.format(f"no well has had {listed(levels, 4)} yet"))
     parts = [] if keys else [f"no condition has {wanted}, and none is likely to"]
-    gain = max(gains.values(), default=0.0)
     parts += [_said(n, prospects[n], x) for n, x in gains.items() if gain < WORTH_IT or x == gain]
     advice = (_STOP if gain < WORTH_IT else _GO_ON).format("; ".join(parts))
     return Outlook(gain >= WORTH_IT, advice, gain=round(gain, 3))
