@@ -63,7 +63,7 @@ class Blend:
             return [(1.0, by_value)]
         scores, family = normal_scores(self.training.values), KernelFamily(self.training.space)
         some = process.subset(sign * scores, process.MAX_FOR_WEIGHTS, np.random.default_rng(0))
-        kernel = family.kernel(family.fit(by_value.rows[some], scores[some]))
+        kernel = family.kernel(family.fit(by_value.rows[some], scores[some], self.training.cache))
         by_rank = replace(by_value, kernel=kernel, scaled=scores)
         return [(BY_RANK, forgiving(by_rank, sign)), (1 - BY_RANK, forgiving(by_value, sign))]
 

@@ -116,7 +116,8 @@ def _add_update(
     for a, term in enumerate(kernel.terms):
         bits = layout.bits[term.factor]
         linear[:, bits] += (weights * (1 + sum(offsets) - offsets[a])) @ slopes[a].T
-        weighted = (weights[:, None, :] * slopes[a]).reshape(-1, len(rows))
         for other, slope in zip(kernel.terms[a + 1 :], slopes[a + 1 :], strict=True):
-            pairs = (weighted @ slope.T).reshape(len(weights), len(slopes[a]), -1)
-            quadratic[:, bits, layout.bits[other.factor]] += pairs
+            few, many = sorted((slopes[a], slope), key=len)  # weighting costs more than the product
+            weighted = (weights[:, None, :] * few).reshape(-1, len(rows))
+            pairs = (weighted @ many.T).reshape(len(weights), len(few), -1)
+            quadratic[:, bits, layout.bits[other.factor]] += pairs.mT if few is slope else pairs

@@ -1,6 +1,8 @@
 """The kernel's hyperparameters: the posterior's mode (MAP) by exact gradients, and its spread."""
 
+from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -8,6 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from platewise_agent.space import EMPTY, Space
+from platewise_agent.surrogates.kept import kept
 from platewise_agent.surrogates.kernel import STRIP, Kernel, Term, term_factors
 from platewise_agent.surrogates.terms import Smooth, form_of
 
@@ -16,6 +19,7 @@ NOISE = -2.5  # the usual log variance, for results with a spread of 1
 SMOOTH_NOISE = -5.0  # the same, where every factor is a range
 FEW_RESULTS = 45  # with more, the mode stands for the whole posterior
 SAMPLES = 32
+WORTH_KEEPING = 150  # results
 
 
 class KernelFamily:
@@ -61,7 +65,7 @@ class KernelFamily:
         variance, noise = np.exp(weights[0, :2])
         return Kernel(variance, noise + MIN_NOISE, tuple(terms))
 
-    def fit(self, rows: np.ndarray, scaled: np.ndarray) -> np.ndarray:
+    def fit(self, rows: np.ndarray, scaled: np.ndarray, cache: Path | None = None) -> np.ndarray:
         """The most probable weights, given results on the model's scale.
 
         While results are few, samples from Laplace's approximation to the posterior instead.
@@ -69,11 +73,9 @@ class KernelFamily:
         if not np.ptp(scaled):  # the mode would make every condition alike, and claim certainty
             return self.prior.copy()
         posterior = _Posterior(self, rows, scaled)
-        bounds = [(mean - 7, mean + 7) for mean in self.prior]
-        options = {"maxfun": 40, "ftol": 1e-4}
-        mode = minimize(
-            posterior.loss, self.prior, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-        ).x
+        if cache and len(rows) >= WORTH_KEEPING:
+            return kept(cache, posterior.arrays(), posterior.mode)
+        mode = posterior.mode()
         if len(rows) > FEW_RESULTS:
             return mode
         # Variance and noise stay at the mode: terms are averaged apart, so cannot move with them.
@@ -105,6 +107,19 @@ class _Posterior:
         self.columns = [slice(*ends) for ends in pairwise(np.cumsum([0, *counts]))]
         # Made once: asking the system for fresh matrices took as long as the arithmetic.
         self.gram, self.scratch = np.empty((2, len(rows), len(rows)))
+
+    def arrays(self) -> Iterator[np.ndarray]:
+        """All that it is made of."""
+        yield from (self.family.prior, self.family.precision, self.scaled)
+        for form, members, choices in zip(self.forms, self.members, self.choices, strict=True):
+            yield from (*vars(form).values(), members, choices)
+
+    def mode(self) -> np.ndarray:
+        start, options = self.family.prior, {"maxfun": 40, "ftol": 1e-4}
+        bounds = [(mean - 7, mean + 7) for mean in start]
+        return minimize(
+            self.loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x
 
     def _fill(self, weights: np.ndarray) -> list[tuple]:
         """Set `gram`. Returns each term's `w`, `K`, the derivatives of `K`, and value by choice."""

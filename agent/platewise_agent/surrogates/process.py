@@ -29,7 +29,7 @@ def fit(training: Training, rng: np.random.Generator, state: State | None = None
     family = KernelFamily(training.space)
     if state is None:
         some = subset(scaled * training.target.sign, MAX_FOR_WEIGHTS, rng)
-        weights = family.fit(rows[some], scaled[some])
+        weights = family.fit(rows[some], scaled[some], training.cache)
         kept = subset(scaled * training.target.sign, MAX_RESULTS, rng)
         notes = scale.notes | ({SINGLE: "allowed"} if len(kept) > MANY_RESULTS else {})
         state = State({"weights": weights, "kept": kept}, notes)

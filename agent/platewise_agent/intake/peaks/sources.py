@@ -10,7 +10,6 @@ from platewise_agent.intake.matching import Matcher
 from platewise_agent.intake.options import ReadingOptions
 from platewise_agent.intake.peaks.compounds import quantities
 from platewise_agent.intake.peaks.layouts import is_blank, lists_peaks, row_per_peak, side_by_side
-from platewise_agent.intake.peaks.measuring import measure
 from platewise_agent.intake.places import is_ignored
 from platewise_agent.intake.samples import find_name
 from platewise_agent.intake.wells import parse_position, parse_well
@@ -27,6 +26,8 @@ def read_report(
     table: Table, report: InstrumentReport, options: ReadingOptions, matcher: Matcher
 ) -> Block:
     """An entry for each injection of a reaction, with every target that its peaks give."""
+    from platewise_agent.intake.peaks.measuring import measure
+
     wanted = quantities(matcher.spec, options)
     if not wanted or options.earlier:
         name = matcher.spec.leading
@@ -119,6 +120,8 @@ def read_areas(
 
     The blanks among all that are `listed` show carry-over.
     """
+    from platewise_agent.intake.peaks.measuring import measure
+
     table = block.table
     rows = {entry.row for entry in block.entries}
     entries = [entry for entry in listed if entry.row in rows or is_blank(entry)]
