@@ -77,8 +77,7 @@ def strongest_pairs(
     found = (_pair(training, model, rows, *two) for two in combinations(effects[:PAIR_FACTORS], 2))
 
     def surely(pair: Pair) -> float:
-        size, margin = abs(pair.extra.predicted), pair.extra.high - pair.extra.predicted
-        return size - PAIR_MARGINS * margin if size > PAIR_GAP * np.ptp(training.values) else 0
+        return abs(pair.extra.predicted) - PAIR_MARGINS * (pair.extra.high - pair.extra.predicted)
 
     clear = [pair for pair in found if pair and surely(pair) > 0]
     return sorted(clear, key=surely, reverse=True)[:PAIRS]
@@ -166,7 +165,7 @@ def _pair(
     separate *= possible[:, None]
     residual = np.diag(possible) - separate @ np.linalg.pinv(separate)
     strength = np.abs(residual @ np.nan_to_num(swaps.means)) * (wells > 0)
-    if strength.max() < 1e-9:
+    if strength.max() <= max(PAIR_GAP * np.ptp(training.values), 1e-9):
         return None
     best, shape = int(strength.argmax()), (len(down), len(across))
     expected = np.clip(swaps.means, *_possible(training))

@@ -30,11 +30,18 @@ def site_descriptors(smiles: Sequence[str], anchors: int) -> np.ndarray | None:
     A substance without the site gets the average of those.
     """
     for site in SITES:
-        usual = [x for one in smiles[:anchors] if (x := _around(one, site)) is not None]
-        if usual and len(usual) >= SHARED_BY * anchors:
-            average = np.mean(usual, axis=0)
-            return np.array([average if (x := _around(s, site)) is None else x for s in smiles])
+        holding = sum(site in _sites_in(one) for one in smiles[:anchors])
+        if holding and holding >= SHARED_BY * anchors:
+            found = [_around(one, site) for one in smiles]
+            average = np.mean([x for x in found[:anchors] if x is not None], axis=0)
+            return np.array([average if x is None else x for x in found])
     return None
+
+
+@lru_cache(maxsize=65536)
+def _sites_in(smiles: str) -> frozenset[str]:
+    molecule = parse(smiles)
+    return frozenset(site for site in SITES if molecule.HasSubstructMatch(_PATTERNS[site]))
 
 
 @lru_cache(maxsize=65536)

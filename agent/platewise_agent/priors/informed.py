@@ -21,7 +21,6 @@ from platewise_agent.space import Space
 from platewise_agent.surrogates import Belief, Model, Prediction, Surrogate, Training
 from platewise_agent.surrogates.blend import BY_RANK, forgiving, normal_scores
 from platewise_agent.surrogates.draws import expansion
-from platewise_agent.surrogates.explained import CHUNK
 from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.process import Process
 from platewise_agent.surrogates.scale import Scale
@@ -98,9 +97,7 @@ class Informed:
         return self.seen.root.solve(self.seen.scaled)
 
     def _correction(self, rows: np.ndarray) -> np.ndarray:
-        chunks = np.array_split(rows, len(rows) // CHUNK + 1)
-        known = [self.seen.kernel.between(chunk, self.seen.rows) @ self._pull for chunk in chunks]
-        return self.prior_mean(rows) - self.centre - np.concatenate(known)
+        return self.prior_mean(rows) - self.centre - self.seen.mean(rows)
 
     def predict(self, rows: np.ndarray) -> Prediction:
         cold, scale, shift = self.cold.predict(rows), self.seen.scale, self._correction(rows)
@@ -121,7 +118,7 @@ class Informed:
         cold, share = getattr(self.cold, "ranking", self.cold.belief)(rows), 1 - self.reliance
         mean = share * (cold.mean + self._correction(rows))
         if self.reliance:
-            rest = self.remainder.belief(rows).mean
+            rest = self.remainder.mean(rows)
             mean += self.reliance * (self.prior_mean(rows) - self.centre + rest)
         return Belief(mean, share * cold.sd, lambda at: share**2 * cold.covariance(at))
 

@@ -18,6 +18,7 @@ from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.process import Process
 from platewise_agent.surrogates.protocol import Belief, Prediction, Training
 from platewise_agent.surrogates.state import State
+from platewise_agent.surrogates.thinned import THINNED_PAST, Thinned
 
 BY_RANK = 0.6
 SHORTFALL = 0.5  # in standard deviations: a well that falls shorter than this counts for less
@@ -55,8 +56,10 @@ class Blend:
         )
 
     @cached_property
-    def _members(self) -> list[tuple[float, Process]]:
+    def _members(self) -> list[tuple[float, Process | Thinned]]:
         by_value, sign = self.process, self.training.target.sign
+        if len(by_value.rows) > THINNED_PAST:
+            return [(1.0, Thinned(by_value))]
         # Ranks say little of a few results, and they roughen a surface that is smooth.
         smooth = self.training.space.continuous > 0.5
         if smooth or not MIN_BLENDED <= len(by_value.rows) <= MAX_BLENDED:

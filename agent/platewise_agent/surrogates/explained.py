@@ -1,5 +1,7 @@
 """What a Gaussian process's results explain of other conditions: its mean, and some variance."""
 
+from functools import cached_property
+
 import numpy as np
 
 from platewise_agent.space import row_keys
@@ -21,6 +23,15 @@ class Explained:
         covariance[np.diag_indices(len(rows))] += noise
         self.root = Cholesky(covariance)
         self._results = self.root.whiten(scaled)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return self.root.solve(self._scaled)
+
+    def mean(self, rows: np.ndarray) -> np.ndarray:
+        chunks = np.array_split(rows, len(rows) // CHUNK + 1)
+        means = [self._kernel.between(chunk, self._rows) @ self._weights for chunk in chunks]
+        return np.concatenate(means, dtype=float)
 
     def left_out(self) -> tuple[np.ndarray, np.ndarray]:
         """By how much each result exceeds what the others predict, and that prediction's sd."""

@@ -47,7 +47,7 @@ class FailureModel:
         return cls(fitted) if np.log(ratios).sum() > EVIDENCE else None
 
     def chance(self, rows: np.ndarray) -> np.ndarray:
-        return self.process.scale.backward(self.process.belief(rows).mean).clip(0, 1)
+        return self.process.scale.backward(self.process.mean(rows)).clip(0, 1)
 
     def qubo(self) -> Qubos:
         """The chance to second order, up to a constant."""

@@ -1,7 +1,7 @@
 """A Gaussian process, whose cost depends on the results, not on the space."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -73,15 +73,18 @@ class Process:
     def state(self) -> State:
         return self.learnt
 
+    def mean(self, rows: np.ndarray) -> np.ndarray:
+        """That of the belief, for much less work."""
+        return self._explained.mean(rows)
+
+    def covariance(self, rows: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        some = rows[indices]
+        return self.kernel.between(some, some) - self._explained.covariance(rows, indices)
+
     def belief(self, rows: np.ndarray) -> Belief:
         mean, explained = self._explained.moments(rows)
-
-        def covariance(indices: np.ndarray) -> np.ndarray:
-            some = rows[indices]
-            return self.kernel.between(some, some) - self._explained.covariance(rows, indices)
-
         variance = self.kernel.diagonal(rows) - explained
-        return Belief(mean, np.sqrt(variance.clip(1e-12)), covariance)
+        return Belief(mean, np.sqrt(variance.clip(1e-12)), partial(self.covariance, rows))
 
     def predict(self, rows: np.ndarray) -> Prediction:
         belief = self.belief(rows)

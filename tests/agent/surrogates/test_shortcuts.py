@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,7 @@ from scipy.stats import multivariate_normal
 
 from platewise_agent.loop.loading import parse_spec
 from platewise_agent.space import Space
-from platewise_agent.surrogates import Training
+from platewise_agent.surrogates import Training, blend
 from platewise_agent.surrogates.hyperparameters import KernelFamily
 from platewise_agent.surrogates.process import fit
 
@@ -56,3 +57,46 @@ def test_a_process_of_many_results_believes_the_same(monkeypatch, noise, least, 
     monkeypatch.setattr("platewise_agent.surrogates.explained.COLUMNS_KEPT", 25)
     assert least < np.abs(answers(fit(training, np.random.default_rng(0))) - exact).max() < most
     assert answers(fit(training, rng, saved.state())) == pytest.approx(exact, abs=1e-8)
+
+
+def _screen(count):
+    factors = {name: {"labels": list("pqrstuvw")} for name in "abcd"}
+    spec = parse_spec({"factors": factors, "targets": {"yield": {}}}, Path())
+    space, rng = Space.of(spec), np.random.default_rng(0)
+    rows, asked = np.split(space.layout.sample(count + 300, rng), [count])
+    rows[:, 0] %= 7  # the last level is untried
+    values = 30 + rows @ [3, -2, 1, 0] + 9 * (rows[:, 0] == rows[:, 1]) + rng.normal(0, 4, count)
+    return Training(space, spec.targets["yield"], rows, values), asked
+
+
+def test_a_thinned_process_ranks_nearly_as_the_whole(monkeypatch):
+    monkeypatch.setattr("platewise_agent.surrogates.thinned.KEPT", 120)
+    monkeypatch.setattr("platewise_agent.surrogates.blend.THINNED_PAST", 399)
+    training, asked = _screen(400)
+    model = blend.fit(training, np.random.default_rng(0))
+    rough, exact, some = model.ranking(asked), model.belief(asked), np.arange(9)
+    assert rough.mean == pytest.approx(exact.mean)
+    assert rough.covariance(some) == pytest.approx(exact.covariance(some))
+    assert 0 < np.median(np.abs(rough.sd / exact.sd - 1)) < 0.1
+    untried = asked[:, 0] == 7
+    assert rough.sd[untried].mean() == pytest.approx(exact.sd[untried].mean(), rel=0.1)
+
+
+def test_kept_hyperparameters_serve_only_the_same_results(tmp_path, monkeypatch):
+    plain, _ = _screen(150)
+    training = replace(plain, cache=tmp_path)
+
+    def weights(one):
+        return fit(one, np.random.default_rng(0)).state().arrays["weights"].tolist()
+
+    fresh = weights(plain)
+    assert weights(training) == fresh
+    corrected = np.r_[90, plain.values[1:]]
+    other = weights(replace(training, values=corrected))
+    assert other == weights(replace(plain, values=corrected)) != fresh
+    with monkeypatch.context() as patch:
+        patch.delattr("platewise_agent.surrogates.hyperparameters.minimize")
+        assert weights(training) == fresh
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:50])
+    assert weights(training) == fresh

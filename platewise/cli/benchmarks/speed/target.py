@@ -11,6 +11,7 @@ from platewise.cli.benchmarks.speed.meter import Cost, command_cost, run_python
 from platewise_campaigns.benchmarks.filled import Bench, Size, write_widest
 
 THIS, OTHER = "This installation", "The other"
+_WIDEST = "`ingest`, 6,000 levels"  # run once, since it is there for its memory
 
 # Each installation stores the campaign itself, as an earlier one cannot open a later database.
 _BUILD = """
@@ -33,7 +34,8 @@ def headline(root: Path, against: Path | None, runs: int) -> dict[str, dict[str,
     found: dict[str, dict[str, Cost]] = {name: {} for name in pythons}
     for alike in zip(*cases, strict=True):
         each = [*zip(pythons.values(), alike, strict=True)]
-        costs = [[_on_a_copy(python, *case[1:]) for python, case in each] for _ in range(runs)]
+        turns = range(1 if alike[0][0] == _WIDEST else runs)
+        costs = [[_on_a_copy(python, *case[1:]) for python, case in each] for _ in turns]
         for name, own in zip(pythons, zip(*costs, strict=True), strict=True):
             found[name][alike[0][0]] = Cost(*(x[0] and median(x) for x in zip(*own, strict=True)))
     return found
@@ -50,9 +52,11 @@ def _cases(root: Path, python: str) -> Iterator[tuple]:
     results = usual.yields, "--plate"
     yield "`propose`, usual size", "propose", usual.filled
     yield "`ingest`, usual size", "ingest", usual.root / "open", *results, usual.next_plate
+    command_cost("ingest", usual.root / "open", *results, usual.next_plate, python=python)
+    yield "`propose` after that `ingest`", "propose", usual.root / "open"
     yield "`propose`, 5,000 results and 384 wells", "propose", large.filled
     yield "`report`, 5,000 results", "report", large.filled
-    yield "`ingest`, 6,000 levels", "ingest", widest, *results, 1
+    yield _WIDEST, "ingest", widest, *results, 1
 
 
 def _on_a_copy(python: str, command: str, folder: Path, *arguments: object) -> Cost:
