@@ -23,11 +23,14 @@ def test_a_small_impurity_that_is_declared_in_percent_is_not_taken_for_a_fractio
     assert learnt(campaign) == [0.12, 0.39, 0.9, 60, 70, 80]
 
 
-@pytest.mark.parametrize("cell", ["clogged", "Blocked", "spilled", "not injected"])
-def test_a_mishap_written_in_place_of_a_number_fails_the_well(tmp_path, cell):
+@pytest.mark.parametrize(
+    "cells", ["clogged,,", "not injected,,", "0,Spilled,", "0,leak,", "0,ok,tip blocked"]
+)
+def test_a_mishap_fails_the_well_wherever_it_is_written(tmp_path, cells):
     campaign = begin(tmp_path / "c", size=3)
     campaign.propose()
-    ingest(campaign, tmp_path, f"well,yield\nA1,80\nA2,{cell}\nA3,70\n")
+    rows = f"A1,80,,not clogged\nA2,{cells}\nA3,70,,failed\n"
+    ingest(campaign, tmp_path, f"well,yield,status,comment\n{rows}")
     assert (learnt(campaign), campaign.status().plates[0].failed) == ([70, 80], 1)
 
 

@@ -5,9 +5,16 @@ import re
 from platewise_agent.tables import Table, heading_key
 
 _STATUS = re.compile(r"(well|sample|injection|run|analysis|qc)?(status|flag)|qc")
+_COMMENT = re.compile(r"(comment|note|remark|observation)s?")
+MISHAP = (
+    r"((tip|line|needle|vial|well) )?(clog(ged)?|blocked|spil(l|t|led)|leak(ed)?)( tip| line)?"
+    r"|not (injected|dosed)|no injection"
+)
+"""Words that can only mean that a well says nothing of its chemistry, wherever they stand."""
+_MISHAP = re.compile(MISHAP)
 _SPOILT = re.compile(
     r"(\w+ )?fail(ed|ure)?\b.*|error\b.*|.*\bclog(ged)?\b.*|invalid|excluded?|rejected|aborted"
-    r"|retracted|lost|not? inject(ed|ion)|not (run|measured|dosed)"
+    r"|retracted|lost|not? inject(ed|ion)|not (run|measured)|" + MISHAP
 )
 _YES, _NO = ("true", "yes", "y", "x", "1"), ("false", "no", "n", "0")
 _TICKS = {
@@ -79,6 +86,11 @@ def spoilt_rows(table: Table, name: str) -> dict[int, str]:
                 spoilt[row] = status
             elif text and _SPOILT.fullmatch(text[:200].casefold()):
                 spoilt[row] = text
+    # In a comment, `failed` may only say that the reaction gave nothing.
+    for column, heading in enumerate(table.header):
+        if _COMMENT.fullmatch(heading_key(heading)):
+            cells = enumerate(table.column(column))
+            spoilt |= {row: text for row, text in cells if _MISHAP.fullmatch(text.casefold())}
     return spoilt
 
 

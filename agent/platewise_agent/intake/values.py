@@ -17,7 +17,7 @@ from platewise_agent.tables import Table, parse_number
 _FAILED = re.compile(
     r"|[-–—?x]+|#.*|n[./]?a\.?|<na>|nan|null|none|fail(ed|ure)?|err(or)?(:\d+)?|no data\.?|missing"
     r"|lost|empty|not (measured|determined|run|analy[sz]ed)|n\.?m\.?|no (injection|sample)"
-    r"|clog(ged)?|blocked|spil(t|led)|leak(ed)?|aborted|invalid|excluded|not (injected|dosed)"
+    r"|aborted|invalid|excluded|" + remarks.MISHAP
 )
 _PENDING = re.compile(r"pending|tbd|queued|running")
 _DOUBTFUL = re.compile(r"n[./]? ?[dr]\.?")
