@@ -148,3 +148,13 @@ def test_a_plate_of_ones_own_may_list_empty_wells_and_notes_but_no_other_factor(
     assert "'additive' varies" in refusal and "--" not in refusal
     file.write_text("well,ligand,base,solvent,notes\n" + rows)
     assert [well.name for well in campaign.propose(table=file).wells] == ["A1", "A3", "A4", "A5"]
+
+
+def test_a_recalibrated_file_of_one_plate_is_not_stored_on_the_next(tmp_path):
+    campaign, file = begin(tmp_path / "c", size=12), tmp_path / "again.csv"
+    wells = measure(campaign, lambda wells, _: pd.Series(range(11, 95, 7), dtype=float))
+    campaign.propose()
+    again = [round(1.03 * value, 1) for value in range(11, 95, 7)]
+    pd.DataFrame({"well": wells.well, "yield": again}).to_csv(file, index=False)
+    refusal = cli("ingest", campaign.folder, file, "--plate", 2, fails=True)
+    assert "is for plate 1 by its values" in refusal

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
+from statistics import median
 
 from platewise_agent.core.conditions import condition_key
 from platewise_agent.domain.plates import Plate, PlateState
@@ -22,6 +23,7 @@ Held = Mapping[tuple[int, str, str], float | None]
 _COMPARED = 100  # wells that tell plates apart; the one chosen is then compared in full
 _TELLING = 4  # different values that two plates do not share, well for well, by chance
 _REINTEGRATED = 0.08  # the share by which a second integration may move a value
+_ROUNDING = 0.01  # far less than two plates' noise
 _OUR_FILE = re.compile(r"(?<![a-z])plate-(\d{3,6})(?!\d)", re.I)
 _MENTION = re.compile(r"(?<![a-z])plate[\s_#:-]*(?:no\.? ?)?(\d{1,6})(?!\d)", re.I)
 _NUMBERED = re.compile(r"(?:plate[\s_#-]*|p)?(\d{1,4}(?:[.,]0+)?)", re.I)
@@ -157,6 +159,7 @@ class Matcher:
                 continue
             named = other.number in mentioned and number not in mentioned
             same = self._repeats(other, plate, entries, _REINTEGRATED if named else 0.0)
+            same = same or self._repeats(other, plate, entries, _ROUNDING, rescaled=True)
             if same or named:
                 signs = ["its name or title"] * named + ["its values"] * same
                 remedy = "put that number in a column 'plate'"
@@ -172,13 +175,20 @@ class Matcher:
         whole = block.factors.keys() == self.spec.factors.keys()
         return whole and self._has(plate, entries) and self._same(block, entries, plate)
 
-    def _repeats(self, old: Plate, new: Plate, entries: list[Entry], within: float) -> bool:
-        """Whether the values are the `old` plate's again, in wells where the `new` one differs."""
+    def _repeats(
+        self, old: Plate, new: Plate, entries: list[Entry], within: float, rescaled: bool = False
+    ) -> bool:
+        """Whether the values are the `old` plate's again, in wells where the `new` one differs.
+
+        If `rescaled`, they may all be one multiple of them, as after another calibration.
+        """
         planned = {well.name: well.condition for well in new.wells}
         other = {well.name for well in old.wells if planned.get(well.name) != well.condition}
         pairs = self._pairs(old, [entry for entry in entries if entry.position in other])
         pairs = [pair for pair in pairs if any(pair)]
-        alike = [was for value, was in pairs if math.isclose(value, was, rel_tol=within)]
+        ratios = [value / was for value, was in pairs if value * was > 0] if rescaled else []
+        scale = median(ratios) if ratios else 1.0
+        alike = [was for value, was in pairs if math.isclose(value, scale * was, rel_tol=within)]
         # Late in a campaign every well is near 90%, and so near any other.
         varied = len(set(alike)) >= _TELLING and (not within or max(alike) > 1.5 * min(alike))
         return varied and len(alike) > 0.75 * len(pairs)
