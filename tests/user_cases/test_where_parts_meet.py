@@ -10,7 +10,7 @@ IMPURITY = '[targets.dimer]\ngoal = "min"\nunit = "%"\n'
 
 
 def ingest(campaign, tmp_path, text, fails=False):
-    (file := tmp_path / "results.csv").write_text(text)
+    (file := tmp_path / "results.csv").write_text(text, encoding="utf-8")
     return cli("ingest", campaign.folder, file, "--plate", 1, fails=fails)
 
 
@@ -158,3 +158,18 @@ def test_a_recalibrated_file_of_one_plate_is_not_stored_on_the_next(tmp_path):
     pd.DataFrame({"well": wells.well, "yield": again}).to_csv(file, index=False)
     refusal = cli("ingest", campaign.folder, file, "--plate", 2, fails=True)
     assert "is for plate 1 by its values" in refusal
+
+
+def test_micrograms_per_gram_are_ppm(tmp_path):
+    campaign = begin(tmp_path / "c", '[targets.Ni]\ngoal = "min"\nunit = "ppm"\n', size=2)
+    campaign.propose()
+    ingest(campaign, tmp_path, "well,Ni (µg/g)\nA1,40\nA2,7\n")
+    assert learnt(campaign) == [7, 40]
+
+
+def test_two_slips_are_given_their_remedies(tmp_path):
+    begin(tmp_path).propose()
+    vary = ("A1", "--plate", 1, "--vary", "temperature=5")
+    assert "add it to the campaign file" in cli("robustness", tmp_path, *vary, fails=True)
+    edit(tmp_path, YIELD, YIELD + '[require]\nrule = "a < b"\n')
+    assert "[[require]]" in cli("check", tmp_path, fails=True)

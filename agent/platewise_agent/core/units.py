@@ -17,9 +17,10 @@ _UNITS = {
     for spellings in (
         "°C c degc degreesc celsius ºc oc ˚c ℃ °", "K kelvin", "°F f degf", "h hr hrs hour hours",
         "min mins minute minutes", "s sec seconds", "d day days", "M mol/l molar", "mM mmol/l",
-        "µM μm um", "equiv eq equivalents", "mol%", "%", "ppm", "L", "mL", "µL μl ul",
+        "µM μm um", "equiv eq equivalents", "mol%", "%", "L", "mL", "µL μl ul",
         "g", "mg", "kg", "mol", "mmol", "µmol μmol umol", "bar", "psi", "atm", "nm",
-        "ppb", "µg μg ug", "nmol", "nL", "mbar", "kPa", "MPa", "cm", "V", "mV", "mA", "W",
+        "ppm µg/g μg/g ug/g mg/kg", "ppb ng/g",
+        "µg μg ug", "nmol", "nL", "mbar", "kPa", "MPa", "cm", "V", "mV", "mA", "W",
         "rpm", "wt%", "vol%",
     )
     for spelling in spellings.casefold().split()

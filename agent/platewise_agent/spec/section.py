@@ -95,6 +95,8 @@ class Section(BaseModel):
             what = "entries" if fault["type"] == "too_long" else "characters"
             return f"has more than {fault['ctx']['max_length']:,} {what}, the limit; shorten it"
         message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if fault["type"] == "tuple_type" and isinstance(fault["input"], dict):
+            return "should be a list in square brackets; a heading takes two, as in [[require]]"
         return _PLAIN.get(fault["type"], message)
 
 

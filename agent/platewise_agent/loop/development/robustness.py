@@ -103,7 +103,8 @@ def _amounts(spec: Spec, centre: Condition, vary: Mapping[str, float | str]) -> 
         raise PlatewiseError(f"vary 1 to {MOST_VARIED} numeric factors, {remedy}")
     for name in vary:
         if name not in settings:
-            raise PlatewiseError(f"{name!r} is not a numeric factor; {nearest(name, settings)}")
+            remedy = nearest(name, settings) if settings else "add it to the campaign file first"
+            raise PlatewiseError(f"{name!r} is not a numeric factor; {remedy}")
     return dict(_checked(spec, centre, vary, [name for name in settings if name in vary]))
 
 
