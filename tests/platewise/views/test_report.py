@@ -96,9 +96,7 @@ def test_the_answer_comes_first_and_follows_corrections(usual):
     answer = section(soup, "answer")
     assert f"Measured yield (area %) 88.5% plate 2 {well.name}, not yet repeated" in answer
     assert f"Expected yield (area %) {expected:.0f}%" in answer
-    assert (
-        words(soup.select_one(".note:not(.caution)")).replace(" :", ":") == usual.outlook().advice
-    )
+    assert usual.outlook().advice in section(soup, "recommendation")
     drawn = soup.select_one(".card img")
     assert drawn["alt"] == usual.spec.factors["ligand"].substances[well.condition["ligand"]].smiles
 
@@ -186,7 +184,7 @@ def test_several_goals_sets_mixtures_and_controls(tmp_path):
     soup, front = page(campaign), campaign.status().front
     assert f"The Pareto front has {len(front)} conditions" in section(soup, "front")
     assert {"front-impurity-yield", "front-cost-yield"} <= campaign.figures().keys()
-    assert "control THF · none · 1 plate 1: 20% plate 2: 21%" in section(soup, "trust")
+    assert "control THF · none · equivalents 1 plate 1: 20% plate 2: 21%" in section(soup, "trust")
     assert "pooled standard deviation is 0.7 points" in section(soup, "trust")
 
 
