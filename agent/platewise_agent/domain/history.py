@@ -54,6 +54,19 @@ class Repeat:
 
 
 @dataclass(frozen=True)
+class LoneBest:
+    """A target's best result, which one well gave and no other bears out, as `text` says.
+
+    There is no `repeat` to make if one is in the lab already.
+    """
+
+    target: str
+    condition: Condition
+    text: str
+    repeat: Repeat | None
+
+
+@dataclass(frozen=True)
 class History:
     """The proposer's whole view of the store.
 
@@ -64,6 +77,7 @@ class History:
     `kit_plates` has the same for each plate of each kit, by the kit's name.
     `cache` is a folder where a surrogate may keep what it could always work out again.
     `repeats` would settle doubts, and `failures` has the condition of each well that failed.
+    `lone_bests` are in no doubt, but must be repeated before a stop.
     `memory` has what each source of earlier experiments predicts for the leading target.
     `deck` has the µL that each tube of a stock can still give, if the plate must keep to them.
     """
@@ -80,3 +94,4 @@ class History:
     repeats: Sequence[Repeat] = ()
     failures: Sequence[Condition] = ()
     deck: Mapping[str, Sequence[float]] | None = None
+    lone_bests: Sequence[LoneBest] = ()

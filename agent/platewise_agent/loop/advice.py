@@ -99,6 +99,7 @@ def _basis(state: Snapshot) -> str:
     results = [result.id for experiment in state.trusted for result in experiment.values.values()]
     basis = f"{METHOD}{spec_body(state.spec)}{results}{len(state.on_plate)}{len(state.open_plates)}"
     basis += f"{state.account.doubts}{len(state.account.failures)}"
+    basis += "".join(lone.text for lone in state.account.lone_bests)
     return hashlib.sha256(basis.encode()).hexdigest()
 
 

@@ -210,6 +210,7 @@ class Snapshot:
             kit_plates=kit_plates(self),
             repeats=self.repeats,
             failures=self.account.failures,
+            lone_bests=self.account.lone_bests,
         )
 
     @cached_property

@@ -21,6 +21,7 @@ from platewise_agent.proposer.fitting import Fit, fit
 from platewise_agent.proposer.notes import notes_on_plate, why_none
 from platewise_agent.proposer.reasons import with_evidence
 from platewise_agent.proposer.situation import situation
+from platewise_agent.proposer.stopping import confirming
 from platewise_agent.spec import Spec
 from platewise_agent.surrogates import Prediction
 
@@ -39,7 +40,8 @@ class Proposal:
 def propose(spec: Spec, history: History, offered: Sequence[Condition] | None = None) -> Proposal:
     """Fit, pool, select and arrange the next plate, among `offered` if the lab has a list."""
     with situation(spec, history, offered) as now:
-        objective, filled = in_best_kit(now, fit(now))  # pools and selects, within the rules
+        fitted = fit(now)
+        objective, filled = in_best_kit(confirming(now, fitted), fitted)  # pools and selects
         if not filled.worth_running:
             raise SpaceExhaustedError(why_none(filled))
         now = objective.now  # with the one kit that was chosen

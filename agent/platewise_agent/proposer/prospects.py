@@ -84,9 +84,14 @@ class Prospect:
 
     def gain(self, untried: np.ndarray, usable: np.ndarray, wells: int) -> float:
         """From so many more `wells` among `untried` rows, each `usable` with some chance."""
-        signs = (self._improvement(untried, usable, wells), self._rise(), self._tail(wells))
+        improvement = self._improvement(untried, usable, wells)
+        return self.gain_given(improvement, wells, min(1.0, usable.sum() / wells))
+
+    def gain_given(self, improvement: float, wells: int, share: float = 1.0) -> float:
+        """The same, if the model expects this `improvement` and a `share` of wells is usable."""
+        signs = (improvement, self._rise(), self._tail(wells))
         gain = float(np.dot((BY_MODEL, BY_RISE, BY_TAIL), signs))
-        return float(np.clip(gain * min(1.0, usable.sum() / wells), 0, self.room))
+        return float(np.clip(gain * share, 0, self.room))
 
     def chance_to_meet(self, rows: np.ndarray, widened: float = 1.0) -> np.ndarray:
         """The chance that a result at each row meets the target's thresholds."""

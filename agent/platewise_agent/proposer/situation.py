@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,11 @@ class Situation:
         return self.spec.plates == self.history.plates_used + 1
 
     @cached_property
+    def runnable(self) -> FeasibleSet:
+        """What may be run, whether or not it has been before."""
+        return replace(self.feasible, taken=self.feasible.taken[:0])
+
+    @cached_property
     def _measured(self) -> set[bytes]:
         return set(row_keys(self.space.encode([x.condition for x in self.history.observations])))
 
@@ -63,6 +68,7 @@ def situation(
     """The situation before the next plate, in a space that can also encode the `asked`."""
     measured = [seen.condition for seen in history.observations]
     asked = [*asked, *history.failures, *(repeat.condition for repeat in history.repeats)]
+    asked += [lone.condition for lone in history.lone_bests]
     space = Space.of(spec, [*measured, *history.taken, *(offered or ()), *asked], history.retired)
     space = with_clashes(space, spec)
     seed = int(np.random.SeedSequence([spec.seed, history.next_plate]).generate_state(1)[0] >> 1)

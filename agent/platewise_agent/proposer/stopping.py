@@ -1,11 +1,14 @@
 """The stopping rule: whether more plates are likely to pay, and what they are expected to gain."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from platewise_agent.core.conditions import condition_key
 from platewise_agent.core.wording import counted, listed
 from platewise_agent.domain.gauge import WORKED, Shape
+from platewise_agent.domain.history import LoneBest
 from platewise_agent.domain.outlook import Outlook
 from platewise_agent.proposer.fitting import Fit, condition_means
 from platewise_agent.proposer.prospects import Prospect
@@ -37,13 +40,7 @@ def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Ou
     # What is doubted, held or still in the lab may yet be the best.
     awaited = now.pending(now.feasible)
     untried = np.vstack([untried, awaited[now.space.layout.allows(awaited)]])
-    measured = distinct(np.vstack([one.rows for one in fitted.trainings.values()]))
-    met = _meeting(fitted, measured)
-    keys = set(row_keys(measured[met]))
-    prospects = {}
-    for name, training in fitted.trainings.items():
-        eligible = np.array([key in keys for key in row_keys(training.rows)])
-        prospects[name] = Prospect(training, fitted.models[name], eligible | ~eligible.any())
+    measured, keys, prospects = _prospects(fitted)
     if any(_nothing_worked(one) for one in prospects.values()):
         return Outlook(True, "Nothing has worked yet, so the next plate explores widely.")
     limited = {n: one for n, one in prospects.items() if one.training.target.threshold is not None}
@@ -56,7 +53,7 @@ def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Ou
             return Outlook(True, _GO_ON.format(f"only one well has {wanted}, unconfirmed"))
     if len(measured) < FEW_RESULTS:
         return Outlook(True, "There are too few results to judge by, so keep going.")
-    usable, wells = 1 - fitted.chance_of_failure(untried), AHEAD * max(now.spec.plate.size, 24)
+    usable, wells = 1 - fitted.chance_of_failure(untried), _wells_ahead(now)
     if not keys and _may_be_met(limited, untried, usable, wells):
         return Outlook(True, _GO_ON.format(f"no condition has {wanted} yet, and one may"))
     gains = {}
@@ -68,10 +65,31 @@ def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Ou
     room = not keys or any(prospects[name].room >= WORTH_IT for name in gains)
     if gain < WORTH_IT and room and (levels := _never_tried(now)):
         return Outlook(True, _GO_ON.format(f"no well has had {listed(levels, 4)} yet"))
+    if gain < WORTH_IT and (lone := _lone_bests(now)):
+        advice = f"Little is left to gain, but {lone[0].text}. Repeat or accept it before you stop."
+        return Outlook(True, advice, gain=round(gain, 3))
     parts = [] if keys else [f"no condition has {wanted}, and none is likely to"]
     parts += [_said(n, prospects[n], x) for n, x in gains.items() if gain < WORTH_IT or x == gain]
     advice = (_STOP if gain < WORTH_IT else _GO_ON).format("; ".join(parts))
     return Outlook(gain >= WORTH_IT, advice, gain=round(gain, 3))
+
+
+def confirming(now: Situation, fitted: Fit) -> Situation:
+    """The same with a repeat of each lone best, once the results alone do not rule out a stop."""
+    asked = [repeat.condition for repeat in now.history.repeats]
+    if not (lone := [one for one in _lone_bests(now) if one.condition not in asked]):
+        return now
+    (measured, _, prospects), wells = _prospects(fitted.steering()), _wells_ahead(now)
+    if len(measured) < FEW_RESULTS or any(map(_nothing_worked, prospects.values())):
+        return now
+    share = len(now.feasible.sample(wells, np.random.default_rng(now.seed))) / wells
+    due = {
+        condition_key(one.condition): one.repeat
+        for one in lone
+        if one.repeat and prospects[one.target].gain_given(0.0, wells, share) < WORTH_IT
+    }
+    repeats = [*now.history.repeats, *due.values()]
+    return replace(now, history=replace(now.history, repeats=repeats))
 
 
 def best_within(target: TargetSpec, prediction: Prediction) -> np.ndarray:
@@ -79,6 +97,27 @@ def best_within(target: TargetSpec, prediction: Prediction) -> np.ndarray:
     if target.window:
         return np.clip(sum(target.limits) / 2, prediction.low, prediction.high)
     return prediction.high if target.sign > 0 else prediction.low
+
+
+def _wells_ahead(now: Situation) -> int:
+    return AHEAD * max(now.spec.plate.size, 24)
+
+
+def _lone_bests(now: Situation) -> list[LoneBest]:
+    """Those that may be run again. A scope stops by its own rule."""
+    lone = () if now.spec.substrates else now.history.lone_bests
+    return [one for one in lone if len(now.runnable.keep(now.space.encode([one.condition])))]
+
+
+def _prospects(fitted: Fit) -> tuple[np.ndarray, set[bytes], dict[str, Prospect]]:
+    """The measured rows, the keys of those that meet every threshold, and the prospects."""
+    measured = distinct(np.vstack([one.rows for one in fitted.trainings.values()]))
+    keys = set(row_keys(measured[_meeting(fitted, measured)]))
+    prospects = {}
+    for name, training in fitted.trainings.items():
+        eligible = np.array([key in keys for key in row_keys(training.rows)])
+        prospects[name] = Prospect(training, fitted.models[name], eligible | ~eligible.any())
+    return measured, keys, prospects
 
 
 def _unconfirmed(now: Situation) -> str:

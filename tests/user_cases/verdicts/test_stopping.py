@@ -39,6 +39,40 @@ def test_an_impossible_reading_is_repeated_and_no_basis_for_stopping(tmp_path):
     assert campaign.doubts(1)[0].settled and campaign.status().best[0].mean["yield"] < 50
 
 
+def plateau(wells):
+    """Nearly level, so that little is left to gain."""
+    return (70 + truth(wells) / 20).round(1)
+
+
+def with_one_high_well(folder, value):
+    campaign = begin(folder)
+    measure(campaign, lambda wells, _: reading(value, "A1")(wells, plateau(wells)))
+    assert not campaign.doubts()
+    return campaign
+
+
+def test_a_best_that_one_well_gave_is_repeated_before_a_stop(tmp_path):
+    campaign, reasons = with_one_high_well(tmp_path, 79.0), []
+    while campaign.outlook().worthwhile:
+        assert len(reasons) < 5 * 24
+        reasons += list(measure(campaign, lambda wells, _: plateau(wells)).reason)
+    assert sum(reason.startswith("Repeats plate 1 A1, to confirm") for reason in reasons) == 1
+
+
+def test_a_person_who_accepts_a_lone_best_may_stop_at_once(tmp_path):
+    campaign = with_one_high_well(tmp_path, 79.0)
+    assert "only plate 1 A1 gave yield 79" in campaign.outlook().advice
+    campaign.accept(1, wells=["A1"])
+    assert not campaign.outlook().worthwhile
+
+
+def test_a_lone_best_whose_repeat_is_in_the_lab_is_awaited_and_not_run_a_third_time(tmp_path):
+    campaign = with_one_high_well(tmp_path, 79.0)
+    plates = [campaign.propose().to_frame(), campaign.propose().to_frame()]
+    assert [wells.reason.str.startswith("Repeats").sum() for wells in plates] == [1, 0]
+    assert campaign.outlook().worthwhile
+
+
 def test_there_is_no_stop_short_of_a_threshold_that_may_be_met(tmp_path):
     campaign = begin(tmp_path, '[targets.impurity]\nunit = "%"\nat_most = 0.5\n')
     for _ in range(3):

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain, islice
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from platewise_agent.core.conditions import Condition, condition_key
 from platewise_agent.core.wording import counted
 from platewise_agent.domain.doubts import WHOLE_PLATE, Doubt, DoubtKind
 from platewise_agent.domain.gauge import Gauge
-from platewise_agent.domain.history import Repeat, training_value
+from platewise_agent.domain.history import LoneBest, Repeat, training_value
 from platewise_agent.domain.plates import Role
 from platewise_agent.loop.account import lines, plates, repeats, singles
 from platewise_agent.loop.account.evidence import Assay, Measurement, Suspicion
@@ -48,6 +49,8 @@ class Account:
         self._latest: list[Measurement] = []
         self._failed: Counter[tuple] = Counter()
         self._cliffs: set[tuple] = set()
+        self._limited = {n: t for n, t in state.spec.targets.items() if t.threshold is not None}
+        self._lone: list[tuple[Assay, Measurement, str]] = []
         self.offsets: dict[int, Offset] = {}
         self.judged = ""
         if assays:
@@ -111,14 +114,30 @@ class Account:
     @cached_property
     def repeats(self) -> list[Repeat]:
         """The wells that the next plate should spend on doubts, the most urgent first."""
-        state, keys = self._state, self._keys
-        waiting = (e for plate in state.open_plates for e in state.on_plate[plate.number])
-        pending = {keys[e.well.row] for e in waiting if not e.results}
-        runs, size = Counter(keys.values()), state.spec.plate.size
-        wanted = repeats.wanted(self._suspicions, self._groups, runs, pending, size)
+        runs, size = Counter(self._keys.values()), self._state.spec.plate.size
+        wanted = repeats.wanted(self._suspicions, self._groups, runs, self._pending, size)
         if self._latest and plates.reads_low(self._latest, self._assay):
             wanted = chain(wanted, repeats.for_an_offset(self._latest, runs))
         return list(islice(wanted, max(1, int(repeats.OF_A_PLATE * size))))
+
+    @cached_property
+    def lone_bests(self) -> list[LoneBest]:
+        """Those that no doubt covers, no person has accepted and a repeat could still settle."""
+        found, runs = [], Counter(self._keys.values())
+        for assay, well, why in self._lone:
+            one, shown, pending = well.experiment, assay.text([well]), well.key in self._pending
+            settled = well.row in self._state.ledger.rulings or runs[well.key] >= repeats.MOST_RUNS
+            if not (settled or self.of(one)):
+                text = f"only {one.place} gave {assay.name} {shown}, where {why}"
+                repeat = Repeat(one.nominal, f"Repeats {one.place}, to confirm its {shown}.")
+                found.append(LoneBest(assay.name, one.nominal, text, None if pending else repeat))
+        return found
+
+    @cached_property
+    def _pending(self) -> set[tuple]:
+        state = self._state
+        waiting = (e for plate in state.open_plates for e in state.on_plate[plate.number])
+        return {self._keys[e.well.row] for e in waiting if not e.results}
 
     @cached_property
     def failures(self) -> list[Condition]:
@@ -284,6 +303,18 @@ class Account:
         wrong = _rows(s for s in self._suspicions if s.settled)
         groups = {key: [w for w in group if w.row not in wrong] for key, group in groups.items()}
         add(singles.high_wells([w for group in groups.values() for w in group], assay, groups))
+        if assay.gauge.target.optimize:
+            meeting = {key: group for key, group in groups.items() if self._meets(group)}
+            if lone := singles.lone_best(meeting or groups, assay):
+                self._lone.append((assay, *lone))
+
+    def _meets(self, group: Sequence[Measurement]) -> bool:
+        """Whether the mean results of a condition's wells meet every threshold."""
+        for name, target in self._limited.items():
+            values, (low, high) = numbers([well.experiment for well in group], name), target.limits
+            if not values or not low <= fmean(values) <= high:
+                return False
+        return True
 
 
 def _as_predicted(experiment: Experiment) -> bool:

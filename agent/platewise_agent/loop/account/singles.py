@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import nlargest
-from statistics import median
+from statistics import fmean, median
 
 from platewise_agent.domain.doubts import DoubtKind
 from platewise_agent.domain.history import Outcome
@@ -13,6 +13,7 @@ USUAL_SURPRISE = 0.41  # the median for normal errors
 WIDE = 3.0  # steps: a smaller shortfall is not worth a well to settle
 APART = 2.0  # steps between results that do not confirm each other
 LEAD = 1.2  # steps by which an unconfirmed best beats all the others
+CLEAR = 0.3  # steps by which a best that is in no doubt beats the others, if it stands alone
 IMPOSSIBLE = 1.0  # steps beyond a bound
 FEWEST_OTHERS, LEADERS = 7, 2
 
@@ -103,6 +104,22 @@ def high_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> It
             continue
         reason = f"it gave {assay.name} {assay.text([well])}, {why}"
         yield Suspicion.of(DoubtKind.HIGH, well, reason, assay)
+
+
+def lone_best(groups: Groups, assay: Assay) -> tuple[Measurement, str] | None:
+    """The best condition's only well, if it is clear of the rest or of its interval, and which."""
+    steps, text = assay.gauge.steps, assay.gauge.target.text
+    means = [(fmean(well.value for well in group), group) for group in groups.values() if group]
+    if len(means) < 2:
+        return None
+    (_, (well, *twins)), (second, _) = nlargest(2, means, key=lambda mean: steps(mean[0]))
+    if twins or well.experiment.values[assay.name].outcome is not Outcome.MEASURED:
+        return None
+    if steps(well.value) - steps(second) >= CLEAR:
+        return well, f"the next best is {text(second)}"
+    if (estimate := well.estimate) and assay.surprise(well) > 1:
+        return well, f"{text(estimate.low)} to {text(estimate.high)} was expected"
+    return None
 
 
 def _impossible(well: Measurement, assay: Assay) -> bool:

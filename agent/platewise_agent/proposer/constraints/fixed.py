@@ -71,7 +71,7 @@ class Fixed:
         stated += [(self.levels(pin), True) for _, pin in self.pins]
         stated += [(self.rules.encoded(r.condition), False) for r in self._repeats if r.urgent]
         if self.reruns:
-            best = self._runnable.keep(self._to_confirm)[:1]
+            best = self.now.runnable.keep(self._to_confirm)[:1]
             stated += [(levels_in(self.now.space.layout, r, self.rules.wide), False) for r in best]
         return [*stated, (self._ladders.settings, True)]
 
@@ -159,8 +159,8 @@ class Fixed:
             return
         rows = self._hits
         layout = self.now.space.layout
-        known = self._runnable.keep(rows[have_levels(layout, rows, setting)])
-        moved = self._runnable.keep(with_levels(layout, rows, setting))
+        known = self.now.runnable.keep(rows[have_levels(layout, rows, setting)])
+        moved = self.now.runnable.keep(with_levels(layout, rows, setting))
         repeat = "Reference: repeats an earlier hit, to show whether this plate went wrong."
         if self._place(draft, known, Role.REFERENCE, repeat, [None] * wells):
             reason = "Reference: an earlier hit, at this plate's settings."
@@ -170,7 +170,7 @@ class Fixed:
         if not self.reruns:
             return
         rows = self._to_confirm
-        rows = self._runnable.keep(rows[have_levels(self.now.space.layout, rows, setting)])
+        rows = self.now.runnable.keep(rows[have_levels(self.now.space.layout, rows, setting)])
         reason = "Confirms one of the best results, as this is the last plate of the budget."
         if not self.now.last_plate:
             reason = "Confirms a result that reaches the goal."
@@ -186,7 +186,7 @@ class Fixed:
         until = len(draft) + min(draft.free, max(wanted, draft.free // 2))
         leaders = with_levels(now.space.layout, now.space.as_offered(self._leaders), setting)
         feasible, seen = now.feasible, set(row_keys(draft.rows))
-        for row, reason in self._ladders.wells(self._runnable.keep(leaders)[:LEADERS]):
+        for row, reason in self._ladders.wells(self.now.runnable.keep(leaders)[:LEADERS]):
             if (place := len(draft)) >= until:
                 return
             (key,) = row_keys(row[None])
@@ -200,15 +200,11 @@ class Fixed:
         return Ladders(self.now)
 
     @cached_property
-    def _runnable(self) -> FeasibleSet:
-        return replace(self.now.feasible, taken=self.now.feasible.taken[:0])
-
-    @cached_property
     def _for_controls(self) -> FeasibleSet:
         """A level that one line forbids outright, such as no catalyst, is there for controls."""
         layout = self.now.space.layout
         relaxed = replace(layout, forbidden=tuple(r for r in layout.forbidden if len(r) > 1))
-        return replace(self._runnable, layout=relaxed)
+        return replace(self.now.runnable, layout=relaxed)
 
     @cached_property
     def _refusals(self) -> Refusals:
@@ -223,7 +219,7 @@ class Fixed:
             for among in [
                 self._for_controls
                 if self._refusals.is_control(repeat.condition)
-                else self._runnable
+                else self.now.runnable
             ]
             if len(among.keep(self.now.space.encode([repeat.condition])))
         ]

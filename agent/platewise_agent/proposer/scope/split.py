@@ -48,7 +48,7 @@ class SubstrateSplit:
     @cached_property
     def allowed(self) -> FeasibleSet:
         """Every row that the rules allow, measured or not."""
-        return replace(self.now.feasible, taken=self.now.feasible.taken[:0])
+        return self.now.runnable
 
     @cached_property
     def substrates(self) -> np.ndarray:
