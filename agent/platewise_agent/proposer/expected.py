@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from platewise_agent.core.conditions import Condition
 from platewise_agent.domain.answer import BestCondition, condition_text
 from platewise_agent.proposer.fitting import Fit
 from platewise_agent.proposer.situation import Situation
@@ -13,7 +14,7 @@ LIKELY_TO_FAIL = 0.5
 
 def best_first(now: Situation, fitted: Fit, rows: np.ndarray) -> np.ndarray:
     """Indices by the leading target's estimate. Last come those expected to miss a threshold, and
-    after them those likely to fail.
+    after them those likely to fail. One with an impossible reading keeps its place, but for first.
     """
     predicted = {name: found.predicted for name, found in fitted.predict(rows).items()}
     name = min(predicted, key=lambda name: name != now.spec.leading)
@@ -22,7 +23,14 @@ def best_first(now: Situation, fitted: Fit, rows: np.ndarray) -> np.ndarray:
         low, high = now.spec.targets[each].limits
         missed |= (values < low) | (values > high)
     merit = now.spec.targets[name].merit(predicted[name])
-    return np.lexsort((-merit, missed, fitted.chance_of_failure(rows) > LIKELY_TO_FAIL))
+    order = np.lexsort((-merit, missed, fitted.chance_of_failure(rows) > LIKELY_TO_FAIL))
+    _, most = now.spec.targets[name].bounds or (0, np.inf)
+    doubted = (seen for seen in now.history.observations if seen.unconfirmed)
+    if odd := [seen.condition for seen in doubted if seen.target == name and seen.value > most]:
+        keys = _keys(now, odd)
+        first = next((n for n, key in enumerate(row_keys(rows[order])) if key not in keys), 0)
+        order[: first + 1] = np.roll(order[: first + 1], 1)
+    return order
 
 
 def best_untried(now: Situation, fitted: Fit, pool: np.ndarray, count: int) -> np.ndarray:
@@ -51,6 +59,10 @@ def best_expected(now: Situation, fitted: Fit) -> BestCondition | None:
     said = f"{name} about {text(value)} ({text(low)} to {text(high)})"
     said += f", with {condition_text(condition, now.spec)}"
     doubted = [seen.condition for seen in now.history.observations if seen.unconfirmed]
-    if row_keys(row)[0] in row_keys(now.space.as_planned(now.space.encode(doubted))):
+    if row_keys(row)[0] in _keys(now, doubted + [one.condition for one in now.history.lone_bests]):
         said += ", if its unconfirmed result is right"
     return BestCondition({}, dict(condition), value, low, high, wells, None, said)
+
+
+def _keys(now: Situation, conditions: list[Condition]) -> set[bytes]:
+    return set(row_keys(now.space.as_planned(now.space.encode(conditions))))

@@ -39,6 +39,17 @@ def test_an_impossible_reading_is_repeated_and_no_basis_for_stopping(tmp_path):
     assert campaign.doubts(1)[0].settled and campaign.status().best[0].mean["yield"] < 50
 
 
+def test_a_condition_is_not_named_best_for_an_impossible_reading(tmp_path):
+    campaign = begin(tmp_path)
+    wells = campaign.propose().to_frame()
+    odd = truth(wells).idxmax()
+    wells["yield"] = (truth(wells) / 2).mask(wells.index == odd, 118.0)
+    campaign.ingest(wells[["well", "yield"]], plate=1)
+    named = campaign.outlook().best
+    assert named.conditions != wells.loc[odd, list(named.conditions)].to_dict()
+    assert named.estimate > 35 and campaign.status().best[0].mean["yield"] == 118
+
+
 def plateau(wells):
     """Nearly level, so that little is left to gain."""
     return (70 + truth(wells) / 20).round(1)
