@@ -75,9 +75,13 @@ def for_best_well(now: Situation, fitted: Fit, untried: np.ndarray | None) -> Ou
 
 
 def confirming(now: Situation, fitted: Fit) -> Situation:
-    """The same with a repeat of each lone best, once the results alone do not rule out a stop."""
+    """The same with a repeat of each lone best, once the results alone do not rule out a stop.
+
+    Whoever imports results and asks for a first plate is after new conditions.
+    """
     asked = [repeat.condition for repeat in now.history.repeats]
-    if not (lone := [one for one in _lone_bests(now) if one.condition not in asked]):
+    lone = [one for one in _lone_bests(now) if one.condition not in asked]
+    if not lone or not now.history.plates_used:
         return now
     (measured, _, prospects), wells = _prospects(fitted.steering()), _wells_ahead(now)
     if len(measured) < FEW_RESULTS or any(map(_nothing_worked, prospects.values())):
