@@ -84,6 +84,15 @@ def test_a_lone_best_whose_repeat_is_in_the_lab_is_awaited_and_not_run_a_third_t
     assert campaign.outlook().worthwhile
 
 
+def test_a_threshold_that_one_well_just_meets_is_not_yet_met(tmp_path):
+    campaign = begin(tmp_path, '[targets.yield]\nat_least = 75\n[targets.purity]\nunit = "%"\n')
+    level = {"yield": plateau, "purity": plateau}
+    measure(campaign, **level | {"yield": lambda wells: reading(75.3, "A1")(wells, plateau(wells))})
+    assert "no other well meets the thresholds" in campaign.outlook().advice
+    assert measure(campaign, **level).reason.str.startswith("Repeats plate 1 A1").sum() == 1
+    assert "no condition has yield at least 75%" in campaign.outlook().advice
+
+
 def test_there_is_no_stop_short_of_a_threshold_that_may_be_met(tmp_path):
     campaign = begin(tmp_path, '[targets.impurity]\nunit = "%"\nat_most = 0.5\n')
     for _ in range(3):

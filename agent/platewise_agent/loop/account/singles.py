@@ -107,15 +107,22 @@ def high_wells(wells: Sequence[Measurement], assay: Assay, groups: Groups) -> It
 
 
 def lone_best(groups: Groups, assay: Assay) -> tuple[Measurement, str] | None:
-    """The best condition's only well, if it is clear of the rest or of its interval, and which."""
+    """The best condition's only well, if it is clear of the rest or of its interval, and which.
+
+    `groups` are the conditions that meet the thresholds, if any does.
+    """
     steps, text = assay.gauge.steps, assay.gauge.target.text
     means = [(fmean(well.value for well in group), group) for group in groups.values() if group]
-    if len(means) < 2:
+    if not means:
         return None
-    (_, (well, *twins)), (second, _) = nlargest(2, means, key=lambda mean: steps(mean[0]))
-    if twins or well.experiment.values[assay.name].outcome is not Outcome.MEASURED:
+    (_, (well, *twins)), *rest = nlargest(2, means, key=lambda mean: steps(mean[0]))
+    if twins:
         return None
-    if steps(well.value) - steps(second) >= CLEAR:
+    if not rest:
+        return well, "no other well meets the thresholds"
+    if well.experiment.values[assay.name].outcome is not Outcome.MEASURED:
+        return None
+    if steps(well.value) - steps(second := rest[0][0]) >= CLEAR:
         return well, f"the next best is {text(second)}"
     if (estimate := well.estimate) and assay.surprise(well) > 1:
         return well, f"{text(estimate.low)} to {text(estimate.high)} was expected"
