@@ -22,6 +22,11 @@ plates = 2
 dropped = []
 changed = [{ what = "dosing.scale", was = "5 µmol", now = "10 µmol", earlier = "pooled" }]
 
+[reaction]
+kind = "buchwald-hartwig"
+substrates = { halide = "Brc1cccnc1", amine = "C1CCNCC1" }
+product = "c1cncc(N2CCCCC2)c1"
+
 [plate]
 size = 12
 format = 24
