@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from platewise_agent.core.formats import ROW_NAMES, well_position
 from platewise_campaigns.benchmarks.peaks.plates import WIDTH, MadePeak, MadeWell
 
 Labeller = Callable[[MadePeak], str]
@@ -28,9 +29,12 @@ def openlynx(wells: Sequence[MadeWell], spectra: bool = True, points: int = 0) -
         signal = _block("CHROMATOGRAM", "Description\tDAD: TIC", trace, *peaks)
         yield _block("FUNCTION", "IonMode", "Type\tDAD ", signal)
 
+    def position(well: MadeWell) -> str:
+        row, column = well_position(well.name)
+        return f"Well\t1:{ROW_NAMES[row]},{column + 1}"
+
     return "".join(
-        _block("SAMPLE", f"Well\t1:{w.name[0]},{w.name[1:]}", f"FileName\trun-{n}", *functions(w))
-        + "\n"
+        _block("SAMPLE", position(w), f"FileName\trun-{n}", *functions(w)) + "\n"
         for n, w in enumerate(wells, start=1)
     )
 
