@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from platewise_adapters.labs.replay import ReplayLab
+from platewise_agent.core.conditions import condition_key
 from platewise_agent.core.errors import PlatewiseError, nearest
 from platewise_agent.domain.plates import Plate
 from platewise_agent.domain.screen import Screen
@@ -42,12 +43,14 @@ def open_screen(source: str, hints: Hints | None = None) -> tuple[Screen, list[s
 class ReplayedPlate:
     """Arrays of shape (wells,): what the lab reported, and what the table holds for those wells.
 
-    Both are NaN for a failed well. `seconds` is the CPU time taken to refit and propose.
+    Both are NaN for a failed well. `found` is `true` with NaN for a repeat too, so that scores
+    count a condition once. `seconds` is the CPU time taken to refit and propose.
     """
 
     plate: Plate
     measured: np.ndarray
     true: np.ndarray
+    found: np.ndarray
     seconds: float
 
 
@@ -88,12 +91,17 @@ def replay(
             campaign.accept(number)
     campaign.refits = True
     results = campaign.results()
-    replayed = []
+    replayed, seen = [], set[tuple]()
     for plate, taken in zip(campaign.plates(), seconds, strict=True):
         by_well = results[results["plate"] == plate.number].set_index("well")[screen.target]
         measured = by_well.reindex([well.name for well in plate.wells]).to_numpy(dtype=float)
         true = np.where(np.isnan(measured), np.nan, lab.truth(plate, screen.target))
-        replayed.append(ReplayedPlate(plate, measured, true, taken))
+        found = true.copy()
+        for n in np.flatnonzero(np.isfinite(true)):
+            if (key := condition_key(plate.wells[n].condition)) in seen:
+                found[n] = np.nan
+            seen.add(key)
+        replayed.append(ReplayedPlate(plate, measured, true, found, taken))
     return Replay(campaign, replayed)
 
 

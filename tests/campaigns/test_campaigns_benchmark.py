@@ -16,10 +16,12 @@ from platewise_agent.core.errors import PlatewiseError
 from platewise_campaigns.benchmarks import BENCHMARKS, runs, sweep
 from platewise_campaigns.benchmarks.campaigns import campaigns
 from platewise_campaigns.benchmarks.chemists import chemists
+from platewise_campaigns.benchmarks.methods import as_proposal
 from platewise_campaigns.benchmarks.recorded import read_recorded
 from platewise_campaigns.benchmarks.report import mean_of
 from platewise_campaigns.benchmarks.summary import ALL, SweepSummary, checkpoints
-from platewise_campaigns.datasets import BENCHMARK_TABLES
+from platewise_campaigns.datasets import BENCHMARK_TABLES, load
+from platewise_campaigns.replay import replay
 from platewise_campaigns.scores import Yardstick
 
 
@@ -173,3 +175,11 @@ def test_bad_settings_are_refused_before_any_run(toy, started, options, message)
     with pytest.raises(PlatewiseError, match=message):
         toy(**options)
     assert not started
+
+
+def test_a_repeated_condition_is_found_only_once():
+    screen = load("deoxyfluorination")
+    best = screen.conditions[int(screen.yields.argmax())]
+    run = replay(screen, 2, 2, 0, proposer=lambda spec, *_: as_proposal(spec, [best, best]))
+    found = np.concatenate([plate.found for plate in run.plates])
+    assert len(found) == 4 and Yardstick.of(screen).score(found).hits == 1 / 20

@@ -6,6 +6,7 @@ The chemists' game and EDBO's runs are those of Shields et al., Nature 2021.
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from platewise_campaigns.benchmarks.methods import OURS, RANDOM
@@ -39,7 +40,7 @@ def chemists(
     for run in sweep(jobs, {TABLE: load(TABLE)}, out, workers, dask):
         attempts[run.job.method].append(run.through(plates))
     best = {
-        who: {count: mean_of(max(yields[:count]) for yields in runs) for count in EXPERIMENTS}
+        who: {count: mean_of(np.nanmax(yields[:count]) for yields in runs) for count in EXPERIMENTS}
         for who, runs in attempts.items()
     }
     rows = [[who, len(attempts[who]), *(m.text(1) for m in best[who].values())] for who in best]

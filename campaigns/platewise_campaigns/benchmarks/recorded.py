@@ -40,6 +40,6 @@ def read_recorded(path: Path, label: str, screens: Mapping[str, Screen]) -> list
 def _as_in_table(values: np.ndarray, screen: Screen) -> list[float]:
     """The table's own value for each rounded one, so that rounding changes no hit."""
     nearest = screen.yields[np.abs(values[:, None] - screen.yields).argmin(axis=1)]
-    if len(strays := values[~(np.abs(nearest - values) <= ROUNDING)]):
+    if len(strays := values[np.abs(nearest - values) > ROUNDING]):
         raise ValueError(f"{strays[0]:g} is no value of {screen.spec.name}")
-    return nearest.tolist()
+    return np.where(np.isnan(values), np.nan, nearest).tolist()

@@ -52,7 +52,8 @@ def rules_hits(
                 campaign = Campaign.in_memory(spec, lab, proposer)
                 with shown_by(silent):
                     campaign.run(plates)
-                hits[name].append(min(1, (campaign.results()["yield"] >= bar).sum() / BEST))
+                different = campaign.results().drop_duplicates(list(campaign.spec.factors))
+                hits[name].append(min(1, (different["yield"] >= bar).sum() / BEST))
         text = ", ".join(f"{most} {name}" for name, most in limits.items())
         rows.append([table, text, *(mean_of(each).text() for each in hits.values())])
         data[f"{table}: {text}"] = hits

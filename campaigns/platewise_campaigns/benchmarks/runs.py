@@ -26,7 +26,7 @@ class ReplayJob:
 
 @dataclass(frozen=True)
 class ReplayRun:
-    """By plate: the table's true values in the order measured, with NaN for a failed well.
+    """By plate: the table's true values in the order measured, NaN if failed or repeated.
 
     `inside` counts the results within the 90% interval stated before they came, out of `scored`.
     `seconds` is the CPU time to refit and propose. Recorded runs have values only.
@@ -61,7 +61,7 @@ def run_job(job: ReplayJob, screen: Screen, expected_version: str) -> ReplayRun:
         ]
         for one in plates
     ]
-    values, seconds = [one.true.tolist() for one in plates], [one.seconds for one in plates]
+    values, seconds = [one.found.tolist() for one in plates], [one.seconds for one in plates]
     return ReplayRun(job, values, [*map(sum, checks)], [*map(len, checks)], seconds)
 
 

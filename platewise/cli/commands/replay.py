@@ -81,7 +81,7 @@ def _scores(screen: "Screen", replayed: "Replay") -> dict[str, Any]:
     seen: list[float] = []
     plates = []
     for one in replayed.plates:
-        seen += one.true.tolist()
+        seen += one.found.tolist()
         score = asdict(yardstick.score(seen))
         plates.append(
             {"plate": one.plate.number, "wells": len(seen), "mean": one.true.mean(), **score}

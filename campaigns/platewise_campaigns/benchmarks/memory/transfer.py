@@ -62,7 +62,7 @@ def hits(table: str, substrate: int, seed: int, method: str, plates: int) -> lis
     proposer = _proposer(method, table, screen, earlier, seed)
     # Each substrate has a seed of its own, or all would start from the same blind plate.
     run = replay(screen, plates, PLATE, 100 * seed + substrate, proposer=proposer)
-    found = [(plate.true >= np.sort(screen.yields)[-TOP]).sum() for plate in run.plates]
+    found = [(plate.found >= np.sort(screen.yields)[-TOP]).sum() for plate in run.plates]
     return (np.cumsum(found) / TOP).clip(max=1).tolist()
 
 

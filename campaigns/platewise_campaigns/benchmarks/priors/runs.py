@@ -24,7 +24,7 @@ def public(name: str, seed: int, prior: str, plates: int) -> list[list[float]]:
     screen = replace(screen, spec=screen.spec.model_copy(update={"method": method}))
     run = replay(screen, plates, PLATE, 100 * seed + [*coupling_screens().index].index(name))
     bar = max(np.sort(screen.yields)[-round(len(screen.yields) / 10)], 1e-9)
-    found = np.cumsum([(plate.true >= bar).sum() for plate in run.plates])
+    found = np.cumsum([(plate.found >= bar).sum() for plate in run.plates])
     best = np.maximum.accumulate([plate.true.max() for plate in run.plates])
     return np.column_stack([found, screen.yields.max() - best]).tolist()
 
@@ -33,7 +33,7 @@ def opinion(table: str, seed: int, stance: str, plates: int) -> list[float]:
     """After each plate, the share of a table's 20 best conditions that have been run."""
     screen = load(table) if stance == "cold" else opinionated(load(table), stance)
     run, yardstick = replay(screen, plates, PLATE, seed), Yardstick.of(screen)
-    values = np.concatenate([plate.true for plate in run.plates])
+    values = np.concatenate([plate.found for plate in run.plates])
     return [yardstick.score(values[: PLATE * (n + 1)]).hits for n in range(plates)]
 
 
