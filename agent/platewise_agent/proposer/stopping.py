@@ -17,7 +17,7 @@ from platewise_agent.space import distinct, row_keys
 from platewise_agent.spec import TargetSpec
 from platewise_agent.surrogates import Prediction
 
-WORTH_IT = 0.3  # steps, of which one is 10 points: a smaller gain is not worth two plates
+WORTH_IT = 0.5  # steps, of which one is 10 points: a smaller gain is not worth two plates
 AHEAD = 2  # plates, and no fewer wells than so many plates of 24
 MOST_OF_THE_ROOM = 0.75  # a gain beyond this share of what is possible is a hope, and no figure
 FEW_RESULTS = 20
