@@ -1,6 +1,7 @@
 """Whatever a page asks for can be done on a page, and nothing typed or stored is lost there."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -129,6 +130,7 @@ def test_the_list_is_orange_for_all_that_needs_a_person(client, campaign):
     edit(campaign.folder, "[plate]", '[schedule]\noverdue = "0.1s"\n[plate]')
     drop(campaign, "plate-001.csv", b"well,yield\nA1,0.1\nA2,0.5\nA3,0.2\nA4,0.3\n")
     campaign.step()
+    time.sleep(0.1)  # until it is overdue
     assert "Set aside" in orange() and "still not complete" in orange()
     page = press(client, client.get("/"), "Read it here")
     save(client, press(client, page, "Read it again", unit="fraction"))
